@@ -1,0 +1,6 @@
+"""Watch a 2-D map of high-dimensional data form, live, in a notebook."""
+
+import lazy_loader
+
+# Names are declared in __init__.pyi and imported on first use, so that `import tugmap` is instant.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

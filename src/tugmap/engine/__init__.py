@@ -1,0 +1,1 @@
+"""The state, the loop and the updaters."""

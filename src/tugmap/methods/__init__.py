@@ -1,0 +1,1 @@
+"""One file a method: its affinities, forces, updater and schedule."""

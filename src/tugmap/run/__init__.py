@@ -1,0 +1,1 @@
+"""A Run: preparation, the background clock, commands and history."""

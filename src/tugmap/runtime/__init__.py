@@ -1,0 +1,1 @@
+"""Threads, compilation and other plumbing that every room uses."""
