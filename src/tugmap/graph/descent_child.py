@@ -1,0 +1,43 @@
+"""The script that descent.py runs: `python descent_child.py QUESTION ANSWER`, both pickles."""
+
+import os
+import pickle
+import sys
+import threading
+from typing import Any
+
+import numpy as np
+
+_LEAST_WIDTH = 30  # descent follows neighbours of neighbours, and strays when the lists are short
+_QUERY_SLACK = 0.2
+
+
+def search(points: Any, queries: Any, metric: str, k: int, seed: int) -> tuple[Any, Any]:
+    """The k nearest points to each query, or to each point, itself excluded; index -1 marks a hole."""
+    from pynndescent import NNDescent
+
+    n = points.shape[0]
+    random = np.random.RandomState(np.random.MT19937(seed))
+    index = NNDescent(points, metric=metric, n_neighbors=min(n, max(k + 1, _LEAST_WIDTH)), random_state=random)
+    if queries is None:
+        indices, distances = index.neighbor_graph
+        distances[indices == np.arange(n)[:, None]] = np.inf
+    else:
+        # One call a row, since a batch draws its random starting points from one stream.
+        answers = [index.query(queries[i : i + 1], k, epsilon=_QUERY_SLACK) for i in range(queries.shape[0])]
+        indices, distances = (np.concatenate(part) for part in zip(*answers, strict=True))
+    distances[indices < 0] = np.inf
+    nearest = np.argsort(distances, axis=1, kind="stable")[:, :k]
+    indices, distances = np.take_along_axis(indices, nearest, 1), np.take_along_axis(distances, nearest, 1)
+    return np.where(np.isfinite(distances), indices, -1).astype(np.int32), np.maximum(distances, 0).astype(np.float32)
+
+
+def _end_with_parent() -> None:
+    os.read(0, 1)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    with open(sys.argv[1], "rb") as question, open(sys.argv[2], "wb") as answer:
+        pickle.dump(search(*pickle.load(question)), answer, pickle.HIGHEST_PROTOCOL)

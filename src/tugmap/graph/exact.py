@@ -1,0 +1,104 @@
+"""True nearest neighbours under any metric, a block of distances at a time."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from tugmap.data.neighbors import Neighbors
+from tugmap.data.space import Space
+from tugmap.graph.cells import scan
+from tugmap.runtime.arrays import Floats, Ints
+from tugmap.runtime.compiled import inline, kernel
+from tugmap.runtime.draws import mix
+from tugmap.runtime.job import Job
+from tugmap.runtime.memory import ensure_fits
+
+_DISTANCES_PER_BLOCK = 1 << 20
+_TERMS_PER_BLOCK = 1 << 26  # wide rows make smaller blocks, so that a stop is never long in coming
+_NO_ROW = -1
+
+
+def exact_neighbors(
+    space: Space, k: int, job: Job, *, rows: Ints | None = None, queries: Space | None = None
+) -> Neighbors:
+    """The k nearest rows of `space`, in space units, to each of `rows` (default: all) of `queries` or of itself.
+
+    k is cut to fit. Where the user brought neighbour lists and no distances, those lists are the truth.
+    """
+    asked = np.arange((space if queries is None else queries).n) if rows is None else np.asarray(rows)
+    if queries is None and space.given is not None and not space.has_distances:
+        return Neighbors(space.given.indices[asked, :k], space.given.distances[asked, :k])
+    k = fitted_k(space, k, queries)
+    ensure_room(len(asked), k)
+    if k and len(asked) and space.euclidean:
+        found, squared = scan(space.points, k, job, rows=rows, queries=None if queries is None else queries.points)
+        return Neighbors(found, space.from_squared(squared))
+
+    indices, distances = np.empty((len(asked), k), np.int32), np.empty((len(asked), k), np.float32)
+    own = asked.astype(np.int64) if queries is None else np.full(len(asked), _NO_ROW, np.int64)
+
+    def select(part: range) -> None:
+        here = slice(part.start, part.stop)
+        block = np.ascontiguousarray(space.distances(asked[here], queries=queries), np.float32)
+        _keep_nearest(block, own[here], indices[here], distances[here])
+
+    if k:
+        job.over_rows(len(asked), select, block=_block_rows(space), report=True)
+    return Neighbors(indices, distances)
+
+
+def fitted_k(space: Space, k: int, queries: Space | None) -> int:
+    """k, cut to the number of rows that can be a neighbour."""
+    return max(0, min(k, space.n - (queries is None)))
+
+
+def ensure_room(n: int, k: int) -> None:
+    """Refuse neighbour lists that would not fit in memory, with the working copy that a search makes."""
+    ensure_fits(16 * n * k, f"{k:,} neighbours of each of {n:,} rows")
+
+
+def _block_rows(space: Space) -> int:
+    terms_per_row = space.n if space.points is None else space.points.size
+    return max(1, min(_DISTANCES_PER_BLOCK // space.n, _TERMS_PER_BLOCK // max(1, terms_per_row)))
+
+
+@inline
+def _farther(row: int, distance: float, index: int, other_distance: float, other_index: int) -> bool:
+    """Each row breaks ties in a random order of its own: one order for all would make hubs of its first rows."""
+    if distance != other_distance:
+        return distance > other_distance
+    key = mix(0, row)
+    return mix(key, index) > mix(key, other_index)
+
+
+@kernel
+def _sink(row: int, distance: float, index: int, size: int, distances: Floats, indices: Ints) -> None:
+    """Put an entry in place of the farthest, which is the root of the heap held in the first `size` slots."""
+    slot = 0
+    while (child := 2 * slot + 1) < size:
+        if child + 1 < size and _farther(
+            row, distances[child + 1], indices[child + 1], distances[child], indices[child]
+        ):
+            child += 1
+        if not _farther(row, distances[child], indices[child], distance, index):
+            break
+        distances[slot], indices[slot] = distances[child], indices[child]
+        slot = child
+    distances[slot], indices[slot] = distance, index
+
+
+@kernel
+def _keep_nearest(block: Floats, own: Ints, all_indices: Ints, all_distances: Floats) -> None:
+    k = all_indices.shape[1]
+    largest = np.finfo(np.float32).max
+    for i in range(len(block)):
+        row, indices, distances = own[i], all_indices[i], all_distances[i]
+        indices[:], distances[:] = _NO_ROW, np.inf
+        for j in range(block.shape[1]):
+            distance = block[i, j] if block[i, j] < largest else largest  # an undefined distance ranks last
+            if distance <= distances[0] and j != row and _farther(row, distances[0], indices[0], distance, j):
+                _sink(row, distance, np.int32(j), k, distances, indices)
+        for size in range(k - 1, 0, -1):
+            distance, index = distances[size], indices[size]
+            distances[size], indices[size] = distances[0], indices[0]
+            _sink(row, distance, index, size, distances, indices)

@@ -1,0 +1,66 @@
+"""Choose and run the neighbour search that suits a space."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from tugmap.data.neighbors import Neighbors
+from tugmap.data.space import Space
+from tugmap.graph.cells import cell_search, scan
+from tugmap.graph.crowds import find_crowds
+from tugmap.graph.descent import descend
+from tugmap.graph.exact import ensure_room, exact_neighbors, fitted_k
+from tugmap.runtime.arrays import Floats, Ints
+from tugmap.runtime.job import Job
+
+# Rows up to which each search is exact. They count the map's rows, never the new ones, so that a new row's answer
+# does not depend on its batch.
+CELLS_ABOVE = 6_000
+DESCENT_ABOVE = 20_000  # pynndescent must first compile, which takes as long as an exact search of this size
+DESCENT_FOR_QUERIES_ABOVE = 200_000  # its index is built anew for each batch of new rows
+
+Search = Callable[[Any], tuple[Ints, Floats]]
+
+
+def find_neighbors(space: Space, k: int, job: Job, *, seed: int = 0, queries: Space | None = None) -> Neighbors:
+    """The k nearest rows of `space`, in space units, to each of its own rows or to each row of `queries`.
+
+    k is cut to fit. Every row gets k distinct neighbours, nearest first, and never itself.
+    """
+    k = fitted_k(space, k, queries)
+    n = (space if queries is None else queries).n
+    limit = DESCENT_ABOVE if queries is None else DESCENT_FOR_QUERIES_ABOVE
+    if space.points is None or n * k == 0 or (space.n <= limit and not space.euclidean):
+        return exact_neighbors(space, k, job, queries=queries)
+    ensure_room(n, k)
+    asked = None if queries is None else queries.points
+
+    if space.euclidean:
+        indices, squared = _without_crowds(space, k, job, queries, lambda x: _euclidean(x, k, job, seed, asked))
+        return Neighbors(indices, space.from_squared(squared))
+
+    indices, distances = _without_crowds(
+        space, k, job, queries, lambda x: descend(x, space.metric, k, job, seed, asked)
+    )
+    holed = np.flatnonzero((indices < 0).any(axis=1))
+    if len(holed):
+        filled = exact_neighbors(space, k, job, rows=holed, queries=queries)
+        indices[holed], distances[holed] = filled.indices, filled.distances
+    return Neighbors(indices, distances)
+
+
+def _euclidean(points: Floats, k: int, job: Job, seed: int, asked: Floats | None) -> tuple[Ints, Floats]:
+    if len(points) <= CELLS_ABOVE:
+        return scan(points, k, job, queries=asked)
+    return cell_search(points, k, job, seed=seed, queries=asked)
+
+
+def _without_crowds(space: Space, k: int, job: Job, queries: Space | None, search: Search) -> tuple[Ints, Floats]:
+    crowds = find_crowds(space.points, k, job)
+    if crowds is None:
+        return search(space.points)
+    indices, distances = search(space.points[crowds.kept])
+    return crowds.spread(indices, distances) if queries is None else (crowds.renumber(indices), distances)
