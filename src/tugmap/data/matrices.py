@@ -1,0 +1,119 @@
+"""Dense and sparse matrices as users bring them: accepted, checked and read in blocks, never changed."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from tugmap.runtime.arrays import Array, Floats, Ints
+
+Matrix: TypeAlias = Any  # a 2-D NumPy array of any real dtype and layout, or a SciPy csr_array
+
+BLOCK_CELLS = 2**20
+
+
+def as_numbers(given: Any, what: str = "X") -> Array:
+    """Return a NumPy array of real numbers, without copying one that already is."""
+    if isinstance(given, np.ma.MaskedArray):
+        given = given.astype(np.float64).filled(np.nan)
+    try:
+        array = np.asarray(given)
+        if array.dtype.kind == "O":
+            array = array.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"{what} must be rows of numbers, all of one length; this {type(given).__name__} is not ({error})."
+        ) from error
+    _check_real(array, what)
+    return array
+
+
+def as_matrix(given: Any, what: str = "X") -> Matrix:
+    """Return a 2-D dense or CSR matrix with at least one row and column."""
+    matrix = given if sparse.issparse(given) else as_numbers(given, what)
+    if matrix.ndim and matrix.shape[0] == 0:
+        raise ValueError(f"{what} has no rows.")
+    if matrix.ndim != 2:
+        advice = {0: "", 1: " For a single feature use reshape(-1, 1), for a single row reshape(1, -1)."}
+        raise ValueError(
+            f"{what} must be 2-D, with a row for each point, but its shape is {matrix.shape}."
+            + advice.get(matrix.ndim, " Flatten each item with reshape(len(X), -1).")
+        )
+    if matrix.shape[1] == 0:
+        raise ValueError(f"{what} has no columns.")
+    if sparse.issparse(matrix):
+        _check_real(matrix, what)
+        matrix = sparse.csr_array(matrix)
+        if not matrix.has_canonical_format:
+            matrix = matrix.astype(np.float64, copy=True)  # summing in place would change the user's arrays
+            matrix.sum_duplicates()
+    return matrix
+
+
+def _check_real(array: Any, what: str) -> None:
+    if array.dtype.kind not in "biuf":
+        raise ValueError(f"{what} must hold real numbers, not {array.dtype.name} values.")
+
+
+def block_size(matrix: Matrix) -> int:
+    """Return how many rows to read at a time. It follows from the matrix alone, never from the thread count."""
+    width = matrix.nnz // matrix.shape[0] if sparse.issparse(matrix) else matrix.shape[1]
+    return int(max(1, BLOCK_CELLS // max(width, 1)))
+
+
+def blocks(n: int, size: int) -> list[slice]:
+    """Cut n rows into slices of the given size."""
+    return [slice(start, min(start + size, n)) for start in range(0, n, size)]
+
+
+def check_finite(matrix: Matrix, what: str = "X", names: Sequence[str] | None = None) -> None:
+    """Raise a ValueError that names the row and column of the first NaN or infinity."""
+    if matrix.dtype.kind != "f":
+        return
+    for rows in blocks(matrix.shape[0], block_size(matrix)):
+        block = matrix[rows]
+        if np.isfinite(block.data if sparse.issparse(block) else block).all():
+            continue
+        cells = sparse.coo_array(block if sparse.issparse(block) else block.astype(np.float64))
+        first = np.flatnonzero(~np.isfinite(cells.data))[0]
+        value = "NaN" if np.isnan(cells.data[first]) else cells.data[first]
+        column = repr(names[cells.col[first]]) if names else cells.col[first]
+        raise ValueError(
+            f"{what} holds {value} at row {rows.start + cells.row[first]}, column {column}. Every value must be finite."
+        )
+
+
+def column_ranges(matrix: Matrix) -> tuple[Floats, Floats]:
+    """Return each column's least and greatest value, in float64."""
+    if sparse.issparse(matrix):
+        width = matrix.shape[1]
+        full = np.bincount(matrix.indices, minlength=width) == matrix.shape[0]
+        low, high = np.where(full, np.inf, 0.0), np.where(full, -np.inf, 0.0)
+        values = matrix.data.astype(np.float64, copy=False)
+        np.minimum.at(low, matrix.indices, values)
+        np.maximum.at(high, matrix.indices, values)
+        return low, high
+    low, high = np.full(matrix.shape[1], np.inf), np.full(matrix.shape[1], -np.inf)
+    for rows in blocks(len(matrix), block_size(matrix)):
+        # NumPy compares float16 in software, many times slower.
+        block = matrix[rows].astype(np.float32) if matrix.dtype == np.float16 else matrix[rows]
+        low, high = np.minimum(low, block.min(axis=0)), np.maximum(high, block.max(axis=0))
+    return low, high
+
+
+def take_rows(matrix: Matrix, rows: Ints) -> Matrix:
+    """Return the given ascending rows, as a view where they are consecutive."""
+    if len(rows) and rows[-1] - rows[0] == len(rows) - 1:
+        return matrix[rows[0] : rows[-1] + 1]
+    return matrix[rows]
+
+
+def dense(matrix: Matrix) -> Array:
+    """Return a (small) matrix as a NumPy array."""
+    return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix)
+
+
+def power_of_two(size: float) -> float:
+    """Return a power of two just above `size`, or 1 for 0. Dividing by it rounds nothing."""
+    return float(np.ldexp(1.0, np.clip(np.frexp(size)[1], -1000, 1023)))

@@ -1,0 +1,96 @@
+"""Principal axes: PCA of points, or classical MDS where there are only distances."""
+
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any, Unpack
+
+import numpy as np
+from scipy import sparse
+
+from tugmap.data.axes import Rows, leading_axes, signs, top_eigenpairs
+from tugmap.data.door import open_data
+from tugmap.data.matrices import BLOCK_CELLS, Matrix, block_size, blocks
+from tugmap.data.space import Space, build_space
+from tugmap.runtime.arrays import Floats
+from tugmap.runtime.blas import serial_blas
+from tugmap.runtime.job import Job
+from tugmap.settings import DataSettings
+
+LANDMARKS = 1000  # classical MDS is exact up to this many rows
+
+
+@dataclass(frozen=True, eq=False)
+class PrincipalAxes:
+    """A fitted linear layout, in space units: (features - mean) @ axes.
+
+    The features are the points or, where there are only distances, the squared distances to the landmarks.
+    """
+
+    layout: Floats  # (n, dims) float32
+    mean: Floats
+    axes: Floats
+    landmarks: Any = None
+
+    def place(self, queries: Space) -> Floats:
+        """Return the coordinates (m, dims) of a space's points."""
+        return self._coordinates(queries, Job(threads=1))
+
+    def _coordinates(self, space: Space, job: Job) -> Floats:
+        def fill(part: slice) -> None:
+            features: Matrix
+            if space.table is not None:
+                features = np.square(space.table[part][:, self.landmarks], dtype=np.float64)
+            else:
+                features = points[part]
+            out[part] = features @ self.axes - offset
+
+        points: Matrix = space.points
+        out = np.empty((space.n, self.axes.shape[1]), np.float32)
+        size = 4096 if sparse.issparse(points) else max(1, BLOCK_CELLS // len(self.axes))
+        with serial_blas():
+            offset = self.mean @ self.axes
+            job.map(fill, blocks(space.n, size))
+        return out
+
+
+def principal_axes(space: Space, dims: int, job: Job) -> PrincipalAxes:
+    """Fit the `dims` leading axes of a space, with fixed signs. Axes that the data lacks are zero."""
+    space.require_distances()
+    empty = np.empty((0, dims), np.float32)
+    if space.table is not None:
+        fitted = PrincipalAxes(empty, *_classical_scaling(space.table, dims))
+    else:
+        points: Matrix = space.points
+        rows = Rows(lambda part: points[part], space.n, points.shape[1], block_size(points))
+        axes, mean = leading_axes(rows, dims, job, centred=True)
+        fitted = PrincipalAxes(empty, mean, axes)
+    return replace(fitted, layout=fitted._coordinates(space, job))
+
+
+def _classical_scaling(table: Floats, dims: int) -> tuple[Floats, Floats, Any]:
+    """Scale the landmarks by B = -H D² H / 2; any row then follows from its squared distances to them."""
+    n = len(table)
+    landmarks = np.sort(np.random.default_rng(0).permutation(n)[:LANDMARKS])
+    squared = np.square(table[np.ix_(landmarks, landmarks)], dtype=np.float64)
+    mean = squared.mean(axis=0)
+    with serial_blas():
+        values, vectors = top_eigenpairs((mean + mean[:, None] - mean.mean() - squared) / 2, min(dims, len(mean)))
+    real = np.count_nonzero(values > max(1e-6 * values[0], 0))  # the rest is float32 rounding, or not Euclidean
+    axes = np.zeros((len(landmarks), dims))
+    axes[:, :real] = (vectors * signs(vectors))[:, :real] / (-2 * np.sqrt(values[:real]))
+    return mean, axes, landmarks
+
+
+def pca(X: Any, dims: int = 2, *, threads: int | None = None, **settings: Unpack[DataSettings]) -> Floats:
+    """Return the first `dims` principal components of X: (n, dims) float32, in X's units and row order.
+
+    A distance matrix gives classical MDS.
+    """
+    if isinstance(dims, bool) or not isinstance(dims, Integral) or dims < 1:
+        raise ValueError(f"dims must be a positive whole number, not {dims!r}.")
+    dataset = open_data(X, **settings)
+    job = Job(threads=threads)
+    space = build_space(dataset, job)
+    layout = np.zeros((dataset.n, dims), np.float32)
+    layout[space.rows] = principal_axes(space, dims, job).layout.astype(np.float64) * space.unit
+    return layout

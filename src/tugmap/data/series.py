@@ -1,0 +1,81 @@
+"""Columns of any origin as NumPy arrays, and their alignment with a data set's rows."""
+
+import sys
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from tugmap.data.field import Field, shown
+from tugmap.data.wording import listed
+from tugmap.runtime.arrays import Array, Ints
+
+Column: TypeAlias = Array | Field  # a declared categorical is a Field already; an array is typed when asked for
+
+
+def is_a(value: object, module: str, *classes: str) -> bool:
+    """Test for another library's class without importing it: its instances exist only once it is imported."""
+    library = sys.modules.get(module)
+    return isinstance(value, tuple(getattr(library, name) for name in classes if hasattr(library, name)))
+
+
+def is_series(value: object) -> bool:
+    """Whether the value is a pandas or polars Series."""
+    return is_a(value, "pandas", "Series") or is_a(value, "polars", "Series")
+
+
+def column_of(name: str, series: Any) -> Column:
+    """Return a narwhals Series as a plain array (missing numbers are NaN), or as a Field if it is categorical."""
+    import narwhals as nw
+
+    native = series.to_native()
+    if is_a(getattr(native, "dtype", None), "pandas", "CategoricalDtype"):
+        return _categories(name, native.cat.codes.to_numpy(), native.cat.categories)
+    if series.dtype == nw.Enum:
+        levels = list(series.dtype.categories)
+        code = {level: number for number, level in enumerate(levels)}
+        return _categories(name, np.array([code.get(cell, -1) for cell in series.to_list()]), levels)
+    if series.dtype.is_numeric():
+        plain = series.dtype != nw.Decimal and not series.null_count()
+        return np.asarray((series if plain else series.cast(nw.Float64)).to_numpy())
+    if series.dtype == nw.Datetime and series.dtype.time_zone:
+        series = series.dt.replace_time_zone(None)
+    if series.dtype in (nw.List, nw.Array, nw.Struct):
+        return np.fromiter(series.to_list(), object, len(series))
+    return np.asarray(series.to_numpy())
+
+
+def _categories(name: str, codes: Array, levels: Any) -> Field:
+    return Field(name, "category", codes.astype(np.int32), [shown(level) for level in levels])
+
+
+def loose_column(name: str, values: Any) -> Column:
+    """Return an array, list, Series or Categorical as a column."""
+    if is_a(values, "pandas", "Categorical", "Index"):
+        values = sys.modules["pandas"].Series(values)
+    if is_series(values):
+        import narwhals as nw
+
+        return column_of(name, nw.from_native(values, series_only=True))
+    if isinstance(values, np.ma.MaskedArray):
+        values = values.tolist()
+    # As objects, so that a NaN among strings does not become the word "nan".
+    array = np.array(values, dtype=object) if isinstance(values, list | tuple) else np.asarray(values)
+    return array[:, 0] if array.ndim == 2 and array.shape[1] == 1 else array
+
+
+def alignment(given: Any, index: Any, what: str) -> Ints | None:
+    """Return where each of the data's rows lies in a pandas Series or frame; None to go by position."""
+    if index is None or not is_a(given, "pandas", "Series", "DataFrame"):
+        return None
+    pandas = sys.modules["pandas"]
+    index = index if isinstance(index, pandas.Index) else pandas.Index(index)
+    if given.index.equals(index):
+        return None
+    if given.index.is_unique and ((places := given.index.get_indexer(index)) >= 0).all():
+        return np.asarray(places)
+    if index.dtype.kind not in "iu" and given.index.equals(pandas.RangeIndex(len(index))):
+        return None  # it has no labels of its own, and 0, 1, 2... cannot be meant as the data's names
+    cause = f"lacks {listed(index[places < 0], 3)}" if given.index.is_unique else "has repeated labels"
+    raise ValueError(
+        f"{what} is matched to the data by index, and its index {cause}. To go by position, pass its .to_numpy()."
+    )

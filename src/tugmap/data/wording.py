@@ -1,0 +1,24 @@
+"""Small pieces of the sentences in notes and errors."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+
+def counted(count: int, noun: str) -> str:
+    """Return "1 row" or "1,200 rows"."""
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def listed(items: Iterable[object], most: int = 6) -> str:
+    """Join the first few items, and count the rest."""
+    items = list(items)
+    shown = ", ".join(str(item) for item in items[:most])
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def unknown(what: str, name: object, choices: Sequence[str]) -> ValueError:
+    """Return the error for a name that is not among the choices, with the likeliest ones."""
+    message = f"There is no {what} {name!r}."
+    if close := get_close_matches(str(name), choices):
+        message += f" Did you mean {' or '.join(map(repr, close))}?"
+    return ValueError(f"{message} Choose from: {listed(choices, 30)}." if choices else message)
