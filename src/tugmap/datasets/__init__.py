@@ -1,0 +1,26 @@
+"""Data to try things on. Every function returns an `Example`, which unpacks as `X, labels`."""
+
+from tugmap.datasets.bundled import cities, digits, pbmc68k_reduced, rrna
+from tugmap.datasets.clusters import dumbbells, hierarchical, ten_clusters, two_clusters
+from tugmap.datasets.example import Example
+from tugmap.datasets.fetched import mnist, newsgroups
+from tugmap.datasets.shapes import branching, chain, circle, open_box, two_boxes
+
+__all__ = [
+    "Example",
+    "branching",
+    "chain",
+    "circle",
+    "cities",
+    "digits",
+    "dumbbells",
+    "hierarchical",
+    "mnist",
+    "newsgroups",
+    "open_box",
+    "pbmc68k_reduced",
+    "rrna",
+    "ten_clusters",
+    "two_boxes",
+    "two_clusters",
+]

@@ -1,0 +1,169 @@
+"""Exact nearest neighbours on a map.
+
+A counting sort puts the points in the order of a Hilbert curve through a grid, and a crowded cell gets a grid of its
+own, so clumps and far outliers cost one more pass and no more. Runs of that order have bounding boxes, which a search
+skips. The order only decides the speed: the answer is exact, with ties going to the lower row.
+"""
+
+import numpy as np
+
+from tugmap.runtime.arrays import Array, Floats, Ints
+from tugmap.runtime.compiled import inline, kernel
+from tugmap.runtime.job import Job
+
+_RUN = 16  # points under one smallest box
+_CROWDED = 48  # a cell with more points is sorted again
+_FINEST = 7  # a grid has at most 2**7 cells a side, so that its counts stay in the cache
+
+
+def _hilbert_curve(levels: int) -> Array:
+    curve = np.zeros((1, 1), np.uint16)
+    for _ in range(levels):
+        cells = curve.size
+        curve = np.block([[curve.T, curve + cells], [curve[::-1, ::-1].T + 3 * cells, curve + 2 * cells]])
+    return np.ascontiguousarray(curve)
+
+
+_CURVE = _hilbert_curve(_FINEST)
+
+
+class Grid:
+    """The points of a map, (n, 2) and finite, ready for neighbour queries. Building takes a few passes over them."""
+
+    def __init__(self, positions: Floats) -> None:
+        self.positions = np.ascontiguousarray(positions, dtype=np.float64)
+        self._order, self._sorted = _sort(self.positions, _CURVE)
+        self._boxes = _bound(self._order, self._sorted)
+
+    def near(self, places: Floats, k: int, *, skip: Ints) -> Ints:
+        """The k rows nearest to each place, nearest first, leaving out that place's row in `skip` (-1 for none)."""
+        if not 0 < k <= len(self.positions) - int(np.any(skip >= 0)):
+            raise ValueError(f"A map of {len(self.positions)} points cannot give {k} neighbours.")
+        return _search(self._order, self._sorted, self._boxes, places, skip.astype(np.int64, copy=False), k)
+
+    def neighbors(self, rows: Ints, k: int) -> Ints:
+        """The k nearest other rows of each of `rows`, as (len(rows), k) int32."""
+        return self.near(self.positions[rows], k, skip=rows)
+
+    def all_neighbors(self, k: int, job: Job) -> Ints:
+        """The k nearest other rows of every row, as (n, k) int32."""
+        found = np.empty((len(self.positions), k), np.int32)
+
+        def search(block: range) -> None:
+            rows = self._order[block.start : block.stop]  # along the curve, one search warms the cache for the next
+            found[rows] = self.neighbors(rows, k)
+
+        job.over_rows(len(found), search)
+        return found
+
+
+@inline
+def _extent(points: Floats, first: int, last: int) -> tuple[float, float, float, float]:
+    left = bottom = np.inf
+    right = top = -np.inf
+    for i in range(first, last):
+        left, right = min(left, points[i, 0]), max(right, points[i, 0])
+        bottom, top = min(bottom, points[i, 1]), max(top, points[i, 1])
+    return left, bottom, right, top
+
+
+@kernel
+def _sort(positions: Floats, curve: Array) -> tuple[Ints, Floats]:
+    n = len(positions)
+    order, points = np.arange(n).astype(np.uint32), positions.copy()
+    old_order, old_points, cells = np.empty_like(order), np.empty_like(points), np.empty(n, np.uint16)
+    pending = [(0, n)]
+    while pending:
+        first, last = pending.pop()
+        left, bottom, right, top = _extent(points, first, last)
+        span = max(right - left, top - bottom)
+        if not 1e-300 < span < 1e300:
+            continue  # copies of one point, which the stable sort has left in row order
+        levels = 2
+        while levels < _FINEST and 4 << 2 * levels < last - first:
+            levels += 1
+        scale = (len(curve) - 0.01) / span
+        ends = np.zeros(1 << 2 * levels, np.uint32)
+        for i in range(first, last):
+            x, y = points[i, 0], points[i, 1]
+            cell = curve[np.uint32((x - left) * scale), np.uint32((y - bottom) * scale)] >> 2 * (_FINEST - levels)
+            cells[i], old_order[i], old_points[i, 0], old_points[i, 1] = cell, order[i], x, y
+            ends[cell] += 1
+        start = first
+        for cell in range(len(ends)):
+            count, ends[cell] = np.int64(ends[cell]), start
+            if _CROWDED < count < last - first:
+                pending.append((start, start + count))
+            start += count
+        for i in range(first, last):
+            slot = ends[cells[i]]
+            ends[cells[i]] += 1
+            order[slot], points[slot, 0], points[slot, 1] = old_order[i], old_points[i, 0], old_points[i, 1]
+    return order, points
+
+
+@kernel
+def _bound(order: Ints, points: Floats) -> Floats:
+    """Boxes as (left, bottom, right, top, lowest row). Box b holds boxes 2b and 2b + 1; the later half hold runs."""
+    runs = 1
+    while runs * _RUN < len(points):
+        runs *= 2
+    boxes = np.empty((2 * runs, 5))
+    for run in range(runs):
+        first, last = run * _RUN, min((run + 1) * _RUN, len(points))
+        box = boxes[runs + run]
+        box[0], box[1], box[2], box[3] = _extent(points, first, last)
+        lowest = len(points)
+        for i in range(first, last):
+            lowest = min(lowest, order[i])
+        box[4] = lowest
+    for b in range(runs - 1, 0, -1):
+        for side in range(5):
+            one, other = boxes[2 * b, side], boxes[2 * b + 1, side]
+            boxes[b, side] = max(one, other) if 2 <= side < 4 else min(one, other)
+    return boxes
+
+
+@inline
+def _squared_gap(boxes: Floats, b: int, x: float, y: float) -> float:
+    dx = max(boxes[b, 0] - x, x - boxes[b, 2], 0.0)
+    dy = max(boxes[b, 1] - y, y - boxes[b, 3], 0.0)
+    return float(dx * dx + dy * dy)
+
+
+@inline
+def _before(distance: float, row: float, other_distance: float, other_row: float) -> bool:
+    return distance < other_distance or (distance == other_distance and row < other_row)
+
+
+@kernel
+def _search(order: Ints, points: Floats, boxes: Floats, places: Floats, skip: Ints, k: int) -> Ints:
+    runs = len(boxes) // 2
+    found, best = np.empty((len(places), k), np.int32), np.empty(k)
+    stack, gaps = np.empty(64, np.int64), np.empty(64)
+    for query in range(len(places)):
+        x, y, rows = places[query, 0], places[query, 1], found[query]
+        best[:], rows[:] = np.inf, len(points)
+        stack[0], gaps[0], depth, filled = 1, 0.0, 1, 0
+        while depth:
+            depth -= 1
+            b = stack[depth]
+            if not _before(gaps[depth], boxes[b, 4], best[k - 1], rows[k - 1]):
+                continue
+            if b < runs:
+                one, other = _squared_gap(boxes, 2 * b, x, y), _squared_gap(boxes, 2 * b + 1, x, y)
+                nearer = 2 * b + (other < one)
+                stack[depth], gaps[depth] = nearer ^ 1, max(one, other)
+                stack[depth + 1], gaps[depth + 1] = nearer, min(one, other)
+                depth += 2
+                continue
+            for i in range((b - runs) * _RUN, min((b - runs + 1) * _RUN, len(points))):
+                dx, dy, row = points[i, 0] - x, points[i, 1] - y, order[i]
+                distance = dx * dx + dy * dy
+                if _before(distance, row, best[k - 1], rows[k - 1]) and row != skip[query]:
+                    slot, filled = filled, min(filled + 1, k - 1)
+                    while slot and _before(distance, row, best[slot - 1], rows[slot - 1]):
+                        best[slot], rows[slot] = best[slot - 1], rows[slot - 1]
+                        slot -= 1
+                    best[slot], rows[slot] = distance, row
+    return found

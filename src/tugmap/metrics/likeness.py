@@ -1,0 +1,67 @@
+"""How alike two maps of the same rows are, whatever their rotation, reflection and scale."""
+
+from typing import Any
+
+import numpy as np
+
+from tugmap.metrics.positions import distances_between, read_positions, require_finite
+from tugmap.metrics.reference import LEAST_SAMPLE, require_whole
+from tugmap.metrics.sampling import MOST_PAIRED, draw
+from tugmap.runtime.arrays import Floats, Ints
+from tugmap.runtime.job import Job
+
+
+def distance_correlation(A: Any, B: Any, *, sample: int = MOST_PAIRED, seed: int = 0) -> float:
+    """Székely's distance correlation of two maps: 1 if they are the same up to rotation and scale, near 0 if unrelated.
+
+    Up to `sample` rows it is exact; above that a seeded sample of so many rows is used. No square array is held.
+    """
+    first, second, rows = _read(A, B, sample, seed)
+    return float(_correlation(_centred_products(first[rows], second[rows], np.arange(len(rows))).sum(axis=0)))
+
+
+def distance_correlation_per_point(A: Any, B: Any, *, sample: int = 1000, seed: int = 0) -> Floats:
+    """For each row, the correlation of its double-centred distances to `sample` rows on the two maps, from 0 to 1.
+
+    Low values mark the points that the two maps place differently.
+    """
+    return _correlation(_centred_products(*_read(A, B, sample, seed))).astype(np.float32)
+
+
+def _read(A: Any, B: Any, sample: int, seed: int) -> tuple[Floats, Floats, Ints]:
+    require_whole("sample", sample, LEAST_SAMPLE)
+    require_whole("seed", seed, 0)
+    first = read_positions(A)
+    second = read_positions(B, len(first))
+    if not len(first):
+        raise ValueError("The maps have no rows.")
+    require_finite(first)
+    require_finite(second)
+    return first, second, draw(len(first), sample, seed)
+
+
+def _centred_products(first: Floats, second: Floats, columns: Ints) -> Floats:
+    """Per row, the sums of ab, a² and b², where a and b are its double-centred distances to the columns."""
+    job, block = Job(), max(1, (1 << 17) // len(columns))
+
+    def column_means(places: Floats) -> Floats:
+        def means(rows: range) -> Floats:
+            return distances_between(places[rows.start : rows.stop], places).mean(axis=1)
+
+        return np.concatenate(job.over_rows(len(places), means, block=block))
+
+    maps = [(positions, positions[columns], column_means(positions[columns])) for positions in (first, second)]
+
+    def products(rows: range) -> Floats:
+        a, b = (distances_between(every[rows.start : rows.stop], places) - means for every, places, means in maps)
+        a -= a.mean(axis=1, keepdims=True)
+        b -= b.mean(axis=1, keepdims=True)
+        return np.column_stack([np.einsum("ij,ij->i", u, v) for u, v in ((a, b), (a, a), (b, b))])
+
+    return np.vstack(job.over_rows(len(first), products, block=block))
+
+
+def _correlation(products: Floats) -> Floats:
+    ab, aa, bb = products.T
+    spread = np.sqrt(aa) * np.sqrt(bb)
+    return np.sqrt(np.clip(ab / np.where(spread > 0, spread, np.inf), 0, 1))  # 0 for a collapsed map, by convention
