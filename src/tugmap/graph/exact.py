@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from tugmap.data.neighbors import Neighbors
@@ -13,7 +15,7 @@ from tugmap.runtime.draws import mix
 from tugmap.runtime.job import Job
 from tugmap.runtime.memory import ensure_fits
 
-_DISTANCES_PER_BLOCK = 1 << 20
+_DISTANCES_PER_BLOCK = 1 << 21
 _TERMS_PER_BLOCK = 1 << 26  # wide rows make smaller blocks, so that a stop is never long in coming
 _NO_ROW = -1
 
@@ -31,20 +33,31 @@ def exact_neighbors(
     k = fitted_k(space, k, queries)
     ensure_room(len(asked), k)
     if k and len(asked) and space.euclidean:
-        found, squared = scan(space.points, k, job, rows=rows, queries=None if queries is None else queries.points)
+        found, squared = scan(space.points, k, job, rows=asked, queries=None if queries is None else queries.points)
         return Neighbors(found, space.from_squared(squared))
 
-    indices, distances = np.empty((len(asked), k), np.int32), np.empty((len(asked), k), np.float32)
-    own = asked.astype(np.int64) if queries is None else np.full(len(asked), _NO_ROW, np.int64)
+    selves = asked if queries is None else np.full(len(asked), _NO_ROW)
+    block = _block_rows(space)
+    return Neighbors(*select_nearest(lambda part: space.distances(asked[part], queries=queries), selves, k, block, job))
 
-    def select(part: range) -> None:
-        here = slice(part.start, part.stop)
-        block = np.ascontiguousarray(space.distances(asked[here], queries=queries), np.float32)
-        _keep_nearest(block, own[here], indices[here], distances[here])
+
+def select_nearest(
+    measure: Callable[[slice], Floats], selves: Ints, k: int, block: int, job: Job
+) -> tuple[Ints, Floats]:
+    """Where each row's k smallest distances are, and what they are. Row i skips the column selves[i].
+
+    `measure` gives the distances of a slice of at most `block` rows.
+    """
+    indices, distances = np.empty((len(selves), k), np.int32), np.empty((len(selves), k), np.float32)
+
+    def select(rows: range) -> None:
+        part = slice(rows.start, rows.stop)
+        table = np.ascontiguousarray(measure(part), np.float32)
+        _keep_nearest(table, selves[part].astype(np.int64), indices[part], distances[part])
 
     if k:
-        job.over_rows(len(asked), select, block=_block_rows(space), report=True)
-    return Neighbors(indices, distances)
+        job.over_rows(len(selves), select, block=block, report=True)
+    return indices, distances
 
 
 def fitted_k(space: Space, k: int, queries: Space | None) -> int:
@@ -58,8 +71,10 @@ def ensure_room(n: int, k: int) -> None:
 
 
 def _block_rows(space: Space) -> int:
-    terms_per_row = space.n if space.points is None else space.points.size
-    return max(1, min(_DISTANCES_PER_BLOCK // space.n, _TERMS_PER_BLOCK // max(1, terms_per_row)))
+    # These two are a sparse product, which costs far less than a term for every stored value.
+    cheap = space.points is None or space.metric in ("euclidean", "cosine")
+    terms_per_row = space.n if cheap else np.size(space.points)
+    return max(1, min(_DISTANCES_PER_BLOCK // max(1, space.n), _TERMS_PER_BLOCK // max(1, terms_per_row)))
 
 
 @inline
@@ -75,7 +90,8 @@ def _farther(row: int, distance: float, index: int, other_distance: float, other
 def _sink(row: int, distance: float, index: int, size: int, distances: Floats, indices: Ints) -> None:
     """Put an entry in place of the farthest, which is the root of the heap held in the first `size` slots."""
     slot = 0
-    while (child := 2 * slot + 1) < size:
+    while 2 * slot + 1 < size:
+        child = 2 * slot + 1
         if child + 1 < size and _farther(
             row, distances[child + 1], indices[child + 1], distances[child], indices[child]
         ):

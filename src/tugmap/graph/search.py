@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from tugmap.data.neighbors import Neighbors
+from tugmap.data.pairwise import squared_block
 from tugmap.data.space import Space
 from tugmap.graph.cells import cell_search, scan
 from tugmap.graph.crowds import find_crowds
 from tugmap.graph.descent import descend
-from tugmap.graph.exact import ensure_room, exact_neighbors, fitted_k
+from tugmap.graph.exact import ensure_room, exact_neighbors, fitted_k, select_nearest
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.job import Job
 
@@ -21,6 +22,7 @@ from tugmap.runtime.job import Job
 CELLS_ABOVE = 6_000
 DESCENT_ABOVE = 20_000  # pynndescent must first compile, which takes as long as an exact search of this size
 DESCENT_FOR_QUERIES_ABOVE = 200_000  # its index is built anew for each batch of new rows
+_HUB_EDGES = 8  # incoming edges, in units of k, that make a row a hub
 
 Search = Callable[[Any], tuple[Ints, Floats]]
 
@@ -31,6 +33,8 @@ def find_neighbors(space: Space, k: int, job: Job, *, seed: int = 0, queries: Sp
     k is cut to fit. Every row gets k distinct neighbours, nearest first, and never itself.
     """
     k = fitted_k(space, k, queries)
+    if queries is None and (given := given_neighbors(space, k)) is not None:
+        return first_neighbors(given, k)
     n = (space if queries is None else queries).n
     limit = DESCENT_ABOVE if queries is None else DESCENT_FOR_QUERIES_ABOVE
     if space.points is None or n * k == 0 or (space.n <= limit and not space.euclidean):
@@ -52,10 +56,28 @@ def find_neighbors(space: Space, k: int, job: Job, *, seed: int = 0, queries: Sp
     return Neighbors(indices, distances)
 
 
+def given_neighbors(space: Space, k: int) -> Neighbors | None:
+    """The lists that the user brought, unless they are shorter than k and the data is there to be searched."""
+    given = space.given
+    return given if given is not None and (k <= given.k or not space.has_distances) else None
+
+
+def first_neighbors(found: Neighbors, k: int) -> Neighbors:
+    """The lists cut to k columns, C-ordered."""
+    return Neighbors(np.ascontiguousarray(found.indices[:, :k]), np.ascontiguousarray(found.distances[:, :k]))
+
+
 def _euclidean(points: Floats, k: int, job: Job, seed: int, asked: Floats | None) -> tuple[Ints, Floats]:
-    if len(points) <= CELLS_ABOVE:
-        return scan(points, k, job, queries=asked)
-    return cell_search(points, k, job, seed=seed, queries=asked)
+    if len(points) > CELLS_ABOVE:
+        return cell_search(points, k, job, seed=seed, queries=asked)
+    indices, squared = scan(points, k, job, queries=asked)
+    if asked is None:
+        # The scan gives every tie to the earliest row. Where that may have made a hub, draw lots instead.
+        hubs = np.bincount(indices.ravel()) > _HUB_EDGES * k
+        rows = np.flatnonzero((hubs[indices] & (squared == squared[:, -1:])).any(axis=1))
+        redone = select_nearest(lambda part: squared_block(points[rows[part]], points), rows, k, 64, job)
+        indices[rows], squared[rows] = redone
+    return indices, squared
 
 
 def _without_crowds(space: Space, k: int, job: Job, queries: Space | None, search: Search) -> tuple[Ints, Floats]:

@@ -16,7 +16,7 @@ from tugmap.data.neighbors import Neighbors
 from tugmap.data.principal import principal_axes
 from tugmap.data.space import Space, build_space
 from tugmap.graph import affinities
-from tugmap.graph.search import find_neighbors
+from tugmap.graph.search import find_neighbors, first_neighbors, given_neighbors
 from tugmap.runtime.job import Job
 from tugmap.settings import DataSettings
 
@@ -65,10 +65,7 @@ class Study:
 
     def neighbors(self, k: int, job: Job, seed: int = 0) -> Neighbors:
         """Each row's k nearest, or as many as there are, in space units. A repeated question gets the same answer."""
-        found = self._search(k, job, seed)
-        if found.indices.shape[1] <= k:
-            return found
-        return Neighbors(np.ascontiguousarray(found.indices[:, :k]), np.ascontiguousarray(found.distances[:, :k]))
+        return first_neighbors(given_neighbors(self.space(job), k) or self._search(k, job, seed), k)
 
     def graph(
         self, job: Job, n_neighbors: int = 10, perplexity: affinities.Perplexities | None = None, seed: int = 0

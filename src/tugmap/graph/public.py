@@ -1,0 +1,86 @@
+"""tm.neighbors and tm.eigenmaps: the graph's results in the user's row order and units."""
+
+from __future__ import annotations
+
+import warnings
+from typing import Any, Unpack
+
+import numpy as np
+
+from tugmap.data.neighbors import Neighbors
+from tugmap.graph.affinities import Perplexities
+from tugmap.graph.spectral import spectral_layout
+from tugmap.graph.study import Study
+from tugmap.runtime.arrays import Floats
+from tugmap.runtime.job import Job
+from tugmap.settings import DATA_SETTINGS, RULES, Config, DataSettings, reject_unknown
+
+_PARKING_MARGIN = 0.05
+
+
+def neighbors(
+    X: Any, k: int = 10, *, seed: int = 0, threads: int | None = None, **settings: Unpack[DataSettings]
+) -> Neighbors:
+    """Find each row's k nearest rows, itself excluded. The result is accepted wherever X is.
+
+    `.indices` and `.distances` have the shape (n, k), in X's row order and units, nearest first. k is cut to the
+    number of other rows. A row with no defined distance, such as a zero row under cosine, has the indices -1 and
+    infinite distances, and is nobody's neighbour.
+    """
+    reject_unknown(settings, {"k", "seed", "threads", *DATA_SETTINGS}, "neighbors")
+    k = RULES["n_neighbors"].check("k", k)
+    config = Config({}).changed(seed=seed, threads=threads)
+    study, job = Study.of(X, **settings), Job(config.threads)
+    space, found = study.space(job), study.neighbors(k, job, config.seed)
+    shape = (study.dataset.n, found.k)
+    indices, distances = np.full(shape, -1, np.int32), np.full(shape, np.inf, _holding(found.distances, space.unit))
+    indices[space.rows] = space.rows[found.indices]
+    distances[space.rows] = np.multiply(found.distances, space.unit, dtype=np.float64)
+    _warn_of_left_out(study, "have no neighbours (index -1)")
+    return Neighbors(indices, distances, study.dataset)
+
+
+def eigenmaps(
+    X: Any,
+    dims: int = 2,
+    *,
+    n_neighbors: int = 10,
+    perplexity: Perplexities | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    **settings: Unpack[DataSettings],
+) -> Floats:
+    """Laplacian eigenmaps: the `dims` smoothest non-constant eigenvectors of X's neighbour graph, (n, dims) float32.
+
+    The pieces of a disconnected graph are laid out one by one and placed by their means' principal components.
+    Rows with no defined distance are parked at the edge.
+    """
+    own = {"n_neighbors": n_neighbors, "perplexity": perplexity, "seed": seed, "threads": threads}
+    reject_unknown(settings, {"dims", *own, *DATA_SETTINGS}, "eigenmaps")
+    dims = RULES["n_neighbors"].check("dims", dims)
+    config = Config({}).changed(**own)
+    study, job = Study.of(X, **settings), Job(config.threads)
+    space, graph = study.space(job), study.graph(job, config.n_neighbors, config.perplexity, config.seed)
+    guide = study.principal(2, job).layout if space.has_distances else None
+    layout = spectral_layout(graph, dims, job, seed=config.seed, guide=guide)
+    result = np.empty((study.dataset.n, dims), np.float32)
+    result[:] = layout.max(axis=0) + _PARKING_MARGIN * (np.ptp(layout) or 1)
+    result[space.rows] = layout
+    _warn_of_left_out(study, "are parked at the map's edge")
+    return result
+
+
+def _holding(distances: Floats, unit: float) -> type:
+    """float32, unless the user's units are beyond its range."""
+    positive, limits = distances[distances > 0], np.finfo(np.float32)
+    if len(positive) and not float(limits.tiny) < float(positive.min()) * unit <= float(positive.max()) * unit < float(
+        limits.max
+    ):
+        return np.float64
+    return np.float32
+
+
+def _warn_of_left_out(study: Study, fate: str) -> None:
+    dataset = study.dataset
+    if count := dataset.n - len(dataset.usable):
+        warnings.warn(f"Rows with no defined distance ({count:,} of {dataset.n:,}) {fate}.", stacklevel=3)
