@@ -6,12 +6,15 @@ from typing import Any, Literal, Protocol
 import numpy as np
 
 from tugmap.data.fields import Fields
+from tugmap.data.files import file_kind, load
 from tugmap.data.matrices import Matrix, as_matrix, check_finite, dense
 from tugmap.data.neighbors import Neighbors
 from tugmap.data.projection import Projection
 from tugmap.data.series import alignment
 from tugmap.data.wording import unknown
 from tugmap.runtime.arrays import Floats, Ints
+
+PARKING_MARGIN = 0.05
 
 
 class Encoder(Protocol):
@@ -51,7 +54,15 @@ class Dataset:
         """Return new rows, given in the form of the original, as rows of `matrix`. Nothing is fitted anew."""
         if self.encoder is None:
             raise ValueError(f"New rows cannot be added to a {self.space_name}: it gives no distances to them.")
-        return self.encoder(new)
+        is_text = isinstance(new, str) and not file_kind(new)
+        return self.encoder(new if is_text else load(new)[0])
+
+    def with_parked(self, layout: Floats) -> Floats:
+        """Return a layout of the usable rows as one of all rows: the others sit just beyond its far corner."""
+        whole = np.empty((self.n, layout.shape[1]), layout.dtype)
+        whole[:] = layout.max(axis=0) + PARKING_MARGIN * (np.ptp(layout) or 1)
+        whole[self.usable] = layout
+        return whole
 
     def layout(self, spec: Any, what: str = "layout") -> Floats:
         """Return a checked float64 copy (n, 2) of a map.

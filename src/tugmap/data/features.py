@@ -23,12 +23,17 @@ class ArrayEncoder:
 
     def __call__(self, new: Any) -> Matrix:
         """Return the rows as a checked matrix."""
+        matrix = self.shaped(new)
+        check_values(matrix, self.metric, "The new data")
+        return matrix
+
+    def shaped(self, new: Any) -> Matrix:
+        """Return the rows as a matrix of the right width, with its values unchecked."""
         matrix = as_matrix(new, "The new data")
         if matrix.shape[1] != self.width:
             raise ValueError(
                 f"The new data has {counted(matrix.shape[1], 'column')}, but the map was made from {self.width:,}."
             )
-        check_values(matrix, self.metric, "The new data")
         return matrix
 
 

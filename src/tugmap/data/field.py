@@ -11,7 +11,20 @@ from tugmap.runtime.arrays import Array
 FEW_LEVELS = 20
 MOST_ID_LEVELS = 1000
 CLASS_WORDS = frozenset(
-    "label labels class classes cluster clusters target category group batch leiden louvain".split()
+    [
+        "label",
+        "labels",
+        "class",
+        "classes",
+        "cluster",
+        "clusters",
+        "target",
+        "category",
+        "group",
+        "batch",
+        "leiden",
+        "louvain",
+    ]
 )
 HEX_COLOR = re.compile(r"#(?:[0-9a-fA-F]{3}|[0-9a-fA-F]{6}|[0-9a-fA-F]{8})")
 

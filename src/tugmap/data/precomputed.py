@@ -9,6 +9,7 @@ import numpy as np
 from tugmap.data.dataset import Dataset
 from tugmap.data.fields import Fields
 from tugmap.data.matrices import Matrix, as_matrix, as_numbers, block_size, blocks, check_finite, dense
+from tugmap.data.table import as_table, is_table
 from tugmap.runtime.arrays import Array
 from tugmap.runtime.memory import ensure_fits
 
@@ -22,9 +23,13 @@ class DistanceEncoder:
     """Checks the distances from new rows to the original ones."""
 
     n: int
+    names: list[str] | None = None  # the columns of a labelled matrix
 
     def __call__(self, new: Any) -> Matrix:
         """Return the distances as a checked (m, n) matrix."""
+        if self.names is not None and is_table(new):
+            table = as_table(new, "The new distance matrix")
+            new = np.column_stack([table.cells(name) for name in table.pick(self.names)])
         matrix = dense(as_matrix(new, "The new distance matrix"))
         if matrix.shape[1] != self.n:
             raise ValueError(

@@ -1,7 +1,7 @@
 """Principal axes: PCA of points, or classical MDS where there are only distances."""
 
+import warnings
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import Any, Unpack
 
 import numpy as np
@@ -11,10 +11,11 @@ from tugmap.data.axes import Rows, leading_axes, signs, top_eigenpairs
 from tugmap.data.door import open_data
 from tugmap.data.matrices import BLOCK_CELLS, Matrix, block_size, blocks
 from tugmap.data.space import Space, build_space
+from tugmap.data.wording import counted
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.blas import serial_blas
 from tugmap.runtime.job import Job
-from tugmap.settings import DataSettings
+from tugmap.settings import DATA_SETTINGS, RULES, DataSettings, reject_unknown
 
 LANDMARKS = 1000  # classical MDS is exact up to this many rows
 
@@ -84,13 +85,22 @@ def _classical_scaling(table: Floats, dims: int) -> tuple[Floats, Floats, Any]:
 def pca(X: Any, dims: int = 2, *, threads: int | None = None, **settings: Unpack[DataSettings]) -> Floats:
     """Return the first `dims` principal components of X: (n, dims) float32, in X's units and row order.
 
-    A distance matrix gives classical MDS.
+    They equal scikit-learn's, up to sign. A distance matrix gives classical MDS, and cosine the PCA of unit rows.
     """
-    if isinstance(dims, bool) or not isinstance(dims, Integral) or dims < 1:
-        raise ValueError(f"dims must be a positive whole number, not {dims!r}.")
+    reject_unknown(settings, {"dims", "threads", *DATA_SETTINGS}, "pca")
+    dims = RULES["n_neighbors"].check("dims", dims)
+    job = Job(RULES["threads"].check("threads", threads))
     dataset = open_data(X, **settings)
-    job = Job(threads=threads)
+    projection = dataset.projection
+    if projection is not None and projection.components is not None and projection.components < dims:
+        if settings.get("reduce", "auto") != "auto":
+            raise ValueError(f"dims={dims} asks for more components than reduce={settings['reduce']} keeps.")
+        dataset = replace(dataset, projection=replace(projection, components=dims))
     space = build_space(dataset, job)
-    layout = np.zeros((dataset.n, dims), np.float32)
-    layout[space.rows] = principal_axes(space, dims, job).layout.astype(np.float64) * space.unit
-    return layout
+    # Squared distances grow as the square of the data's scale, but the points do not.
+    unit = space.unit**0.5 if space.metric == "sqeuclidean" else space.unit
+    layout = principal_axes(space, dims, job).layout.astype(np.float64) * unit
+    if parked := dataset.n - space.n:
+        warnings.warn(f"{counted(parked, 'row')} with no defined distance parked at the map's edge.", stacklevel=2)
+    size = np.abs(layout).max()
+    return dataset.with_parked(layout).astype(np.float32 if size == 0 or 1e-35 < size < 1e38 else np.float64)

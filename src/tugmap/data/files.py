@@ -1,0 +1,124 @@
+"""Paths become the objects that the door takes: an array, a data frame or an AnnData."""
+
+import csv
+import gzip
+import io
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tugmap.data.wording import listed
+from tugmap.runtime.extras import require
+
+Loaded = tuple[Any, list[str]]  # the contents, and notes on how they were read
+
+DIALECT_SAMPLE = 50_000  # characters
+
+
+def is_path(given: object) -> bool:
+    """Whether the input names a file, rather than being the data."""
+    return isinstance(given, str | os.PathLike)
+
+
+def file_kind(path: str | os.PathLike[str]) -> str:
+    """Return a file's extension, less any ".gz", if there is a reader for it; otherwise ""."""
+    suffix = os.path.splitext(os.fspath(path).lower().removesuffix(".gz"))[1]
+    return suffix if suffix in READERS else ""
+
+
+def load(given: Any) -> Loaded:
+    """Read a path by its extension. Anything else is returned as it is."""
+    if not is_path(given):
+        return given, []
+    if not (kind := file_kind(given)):
+        raise ValueError(
+            f"{str(given)[:200]!r} is not the path of a file that tugmap reads: {listed(READERS, len(READERS))}. "
+            "Load other data yourself, and pass the array, the data frame or the list of texts."
+        )
+    path = Path(given).expanduser()
+    if path.stat().st_size == 0:
+        raise ValueError(f"{path.name} is empty.")
+    try:
+        return READERS[kind](path)
+    except (ImportError, MemoryError, PermissionError):
+        raise
+    except Exception as error:  # each reader library has errors of its own
+        raise ValueError(f"{path.name} could not be read. {error}") from error
+
+
+def _delimited(path: Path) -> Loaded:
+    clevercsv, decoding = require("clevercsv", extra="tables"), require("charset_normalizer", extra="tables")
+    require("pyarrow", extra="tables")
+    from tugmap.data.sheets import frame_from_rows
+
+    content = gzip.decompress(path.read_bytes()) if path.suffix.lower() == ".gz" else path.read_bytes()
+    text = decoding.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if text is None:
+        raise ValueError("It is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8.")
+    lines = io.TextIOWrapper(io.BytesIO(text.output()), encoding="utf-8-sig")
+    sample = "".join([*lines.readlines(DIALECT_SAMPLE), lines.readline()])
+    dialect = clevercsv.Detector().detect(sample, delimiters=["\t", ";", ",", "|"])
+    if dialect is None:
+        raise ValueError("Its separator is unclear. Save it with commas or tabs between the cells.")
+    lines.seek(0)
+    csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))  # a cell may hold a whole document
+    # Tab-separated files often leave quotation marks in their texts as they are.
+    literal = dialect.delimiter == "\t" and '"' in sample and dialect.quotechar != '"'
+    quoting = csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL
+    rows = csv.reader(lines, delimiter=dialect.delimiter or ",", quoting=quoting, skipinitialspace=True, strict=True)
+    try:
+        return frame_from_rows(rows)
+    except csv.Error as error:
+        raise ValueError(f"A quotation mark on or before line {rows.line_num} is not closed ({error}).") from error
+
+
+def _workbook(path: Path) -> Loaded:
+    calamine = require("python_calamine", extra="excel")
+    require("pyarrow", extra="excel")
+    from tugmap.data.sheets import frame_from_rows
+
+    with calamine.CalamineWorkbook.from_path(path) as book:
+        sheets = {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+    name = max(sheets, key=lambda name: sum(map(len, sheets[name])))
+    # Excel stores every number as a float, so an id of 7 arrives as 7.0.
+    rows = ([str(cell).removesuffix(".0" * isinstance(cell, float)) for cell in row] for row in sheets[name])
+    frame, notes = frame_from_rows(rows)
+    return frame, [f"read {name!r}, the largest of {len(sheets)} sheets"] * (len(sheets) > 1) + notes
+
+
+def _parquet(path: Path) -> Loaded:
+    return require("pyarrow.parquet", extra="tables").read_table(path).to_pandas(), []
+
+
+def _json_lines(path: Path) -> Loaded:
+    import pandas as pd
+
+    return pd.read_json(path, lines=True, dtype=False, convert_dates=False, precise_float=True), []
+
+
+def _numpy(path: Path) -> Loaded:
+    return np.lib.format.open_memmap(path, mode="r"), []
+
+
+def _annotated(path: Path) -> Loaded:
+    return require("anndata", extra="anndata").read_h5ad(path), []
+
+
+def _sequences(path: Path) -> Loaded:
+    from tugmap.data.signatures import signatures
+
+    return signatures(path), ["each sequence is the frequencies of its 4-letter words"]
+
+
+READERS: dict[str, Callable[[Path], Loaded]] = {
+    **dict.fromkeys([".csv", ".tsv", ".tab"], _delimited),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], _workbook),
+    **dict.fromkeys([".parquet", ".pq"], _parquet),
+    **dict.fromkeys([".jsonl", ".ndjson"], _json_lines),
+    ".npy": _numpy,
+    ".h5ad": _annotated,
+    **dict.fromkeys([".fasta", ".fa", ".fna", ".fas", ".ffn"], _sequences),
+}

@@ -1,0 +1,100 @@
+"""Texts as a data set: tf-idf, then a truncated SVD and cosine."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from tugmap.data.dataset import Dataset
+from tugmap.data.features import feature_dataset
+from tugmap.data.field import shown
+from tugmap.data.ids import labelled_fields
+from tugmap.data.matrices import Matrix
+from tugmap.data.series import is_a, is_series, loose_column
+from tugmap.data.table import Table, as_table, is_table
+from tugmap.data.wording import counted, listed
+from tugmap.runtime.arrays import Floats
+
+MOST_WORDS = 50_000
+FEW_TEXTS = 100  # below this, even a word that only one text has is kept
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese put no spaces between words, so each sign counts
+_MARKS = "\u0300-\u036f\u0900-\u0963\u0970-\u0dff"  # accents and Indic vowel signs, at which \w would cut a word
+WORD = rf"[{_UNSPACED}]|[^\W\d_{_UNSPACED}](?:[^\W_{_UNSPACED}]|[{_MARKS}])+"
+
+
+@dataclass(frozen=True, eq=False)
+class TextEncoder:
+    """The fitted vocabulary, and each word's inverse document frequency."""
+
+    columns: list[str]
+    words: list[str]
+    idf: Floats
+
+    def __call__(self, new: Any) -> Matrix:
+        """Return the tf-idf rows of one text, of several, or of a table with the text columns."""
+        if is_table(new):
+            table = as_table(new, "The new table")
+            texts = _joined(table, table.pick(self.columns))
+        elif isinstance(new, str) or is_texts(new):
+            texts = _joined(table_of_texts([new] if isinstance(new, str) else new), ["text"])
+        else:
+            raise ValueError(f"The map was made from texts, so new rows are strings or a table with {self.columns}.")
+        return self.weigh(_vectorizer(vocabulary=self.words).transform(texts))
+
+    def weigh(self, counts: Matrix) -> Matrix:
+        """Return (1 + log count) * idf, with each row at length 1."""
+        from sklearn.preprocessing import normalize
+
+        weights = sparse.csr_array(counts, dtype=np.float32)
+        weights.sort_indices()
+        weights.data = ((1 + np.log(weights.data)) * self.idf[weights.indices]).astype(np.float32)
+        return sparse.csr_array(normalize(weights, copy=False))
+
+
+def is_texts(given: Any) -> bool:
+    """Whether the input is a flat sequence of strings, some of which may be missing."""
+    flat = isinstance(given, list | tuple) or is_series(given) or (isinstance(given, np.ndarray) and given.ndim == 1)
+    if not flat:
+        return False
+    first = next((item for item in given if isinstance(item, str) or np.iterable(item) or shown(item)), None)
+    return isinstance(first, str)
+
+
+def table_of_texts(texts: Any) -> Table:
+    """Return a sequence of strings as a table with the one column "text"."""
+    return Table(
+        len(texts), {"text": loose_column("text", texts)}, texts.index if is_a(texts, "pandas", "Series") else None
+    )
+
+
+def open_texts(table: Table, text: Any, metric: str, reduce: Any) -> Dataset:
+    """Open one or several columns of texts. A text with no word of the vocabulary has no distances."""
+    columns = table.pick(text)
+    vectorizer = _vectorizer(stop_words="english", min_df=1 if table.n < FEW_TEXTS else 2)
+    texts = _joined(table, columns)
+    try:
+        counts = sparse.csr_array(vectorizer.fit_transform(texts))
+    except ValueError as error:
+        raise ValueError(
+            f"No words to compare in {listed(columns)}: only numbers, stop words and words that no two texts share."
+        ) from error
+    # Chosen here rather than by max_features, whose ties fall differently from one processor to another.
+    spread = np.bincount(counts.indices)
+    kept = np.sort(np.argsort(-spread, kind="stable")[:MOST_WORDS])
+    words = vectorizer.get_feature_names_out()[kept].tolist()
+    encoder = TextEncoder(columns, words, np.log((1 + table.n) / (1 + spread[kept])) + 1)
+    matrix = encoder.weigh(counts[:, kept])
+    fields = replace(labelled_fields(table, first=[], last=columns), matrix=matrix, matrix_names=words)
+    notes = [f"used {listed(columns)} as tf-idf of {counted(len(words), 'word')}"]
+    return feature_dataset(matrix, metric, reduce, fields, encoder, names=words, notes=notes, noun="word")
+
+
+def _vectorizer(**options: Any) -> Any:
+    from sklearn.feature_extraction.text import CountVectorizer
+
+    return CountVectorizer(token_pattern=WORD, dtype=np.float32, **options)
+
+
+def _joined(table: Table, columns: list[str]) -> list[str]:
+    return ["\n".join(map(shown, parts)) for parts in zip(*map(table.cells, columns), strict=True)]
