@@ -1,0 +1,31 @@
+/** What a user can ask of a view. The buttons and the keys share these. */
+
+import type { Context, Tool } from "./context";
+import type { Stage } from "./map/stage";
+
+export type Actions = ReturnType<typeof createActions>;
+
+export function createActions(context: Context, stage: Stage) {
+  const { source } = context;
+  return {
+    playOrPause() {
+      context.played.value = true;
+      source.send({ type: source.report.value.panels.some((panel) => panel.running) ? "pause" : "play" });
+    },
+    step: (steps: number) => source.send({ type: "step", steps }),
+    restart() {
+      stage.fit();
+      source.send({ type: "restart" });
+    },
+    zoom: (factor: number) => stage.zoom(factor),
+    fit: () => stage.fit(),
+    choose(tool: Tool) {
+      context.tool.value = tool;
+    },
+    clear() {
+      context.isolated.value = [];
+      context.hover.value = null;
+      source.send({ type: "deselect" });
+    },
+  };
+}

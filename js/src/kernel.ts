@@ -1,0 +1,103 @@
+/** The Source that a Python kernel feeds, through an anywidget model. */
+
+import type { AnyModel } from "@anywidget/types";
+import { Signal } from "./core/signal";
+import type { Frame, Question, Report, RowInfo, Source } from "./protocol";
+
+type Message =
+  | { type: "update"; report: Report; frames: Frame[]; confirm: boolean }
+  | { type: "answer"; id: string; info: RowInfo | null };
+
+type Listen = (event: string, handler: (message: Message, buffers: DataView[]) => void) => void;
+
+/**
+ * Moving frames arrive as messages, which are lost if no view is there yet. Resting ones lie in traits, so that a
+ * view that opens late, or while the kernel is busy, still finds them. Serial numbers say which is newer.
+ */
+export function kernelSource(model: AnyModel, lifetime: AbortSignal): Source {
+  const listen: Listen = (event, handler) => {
+    model.on(event, handler);
+    lifetime.addEventListener("abort", () => model.off(event, handler));
+  };
+
+  function trait<T>(name: string): Signal<T> {
+    const signal = new Signal<T>(model.get(name));
+    listen(`change:${name}`, () => {
+      signal.value = model.get(name);
+    });
+    return signal;
+  }
+
+  function newest<T extends { serial: number } | null>(name: string): Signal<T> {
+    const signal = new Signal<T>(model.get(name).serial === undefined ? null : model.get(name));
+    listen(`change:${name}`, () => offer(signal, model.get(name)));
+    return signal;
+  }
+
+  const setup: Source["setup"] = model.get("_setup");
+  const report = newest<Report>("_report");
+  const frames = setup.panels.map((_, panel) => newest<Frame | null>(`_frame_${panel}`));
+  let unconfirmed: number | null = null;
+
+  listen("msg:custom", (message, buffers) => {
+    if (message.type !== "update") return;
+    if (message.confirm) unconfirmed = message.report.serial;
+    offer(report, message.report);
+    for (const [index, frame] of message.frames.entries()) {
+      offer(frames[frame.panel], { ...frame, data: buffers[index] });
+    }
+  });
+
+  const viewer = uniqueId();
+  model.send({ type: "hello", viewer });
+  lifetime.addEventListener("abort", () => model.send({ type: "goodbye", viewer }));
+
+  return {
+    setup,
+    report,
+    frames,
+    paint: trait("_paint"),
+    selected: trait("_selected"),
+    theme: trait("theme"),
+    showRepulsion: trait("show_repulsion"),
+    send: (command) => model.send(command),
+    ask: questioner(model, listen),
+    drawn() {
+      if (unconfirmed !== null) model.send({ type: "drawn", serial: unconfirmed });
+      unconfirmed = null;
+    },
+  };
+}
+
+function offer<T extends { serial: number } | null>(signal: Signal<T>, candidate: T): void {
+  if (candidate && candidate.serial > (signal.value?.serial ?? -1)) signal.value = candidate;
+}
+
+function uniqueId(): string {
+  return Math.random().toString(36).slice(2);
+}
+
+/** Keep one question in flight and only the latest waiting, so that a busy kernel finds no queue of stale ones. */
+function questioner(model: AnyModel, listen: Listen): Source["ask"] {
+  type Asked = { id: string; question: Question; resolve: (info: RowInfo | null) => void };
+  let inFlight: Asked | null = null;
+  let waiting: Asked | null = null;
+
+  function askNext() {
+    [inFlight, waiting] = [waiting, null];
+    if (inFlight) model.send({ ...inFlight.question, id: inFlight.id });
+  }
+
+  listen("msg:custom", (message) => {
+    if (message.type !== "answer" || message.id !== inFlight?.id) return;
+    inFlight.resolve(message.info);
+    askNext();
+  });
+
+  return (question) =>
+    new Promise((resolve) => {
+      waiting?.resolve(null);
+      waiting = { id: uniqueId(), question, resolve };
+      if (!inFlight) askNext();
+    });
+}

@@ -1,0 +1,56 @@
+/** The colour of each point and the order in which the points are drawn. All panels of a view share them. */
+
+import type { Context } from "../context";
+import { unpack } from "../core/numbers";
+import { derived, type Readable } from "../core/signal";
+import type { Paint, Theme } from "../protocol";
+
+export interface Ink {
+  /** Four bytes a point: red, green, blue and one of padding. */
+  colors: Uint8Array;
+  order: Uint32Array;
+}
+
+/** Null while the kernel does the drawing. */
+export function followInk({ source, theme, highlight }: Context): Readable<Ink | null> {
+  let shuffled: Uint32Array | undefined;
+  return derived([source.paint, source.selected, theme, highlight], () => {
+    const { codes, tables, missingCode, dimmedCode } = source.paint.value;
+    if (!codes) return null;
+    const shown = unpack(codes, Uint16Array);
+    const { bits } = source.selected.value;
+    const bright = new Set(highlight.value);
+    const table = unpack(tables[theme.value], Uint8Array);
+    const colors = new Uint8Array(4 * shown.length);
+    for (let row = 0; row < shown.length; row++) {
+      const unselected = bits !== null && !((bits.getUint8(row >> 3) >> (row & 7)) & 1);
+      if (unselected || (bright.size > 0 && !bright.has(shown[row]))) shown[row] = dimmedCode;
+      for (let channel = 0; channel < 3; channel++) colors[4 * row + channel] = table[3 * shown[row] + channel];
+    }
+    shuffled ??= shuffledRows(shown.length);
+    const order = new Uint32Array(shown.length);
+    let [under, over] = [0, order.length];
+    for (const row of shuffled) {
+      order[shown[row] === dimmedCode || shown[row] === missingCode ? under++ : --over] = row;
+    }
+    return { colors, order };
+  });
+}
+
+/** In row order, data sorted by class would hide its first classes under its last. */
+function shuffledRows(n: number): Uint32Array {
+  const rows = new Uint32Array(n);
+  let state = 1;
+  for (let i = 0; i < n; i++) {
+    state = (state * 48271) % 0x7fffffff;
+    const other = state % (i + 1);
+    rows[i] = rows[other];
+    rows[other] = i;
+  }
+  return rows;
+}
+
+export function cssColor(paint: Paint, theme: Theme, code: number): string {
+  const channels = [0, 1, 2].map((channel) => paint.tables[theme].getUint8(3 * code + channel));
+  return `rgb(${channels.join(" ")})`;
+}

@@ -1,0 +1,100 @@
+import { clamp, mix, mixSize, unpack } from "../core/numbers";
+import type { Box, PointFrame, XY } from "../protocol";
+import type { Places } from "./layer";
+
+const SHORTEST_MS = 30;
+const LONGEST_MS = 350;
+
+/** Coordinates are shares of the box, so a map that grows a thousandfold between two frames still glides. */
+interface Pose {
+  shares: Float32Array;
+  box: Box;
+  radius: number;
+}
+
+/** Points on their way from where they were drawn last to the newest frame. */
+export class Motion implements Places {
+  from: Pose;
+  to: Pose;
+  /** How far along, from 0 to 1. */
+  share = 1;
+  #arrivedAt = performance.now();
+  #duration = 0;
+  #usualGap = 60;
+
+  constructor(frame: PointFrame) {
+    this.from = this.to = decode(frame);
+  }
+
+  /** Head for `frame`, timed to get there just after the next one is due. */
+  retarget(frame: PointFrame, glide: boolean): void {
+    const now = performance.now();
+    const gap = now - this.#arrivedAt;
+    if (gap < LONGEST_MS) this.#usualGap = mix(this.#usualGap, gap, 0.3);
+    const next = decode(frame);
+    this.from = glide ? this.#currentPose(next) : next;
+    this.to = next;
+    this.#duration = gap < LONGEST_MS ? clamp(1.3 * this.#usualGap, SHORTEST_MS, LONGEST_MS) : LONGEST_MS;
+    this.#arrivedAt = now;
+    this.share = glide ? 0 : 1;
+  }
+
+  advance(now: number): boolean {
+    if (this.share < 1) this.share = clamp((now - this.#arrivedAt) / this.#duration, 0, 1);
+    return this.share < 1;
+  }
+
+  get box(): Box {
+    const [left, right] = this.#span(0);
+    const [bottom, top] = this.#span(1);
+    return [left, bottom, right, top];
+  }
+
+  get radius(): number {
+    return mixSize(this.from.radius, this.to.radius, this.share);
+  }
+
+  locate(row: number): XY | null {
+    if (!this.to.shares[2 * row]) return null;
+    const [left, bottom, right, top] = this.box;
+    return [mix(left, right, this.#coordinate(2 * row)), mix(bottom, top, this.#coordinate(2 * row + 1))];
+  }
+
+  nearest([x, y]: XY, reach: number): number | null {
+    const [left, bottom, right, top] = this.box;
+    let found: number | null = null;
+    let least = reach * reach;
+    for (let i = 0; i < this.to.shares.length; i += 2) {
+      const dx = mix(left, right, this.#coordinate(i)) - x;
+      const dy = mix(bottom, top, this.#coordinate(i + 1)) - y;
+      const squared = dx * dx + dy * dy;
+      if (squared < least && this.to.shares[i] > 0) {
+        least = squared;
+        found = i / 2;
+      }
+    }
+    return found;
+  }
+
+  #coordinate(index: number): number {
+    return mix(this.from.shares[index], this.to.shares[index], this.share);
+  }
+
+  #span(axis: number): XY {
+    const [a, b] = [this.from.box, this.to.box];
+    const middle = mix(a[axis] + a[axis + 2], b[axis] + b[axis + 2], this.share) / 2;
+    const half = mixSize(a[axis + 2] - a[axis], b[axis + 2] - b[axis], this.share) / 2;
+    return [middle - half, middle + half];
+  }
+
+  /** A point that was hidden until `next` appears in place. */
+  #currentPose(next: Pose): Pose {
+    const shares = this.to.shares.map((share, i) => (share ? this.#coordinate(i) : next.shares[i]));
+    return { shares, box: this.box, radius: this.radius };
+  }
+}
+
+function decode({ data, format, box, radius }: PointFrame): Pose {
+  if (format === "float32") return { shares: unpack(data, Float32Array), box, radius };
+  return { shares: new Float32Array(unpack(data, Uint16Array)).map((value) => value / 0xffff), box, radius };
+}

@@ -1,0 +1,30 @@
+import { html, svg } from "../core/dom";
+
+const ICONS = {
+  play: "M5.5 3.2v9.6L13 8z",
+  pause: "M4.6 3.5h1.6v9H4.6zM9.8 3.5h1.6v9H9.8z",
+  step: "M4 3.8v8.4L10 8zM12.3 3.5v9",
+  restart: "M3.2 6.2A5.1 5.1 0 1 1 3 9.2M2.8 2.8v3.6h3.6",
+  pan: "M8 1.8v12.4M1.8 8h12.4M6.2 3.5 8 1.7l1.8 1.8M6.2 12.5 8 14.3l1.8-1.8M3.5 6.2 1.7 8l1.8 1.8M12.5 6.2 14.3 8l-1.8 1.8",
+  lasso:
+    "M4.4 10.1C3 9.3 2 8.1 2 6.7 2 4.4 4.7 2.6 8 2.6s6 1.8 6 4.1-2.7 4.1-6 4.1H7M5.6 9.4a1.4 1.4 0 1 0 .01 0M5.6 12.2c0 1-.5 1.7-1.4 2.1",
+  box: "M2.5 5V3h2M7 3h2M11.5 3h2v2M13.5 7.3v1.4M13.5 11v2h-2M9 13H7M4.5 13h-2v-2M2.5 8.7V7.3",
+  fit: "M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10M8 7.4a.6.6 0 1 0 .01 0",
+};
+
+export type Icon = keyof typeof ICONS;
+
+export function iconButton(icon: Icon, label: string, key: string, action: () => void): HTMLButtonElement {
+  const button = html("button", { type: "button", class: "tm-button" });
+  button.addEventListener("click", action);
+  dress(button, icon, label, key);
+  return button;
+}
+
+/** Give a button its picture and its name. */
+export function dress(button: HTMLButtonElement, icon: Icon, label: string, key: string): void {
+  button.ariaLabel = label;
+  button.title = `${label} (${key})`;
+  button.dataset.icon = icon;
+  button.replaceChildren(svg("svg", { viewBox: "0 0 16 16", "aria-hidden": "true" }, svg("path", { d: ICONS[icon] })));
+}

@@ -1,0 +1,92 @@
+import { html, setText } from "../core/dom";
+import { clamp, mix, mixSize } from "../core/numbers";
+import { effect } from "../core/signal";
+import type { DialSpec, DialValue, Source } from "../protocol";
+
+const NOTCHES = 200;
+/** The share of an endless dial that its finite values take. */
+const FINITE = 0.93;
+/** A drag that comes this near to a mark lands on it. */
+const SNAP = 0.015;
+/** After the user's last move, reports that still carry an older value are ignored for this long. */
+const GRACE_MS = 1500;
+const SEND_EVERY_MS = 50;
+
+function placeOf({ low, high, log, endless }: DialSpec, value: DialValue): number {
+  if (value === null) return 1;
+  const within = clamp(value, low, high);
+  const share = log ? Math.log(within / low) / Math.log(high / low) : (within - low) / (high - low);
+  return endless ? share * FINITE : share;
+}
+
+function valueAt({ low, high, log, endless, whole }: DialSpec, place: number): DialValue {
+  if (endless && place > (1 + FINITE) / 2) return null;
+  const value = (log ? mixSize : mix)(low, high, Math.min(1, endless ? place / FINITE : place));
+  return whole ? Math.round(value) : Number(value.toPrecision(2));
+}
+
+/** A labelled slider for one live setting, with its named marks beneath. */
+export function dial(source: Source, spec: DialSpec): HTMLElement {
+  const slider = html("input", { type: "range", min: 0, max: NOTCHES, "aria-label": spec.label });
+  const readout = html("output");
+  const marks = html("div", { class: "tm-dial-marks" });
+  const label = html("div", { class: "tm-dial-label", title: spec.help }, html("span", {}, spec.label), readout);
+  let current: DialValue = null;
+  let movedAt = -GRACE_MS;
+  let sendTimer = 0;
+  let dragging = false;
+
+  function show(value: DialValue) {
+    current = value;
+    const text = value === null ? (spec.endless ?? "∞") : String(Number(value.toPrecision(3)));
+    slider.valueAsNumber = Math.round(placeOf(spec, value) * NOTCHES);
+    slider.ariaValueText = text;
+    setText(readout, text);
+  }
+
+  function choose(value: DialValue) {
+    show(value);
+    movedAt = performance.now();
+    if (sendTimer) return;
+    sendTimer = setTimeout(() => {
+      sendTimer = 0;
+      source.send({ type: "dial", name: spec.name, value: current });
+    }, SEND_EVERY_MS);
+  }
+
+  slider.addEventListener("pointerdown", () => {
+    dragging = true;
+  });
+  slider.addEventListener("keydown", () => {
+    dragging = false;
+  });
+  slider.addEventListener("input", () => {
+    let notch = slider.valueAsNumber;
+    const mark = dragging && spec.marks.find(([value]) => Math.abs(placeOf(spec, value) - notch / NOTCHES) < SNAP);
+    // Rounding can give two notches one value; an arrow key must still get past them.
+    const direction = dragging ? 0 : Math.sign(notch - placeOf(spec, current) * NOTCHES);
+    while (direction && notch > 0 && notch < NOTCHES && valueAt(spec, notch / NOTCHES) === current) notch += direction;
+    choose(mark ? mark[0] : valueAt(spec, notch / NOTCHES));
+  });
+
+  for (const [value, name] of spec.marks) {
+    const place = placeOf(spec, value);
+    const mark = html("button", { type: "button", tabindex: -1, title: `${spec.label} ${value ?? "∞"}` }, name);
+    mark.style.setProperty("--tm-place", String(place));
+    // A name at either end is kept within the dial.
+    mark.style.setProperty("--tm-anchor", String(place > 0.96 ? 1 : place < 0.04 ? 0 : 0.5));
+    mark.addEventListener("click", () => choose(value));
+    marks.append(mark);
+  }
+
+  effect([source.report], () => {
+    if (performance.now() - movedAt >= GRACE_MS || source.report.value.dials[spec.name] === current) {
+      movedAt = dragging && slider.matches(":active") ? movedAt : -GRACE_MS;
+      show(source.report.value.dials[spec.name]);
+    }
+  });
+
+  const element = html("div", { class: "tm-dial", "data-dial": spec.name }, label, slider, marks);
+  element.style.setProperty("--tm-marks", String(spec.marks.length));
+  return element;
+}

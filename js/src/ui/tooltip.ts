@@ -1,0 +1,39 @@
+import type { Context, Hover } from "../context";
+import { html } from "../core/dom";
+import { clamp } from "../core/numbers";
+import { swatch } from "./legend";
+
+const GAP = 16;
+
+/** The card that describes the hovered row. It stays inside `root`. */
+export function tooltip(context: Context, root: HTMLElement): HTMLElement {
+  const element = html("div", { class: "tm-tooltip", role: "tooltip", hidden: "" });
+  context.hover.listen((hover) => {
+    element.hidden = !hover;
+    if (!hover) return;
+    element.replaceChildren(...(hover.info ? described(context, hover.info) : sketched(context, hover.row)));
+    const bounds = root.getBoundingClientRect();
+    const [x, y] = [hover.pointer[0] - bounds.left, hover.pointer[1] - bounds.top];
+    const fitsRight = x + GAP + element.offsetWidth < bounds.width;
+    element.style.left = `${Math.max(0, fitsRight ? x + GAP : x - GAP - element.offsetWidth)}px`;
+    element.style.top = `${clamp(y + GAP / 2, 0, bounds.height - element.offsetHeight - 4)}px`;
+  });
+  return element;
+}
+
+function described(context: Context, { code, title, fields }: Omit<NonNullable<Hover["info"]>, "row" | "places">) {
+  const cells = fields.flatMap(([name, value]) => [html("dt", {}, name), html("dd", {}, value)]);
+  return [html("div", { class: "tm-tooltip-title" }, swatch(context, code), title), html("dl", {}, ...cells)];
+}
+
+/** What can be said without the source: the row and its category. */
+function sketched(context: Context, row: number): HTMLElement[] {
+  const { codes, legend, missingCode } = context.source.paint.value;
+  const code = codes?.getUint16(2 * row, true) ?? missingCode;
+  const fields: [string, string][] = [];
+  if (legend.kind === "category") {
+    const entry = legend.entries.find((candidate) => candidate.code === code);
+    if (entry) fields.push([legend.title, entry.label]);
+  }
+  return described(context, { code, title: `row ${row}`, fields });
+}

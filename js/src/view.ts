@@ -1,0 +1,65 @@
+/** Put the parts of a view together. */
+
+import { createActions } from "./actions";
+import { type Context, createContext } from "./context";
+import { html, onResize } from "./core/dom";
+import { clamp } from "./core/numbers";
+import { effect } from "./core/signal";
+import { attachGestures } from "./map/gestures";
+import { attachHover } from "./map/hover";
+import { Stage } from "./map/stage";
+import type { Source } from "./protocol";
+import { panelCard } from "./ui/card";
+import { controls } from "./ui/controls";
+import { recallCurve } from "./ui/curve";
+import { footer } from "./ui/footer";
+import { attachKeyboard } from "./ui/keyboard";
+import { legend } from "./ui/legend";
+import { tooltip } from "./ui/tooltip";
+import { tradeoffChart } from "./ui/tradeoff";
+
+const NARROWEST_PANEL = 235;
+
+/** Show `source` in `parent` until `lifetime` ends. */
+export function mountView(parent: HTMLElement, source: Source, lifetime: AbortSignal): void {
+  const context = createContext(source, lifetime);
+  const { comparison } = source.setup;
+  const grid = html("div", { class: "tm-grid" });
+  const stage = new Stage(context, grid);
+  const actions = createActions(context, stage);
+
+  for (const panel of stage.panels) {
+    grid.append(panelCard(context, panel));
+    attachGestures(context, stage, panel);
+    attachHover(context, panel);
+  }
+  onResize(grid, lifetime, () => arrange(context, grid));
+
+  const chart = comparison ? tradeoffChart(context) : recallCurve(context);
+  const side = html("div", { class: "tm-side" }, legend(context), chart);
+  const root = html(
+    "div",
+    { class: `tugmap ${comparison ? "tm-comparison" : "tm-single"}`, tabindex: 0, role: "group", "aria-label": "Map" },
+    html("div", { class: "tm-body" }, grid, side),
+    controls(context, actions, stage.following),
+    footer(context, actions),
+  );
+  root.append(tooltip(context, root));
+  attachKeyboard(root, actions);
+  effect([context.theme, context.tool], () => {
+    root.dataset.theme = context.theme.value;
+    root.dataset.tool = context.tool.value;
+  });
+  parent.append(root);
+}
+
+/** Fill the rows evenly, and give the maps a height that suits their width. */
+function arrange({ source: { setup } }: Context, grid: HTMLElement): void {
+  const width = grid.clientWidth;
+  if (width === 0) return;
+  const rows = Math.ceil(setup.panels.length / Math.max(2, Math.floor(width / NARROWEST_PANEL)));
+  const columns = setup.columns ?? Math.ceil(setup.panels.length / rows);
+  const height = setup.comparison ? clamp((0.92 * width) / columns, 110, 460) : clamp(0.76 * width, 300, 580);
+  grid.style.setProperty("--tm-columns", String(columns));
+  grid.style.setProperty("--tm-height", `${Math.round(setup.height ?? height)}px`);
+}

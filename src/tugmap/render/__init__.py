@@ -1,0 +1,1 @@
+"""One Scene behind every picture of a map: colours, sizes, extents, rasters and stills."""

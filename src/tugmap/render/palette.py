@@ -1,0 +1,70 @@
+"""Colours, as (m, 3) uint8 tables for the light and the dark theme."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+import numpy as np
+
+from tugmap.runtime.arrays import Array
+
+Theme = Literal["light", "dark"]
+Tables = dict[Theme, Array]
+
+PLAIN: dict[Theme, str] = {"light": "#3567b0", "dark": "#86b3f5"}
+MISSING: dict[Theme, str] = {"light": "#b4b9c0", "dark": "#626973"}
+DIMMED: dict[Theme, str] = {"light": "#dfe2e6", "dark": "#30353c"}
+
+# Okabe and Ito's colours, the faint yellow last. Their black becomes white on a dark ground.
+_OKABE_ITO = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442")
+_EIGHTH: dict[Theme, str] = {"light": "#1c2026", "dark": "#f4f4f4"}
+_VIRIDIS = "#440154 #482475 #414487 #355f8d #2a788e #21918c #22a884 #44bf70 #7ad151 #bddf26 #fde725"
+_LUMA = np.array([0.299, 0.587, 0.114]) / 255
+
+
+def parse(colors: Iterable[str]) -> Array:
+    """Turn "#rrggbb" strings into a table."""
+    return np.frombuffer(bytes.fromhex("".join(color[1:7] for color in colors)), np.uint8).reshape(-1, 3)
+
+
+def distinct(count: int) -> Tables:
+    """Colours for categories: Okabe-Ito up to 8, then Glasbey's, which repeat after about 240."""
+    if count <= len(_OKABE_ITO) + 1:
+        hues = _legible(parse(_OKABE_ITO))
+        return {theme: np.vstack([hues[theme], parse([_EIGHTH[theme]])])[:count] for theme in hues}
+    import colorcet
+
+    glasbey = parse(colorcet.b_glasbey_category10)
+    colorful = glasbey[np.ptp(glasbey, axis=1) > 30]  # grey means missing
+    return _legible(colorful[np.arange(count) % len(colorful)])
+
+
+def sequential(count: int) -> Tables:
+    """Viridis, for numbers. The dark theme leaves out its darkest end."""
+    stops = parse(_VIRIDIS.split())
+
+    def between(first: float, last: float) -> Array:
+        shares, known = np.linspace(first, last, count), np.linspace(0, 1, len(stops))
+        return np.column_stack([np.interp(shares, known, channel) for channel in stops.T]).round().astype(np.uint8)
+
+    return {"light": between(0, 0.97), "dark": between(0.14, 1)}
+
+
+def as_given(colors: Iterable[str]) -> Tables:
+    """The user's own colours, unchanged but that near-black ones are lifted off the dark ground."""
+    table = parse(colors)
+    return {"light": table, "dark": _lifted(table, 0.25)}
+
+
+def _legible(table: Array) -> Tables:
+    darkened = table * np.minimum(1, 0.76 / _luma(table))
+    return {"light": darkened.round().astype(np.uint8), "dark": _lifted(table, 0.48)}
+
+
+def _lifted(table: Array, least_luma: float) -> Array:
+    luma = _luma(table)
+    whiteness = np.maximum(0, least_luma - luma) / np.maximum(1 - luma, 1e-3)
+    return (table + (255 - table) * whiteness).round().astype(np.uint8)
+
+
+def _luma(table: Array) -> Array:
+    return (table * _LUMA).sum(axis=1, keepdims=True)

@@ -1,0 +1,73 @@
+"""Pictures of a map made in Python, whose size does not depend on the number of points."""
+
+import io
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image
+
+from tugmap.render.coloring import FIRST_CODE
+from tugmap.render.palette import Theme
+from tugmap.render.placement import Box, Placement
+from tugmap.render.scene import Scene
+from tugmap.render.shading import shade
+from tugmap.runtime.arrays import Array, Floats
+
+
+class Rasterizer:
+    """Draws maps in the colours of one scene.
+
+    With `aggregate`, datashader first sums the points of each pixel, so that the cost of shading follows the pixels.
+    Without it every point is stamped, which spares a small picture the seconds that datashader takes to start.
+    """
+
+    def __init__(self, scene: Scene, theme: Theme, highlight: Sequence[int] = (), *, aggregate: bool) -> None:
+        self._scene, self._to_discs = scene, _aggregated if aggregate else _one_each
+        codes = scene.shown_codes(highlight)
+        channels = np.ascontiguousarray(scene.coloring.tables[theme].T)
+        grey = codes < FIRST_CODE
+        groups: list[Array | slice] = [np.flatnonzero(grey), np.flatnonzero(~grey)] if grey.any() else [slice(None)]
+        self._layers = [(rows, channels.take(codes[rows], axis=1)) for rows in groups]
+
+    def draw(self, placement: Placement, window: Box, width: int, height: int, ratio: float = 1.0) -> Array:
+        """An RGBA image of the part of the map in `window`, with `ratio` of its pixels to a CSS pixel."""
+        least, greatest = self._scene.radii
+        radius = min(max(placement.radius * width / window.width, least * ratio), greatest * ratio)
+        layers = [
+            self._to_discs(placement.positions[rows], colors, window, width, height)
+            for rows, colors in self._layers
+            if colors.size
+        ]
+        return shade(layers, width, height, radius, self._scene.opacity)
+
+
+def to_png(image: Image.Image, effort: int) -> bytes:
+    """Encode an image. `effort` runs from 1, the fastest, to 9, the smallest."""
+    file = io.BytesIO()
+    image.save(file, "PNG", compress_level=effort)
+    return file.getvalue()
+
+
+def _one_each(positions: Floats, colors: Array, window: Box, width: int, height: int) -> Floats:
+    x = (positions[:, 0] - np.float64(window.left)) * (width / window.width)
+    y = (np.float64(window.top) - positions[:, 1]) * (height / window.height)
+    return _discs(x, y, np.ones(len(x)), *colors)
+
+
+def _aggregated(positions: Floats, colors: Array, window: Box, width: int, height: int) -> Floats:
+    import datashader
+    import pandas as pd
+
+    columns = {"x": positions[:, 0], "y": positions[:, 1], **dict(zip("rgb", colors, strict=True))}
+    canvas = datashader.Canvas(width, height, (window.left, window.right), (window.bottom, window.top))
+    totals = datashader.summary(points=datashader.count(), **{channel: datashader.sum(channel) for channel in "rgb"})
+    pixels = canvas.points(pd.DataFrame(columns, copy=False), "x", "y", totals)
+    filled = np.flatnonzero(pixels["points"].values)
+    points = pixels["points"].values.take(filled)
+    row, column = np.divmod(filled, width)
+    means = [pixels[channel].values.take(filled) / points for channel in "rgb"]
+    return _discs(column + 0.5, height - 0.5 - row, points, *means)
+
+
+def _discs(*columns: Array) -> Floats:
+    return np.stack(columns, axis=1, dtype=np.float32)

@@ -1,0 +1,40 @@
+"""How the rows of a data set look, wherever they are drawn."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tugmap.render.coloring import DIMMED_CODE, Coloring
+from tugmap.runtime.arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """The colours and sizes that all panels and all renderers share. `selected` is a mask, or None for no selection."""
+
+    coloring: Coloring
+    selected: Array | None = None
+
+    @property
+    def n(self) -> int:
+        """The number of points."""
+        return len(self.coloring.codes)
+
+    @property
+    def opacity(self) -> float:
+        """How much of what lies beneath it one point hides."""
+        return 0.72
+
+    @property
+    def radii(self) -> tuple[float, float]:
+        """The least and the greatest radius of a point, in CSS pixels. Few points stay visible however they crowd."""
+        return min(2.0, max(0.3, 150 / math.sqrt(self.n))), 5.0 if self.n < 500 else 4.0
+
+    def shown_codes(self, highlight: Sequence[int] = ()) -> Array:
+        """Each point's colour code, dimmed unless it is selected and among the `highlight` codes, if there are any."""
+        codes = self.coloring.codes
+        if highlight:
+            codes = np.where(np.isin(codes, highlight, kind="table"), codes, DIMMED_CODE)
+        return codes if self.selected is None else np.where(self.selected, codes, DIMMED_CODE)
