@@ -26,6 +26,7 @@ def arrange(vectors: Floats, bounds: Ints, guide: Floats | None, job: Job) -> Fl
     scales = np.divide(2 * _FILL * radii[:, None], high - low, out=np.zeros_like(low), where=high > low)
     if guide is None:
         centres = _sunflower(sizes)
+        scales[high < -low] *= -1
     else:
         centres = np.add.reduceat(guide, firsts) / sizes[:, None]
         agreement = np.add.reduceat(vectors * (guide - np.repeat(centres, sizes, axis=0))[:, axis_of], firsts)

@@ -157,7 +157,8 @@ def _aggregate(starts: Ints, columns: Ints, weights: Floats) -> tuple[Ints, int]
         if founded[i] < 0:
             best = 0.0
             for edge in range(starts[i], starts[i + 1]):
-                if (group := founded[columns[edge]]) >= 0:
+                group = founded[columns[edge]]
+                if group >= 0:
                     ties[group] += weights[edge]
                     if ties[group] > best:
                         best, groups[i] = ties[group], group
