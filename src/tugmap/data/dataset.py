@@ -10,7 +10,6 @@ from tugmap.data.files import file_kind, load
 from tugmap.data.matrices import Matrix, as_matrix, check_finite, dense
 from tugmap.data.neighbors import Neighbors
 from tugmap.data.projection import Projection
-from tugmap.data.series import alignment
 from tugmap.data.wording import unknown
 from tugmap.runtime.arrays import Floats, Ints
 
@@ -77,7 +76,7 @@ class Dataset:
         elif isinstance(spec, list | tuple) and len(spec) == 2 and all(isinstance(name, str) for name in spec):
             spec = np.column_stack([self._coordinate(name, what) for name in spec])
         positions = dense(as_matrix(spec, what)).astype(np.float64, order="C")
-        if (places := alignment(spec, self.fields.index, what)) is not None:
+        if (places := self.fields.places(spec, what)) is not None:
             positions = positions[places]
         if positions.shape != (self.n, 2):
             raise ValueError(f"{what} must have the shape ({self.n}, 2), a position a row, not {positions.shape}.")

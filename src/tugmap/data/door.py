@@ -10,7 +10,7 @@ from scipy import sparse
 from tugmap.data.annotated import is_annotated, open_annotated
 from tugmap.data.dataset import Dataset
 from tugmap.data.features import open_array
-from tugmap.data.files import load
+from tugmap.data.files import file_kind, load
 from tugmap.data.ids import with_ids
 from tugmap.data.metric import metric_name
 from tugmap.data.neighbor_lists import open_neighbor_graph, open_neighbors
@@ -59,6 +59,8 @@ def _open(X: Any, labels: Collection[str], given: Mapping[str, Any]) -> Dataset:
         _takes(given, "a networkx graph", *["metric"] * (metric == "graph"))
         return open_networkx(X)
     if is_texts(X):
+        if all(isinstance(item, str) and file_kind(item) and " " not in item for item in X):
+            raise ValueError("This is a list of files. Pass one path, or join them first (for FASTA, tm.signatures).")
         _takes(given, "a list of texts", "metric", "reduce")
         return _open_table(table_of_texts(X), labels, {**given, "text": "text"})
     if is_table(X):

@@ -1,7 +1,8 @@
 """One value for each row, typed for showing: categories, numbers, colours or text."""
 
+import dataclasses
 import re
-from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any, Literal
 
 import numpy as np
@@ -29,7 +30,7 @@ CLASS_WORDS = frozenset(
 HEX_COLOR = re.compile(r"#(?:[0-9a-fA-F]{3}|[0-9a-fA-F]{6}|[0-9a-fA-F]{8})")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclasses.dataclass(frozen=True, eq=False)
 class Field:
     """A named value for each row.
 
@@ -40,7 +41,7 @@ class Field:
     name: str
     kind: Literal["category", "number", "color", "text"]
     values: Array
-    levels: list[str]
+    levels: list[str] = dataclasses.field(default_factory=list)
     colors: list[str] | None = None  # one for each level, if the data brought its own
 
     def shown(self, row: int) -> str:
@@ -93,28 +94,38 @@ def infer_field(name: str, values: Array) -> Field:
         if _are_class_ids(name, values):
             return _coded(name, values)
         numbers = values.astype(np.float64)
-        return Field(name, "number", np.where(np.isfinite(numbers), numbers, np.nan), [])
+        return Field(name, "number", np.where(np.isfinite(numbers), numbers, np.nan))
     if kind == "M":
         days = (values - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
-        return Field(name, "number", 1970 + days / 365.2425, [])
+        return Field(name, "number", 1970 + days / 365.2425)
     if kind == "m":
-        return Field(name, "number", values / np.timedelta64(1, "s"), [])
+        return Field(name, "number", values / np.timedelta64(1, "s"))
     if kind == "O" and (plain := numbers_among_objects(values)) is not None:
         return infer_field(name, plain)
     field = _coded(name, values)
     if field.levels and all(HEX_COLOR.fullmatch(level) for level in field.levels):
-        return Field(name, "color", np.array([*map(six_digit_hex, field.levels), ""])[field.values], [])
+        return Field(name, "color", np.array([*map(six_digit_hex, field.levels), ""])[field.values])
     if len(field.levels) > max(FEW_LEVELS, 0.9 * np.count_nonzero(field.values >= 0)):
-        return Field(name, "text", np.array([*field.levels, ""], dtype=object)[field.values], [])
+        return Field(name, "text", np.array([*field.levels, ""], dtype=object)[field.values])
     return field
 
 
-def numbers_among_objects(values: Array) -> Array | None:
+def numbers_among_objects(values: Array, booleans: bool = False) -> Array | None:
     """Return an object array as numbers, if every cell that is not missing is one."""
-    numeric = (int, float, np.integer, np.floating)
-    if not all((isinstance(value, numeric) and not isinstance(value, bool)) or not shown(value) for value in values):
-        return None
-    return np.array([value if isinstance(value, numeric) else np.nan for value in values])
+    numbers: list[Any] = []
+    for value in values:
+        if isinstance(value, bool | np.bool_):
+            if not booleans:
+                return None
+            numbers.append(int(value))
+        elif isinstance(value, int | float | np.integer | np.floating | Decimal):
+            numbers.append(value)
+        elif shown(value):
+            return None
+        else:
+            numbers.append(np.nan)
+    array = np.array(numbers)
+    return array.astype(np.float64) if array.dtype.kind == "O" else array
 
 
 def six_digit_hex(color: str) -> str:
@@ -127,7 +138,7 @@ def _are_class_ids(name: str, values: Array) -> bool:
     present = values[np.isfinite(values)]
     # Whole numbers become floats when a cell is empty. Otherwise floats were meant as amounts.
     meant_whole = values.dtype.kind != "f" or len(present) < len(values) or names_classes(name)
-    if not (len(present) and meant_whole and (present % 1 == 0).all()):
+    if not (len(present) and meant_whole and (np.rint(present) == present).all()):
         return False
     levels = np.unique(present)
     if names_classes(name):

@@ -8,8 +8,9 @@ from scipy import sparse
 
 from tugmap.data.field import Field, infer_field, shown
 from tugmap.data.matrices import Matrix, dense
-from tugmap.data.series import Column, alignment, loose_column
+from tugmap.data.series import Column, alignment, is_a, loose_column
 from tugmap.data.wording import unknown
+from tugmap.runtime.arrays import Ints
 
 HOVER_FIELDS = 6
 NAMED_POSITIONS = 10_000  # an unnamed matrix wider than this lists no columns
@@ -25,6 +26,7 @@ class Fields:
     matrix: Matrix | None = None
     matrix_names: list[str] | None = None  # without names, the columns are "x0", "x1"...
     telling: tuple[str, ...] = ()  # the columns that say most about a row, best first
+    ids: Any = None  # the index that id= made, to which a Series may be aligned instead
 
     def names(self) -> list[str]:
         """Return every name that resolve() takes."""
@@ -42,13 +44,26 @@ class Fields:
             label = getattr(spec, "name", None)
             name = "" if label is None else str(label)
             column = loose_column(name, spec)
-            if (places := alignment(spec, self.index, "A Series")) is not None:
+            if (places := self.places(spec, "A Series")) is not None:
                 column = column.take(places)
         shape = (column.values if isinstance(column, Field) else column).shape
         if shape != (self.n,):
             found = f"{shape[0]:,} values" if len(shape) == 1 else f"a {type(spec).__name__} of shape {shape}"
             raise ValueError(f"Expected a column's name or one value for each of the {self.n:,} rows, but got {found}.")
         return column if isinstance(column, Field) else infer_field(name, column)
+
+    def places(self, given: Any, what: str) -> Ints | None:
+        """Return where each row lies in a pandas Series or frame; None to go by position."""
+        if not is_a(given, "pandas", "Series", "DataFrame"):
+            return None
+        # A column of the user's frame carries the frame's index; a table of labels from elsewhere, the ids.
+        by_ids = self.ids is not None and (
+            self.index is None
+            or given.index.name == self.ids.name
+            or (given.index.dtype.kind in "iu") != (self.index.dtype.kind in "iu")
+        )
+        index = self.ids if by_ids else self.index
+        return None if index is None else alignment(given.index, index, what)
 
     def row(self, i: int, names: Any = None) -> dict[str, str]:
         """Return one row's values as plain text: the named fields, or else the most telling few."""
@@ -75,7 +90,7 @@ class Fields:
         position = self._position(name)
         matrix: Matrix = self.matrix
         amounts = dense(matrix[:, [position]]).ravel() if sparse.issparse(matrix) else matrix[:, position]
-        return Field(name, "number", amounts.astype(np.float64), [])
+        return Field(name, "number", amounts.astype(np.float64))
 
     def _position(self, name: str) -> int:
         try:

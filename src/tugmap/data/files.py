@@ -50,15 +50,15 @@ def load(given: Any) -> Loaded:
 
 
 def _delimited(path: Path) -> Loaded:
-    clevercsv, decoding = require("clevercsv", extra="tables"), require("charset_normalizer", extra="tables")
+    clevercsv, soup = require("clevercsv", extra="tables"), require("bs4", extra="tables")
     require("pyarrow", extra="tables")
     from tugmap.data.sheets import frame_from_rows
 
     content = gzip.decompress(path.read_bytes()) if path.suffix.lower() == ".gz" else path.read_bytes()
-    text = decoding.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if text is None:
-        raise ValueError("It is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8.")
-    lines = io.TextIOWrapper(io.BytesIO(text.output()), encoding="utf-8-sig")
+    # By the byte-order mark if there is one, then as UTF-8, then as Excel on Windows saves it.
+    text = soup.UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    lines = io.TextIOWrapper(io.BytesIO(text.replace("\0", "").encode()), encoding="utf-8")
+    del content, text
     sample = "".join([*lines.readlines(DIALECT_SAMPLE), lines.readline()])
     dialect = clevercsv.Detector().detect(sample, delimiters=["\t", ";", ",", "|"])
     if dialect is None:
@@ -80,7 +80,7 @@ def _workbook(path: Path) -> Loaded:
     require("pyarrow", extra="excel")
     from tugmap.data.sheets import frame_from_rows
 
-    with calamine.CalamineWorkbook.from_path(path) as book:
+    with calamine.CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
         sheets = {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
     name = max(sheets, key=lambda name: sum(map(len, sheets[name])))
     # Excel stores every number as a float, so an id of 7 arrives as 7.0.

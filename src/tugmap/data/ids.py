@@ -46,7 +46,5 @@ def with_ids(dataset: Dataset, ids: Any) -> Dataset:
     if not index.is_unique:
         row = index.duplicated().argmax()
         raise ValueError(f"Ids must be unique, but {name!r} repeats {index[row]} at row {row}.")
-    # A Series taken from the user's frame carries the frame's index, so that is still what it aligns to.
-    aligned_to = index if fields.index is None else fields.index
     telling = (name, *(other for other in fields.telling or fields.columns if other != name))
-    return replace(dataset, index=index, fields=replace(fields, index=aligned_to, telling=telling))
+    return replace(dataset, index=index, fields=replace(fields, ids=index, telling=telling))

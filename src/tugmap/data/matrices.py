@@ -59,7 +59,8 @@ def _check_real(array: Any, what: str) -> None:
 def block_size(matrix: Matrix) -> int:
     """Return how many rows to read at a time. It follows from the matrix alone, never from the thread count."""
     width = matrix.nnz // matrix.shape[0] if sparse.issparse(matrix) else matrix.shape[1]
-    return int(max(1, BLOCK_CELLS // max(width, 1)))
+    # Very wide blocks are larger, since products of only a few rows waste most of their time.
+    return int(max(1, BLOCK_CELLS // max(width, 1), min(128, 8 * BLOCK_CELLS // max(width, 1))))
 
 
 def blocks(n: int, size: int) -> list[slice]:

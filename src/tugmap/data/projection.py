@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from tugmap.data.matrices import Matrix, block_size, blocks, column_ranges, dense, power_of_two
+from tugmap.data.matrices import BLOCK_CELLS, Matrix, block_size, blocks, column_ranges, dense, power_of_two
 from tugmap.data.metric import METRICS
 from tugmap.runtime.arrays import Array, Floats, Ints
 
 WIDE = 100  # with more columns than this, reduce="auto" reduces
 COMPONENTS = 50
 CENTRE_SAMPLE = 1001
+WIDEST_RANGE = 1e16  # beyond it, the squares of ordinary differences underflow float32
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,11 +109,23 @@ def plan_projection(matrix: Matrix, metric: str, reduce: Any) -> Projection:
     centre = None
     if reads == "differences" and not stays_sparse:
         # The median, since one far outlier would carry the mean away from all the other rows.
-        sample = matrix[:: -(-matrix.shape[0] // CENTRE_SAMPLE)][:, columns]
-        centre = np.quantile(dense(sample).astype(np.float64), 0.5, axis=0, method="lower")
+        count = np.clip(4 * BLOCK_CELLS // len(columns), 11, CENTRE_SAMPLE)
+        sample = dense(matrix[:: -(-matrix.shape[0] // count)][:, columns]).astype(np.float64)
+        centre = np.quantile(sample, 0.5, axis=0, method="lower")
         size[columns] = np.maximum(high[columns] - centre, centre - low[columns])
+        if 0 < np.median(np.abs(sample - centre).max(axis=1)) < size[columns].max() / WIDEST_RANGE:
+            raise _out_of_range(matrix, int(columns[size[columns].argmax()]))
     kept = None if len(columns) == len(low) else columns
     return Projection(metric, kept, centre, power_of_two(size[columns].max()), stays_sparse, components)
+
+
+def _out_of_range(matrix: Matrix, column: int) -> ValueError:
+    values = dense(matrix[:, [column]]).ravel()
+    row = np.abs(values - np.median(values)).argmax()
+    return ValueError(
+        f"X holds {values[row]:g} at row {row}, column {column}, so far from the rest that their differences would "
+        "round to nothing. Is it a marker for a missing value?"
+    )
 
 
 def _components(reduce: Any, metric: str, n: int, width: int) -> int | None:

@@ -63,19 +63,15 @@ def loose_column(name: str, values: Any) -> Column:
     return array[:, 0] if array.ndim == 2 and array.shape[1] == 1 else array
 
 
-def alignment(given: Any, index: Any, what: str) -> Ints | None:
-    """Return where each of the data's rows lies in a pandas Series or frame; None to go by position."""
-    if index is None or not is_a(given, "pandas", "Series", "DataFrame"):
+def alignment(labels: Any, index: Any, what: str) -> Ints | None:
+    """Return where each entry of the data's index lies among another's labels; None to go by position."""
+    if labels.equals(index):
         return None
-    pandas = sys.modules["pandas"]
-    index = index if isinstance(index, pandas.Index) else pandas.Index(index)
-    if given.index.equals(index):
-        return None
-    if given.index.is_unique and ((places := given.index.get_indexer(index)) >= 0).all():
+    if labels.is_unique and ((places := labels.get_indexer(index)) >= 0).all():
         return np.asarray(places)
-    if index.dtype.kind not in "iu" and given.index.equals(pandas.RangeIndex(len(index))):
+    if index.dtype.kind not in "iu" and np.array_equal(labels, np.arange(len(index))):
         return None  # it has no labels of its own, and 0, 1, 2... cannot be meant as the data's names
-    cause = f"lacks {listed(index[places < 0], 3)}" if given.index.is_unique else "has repeated labels"
+    cause = f"lacks {listed(index[places < 0], 3)}" if labels.is_unique else "has repeated labels"
     raise ValueError(
         f"{what} is matched to the data by index, and its index {cause}. To go by position, pass its .to_numpy()."
     )

@@ -15,7 +15,9 @@ from tugmap.data.wording import counted, listed
 from tugmap.runtime.arrays import Ints
 
 Cells: TypeAlias = Any  # a column: a pyarrow array of strings, null where empty
+Row: TypeAlias = tuple[str | None, ...]
 
+LONG_AXIS = 6  # measurements are seldom this many in rising or falling order
 TOP_ROWS = 30  # the header lies within these
 NO_VALUE = r"^(?i:na|n/a|nan|null|none|-|\.|\?|#n/a|#div/0!|#value!|#ref!|#num!|#name\?|#null!)$"
 WITH_POINT = r"^[-+]?((\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?|\.\d+|(?i:inf|infinity))([eE][-+]?\d+)?$"
@@ -74,37 +76,40 @@ def _grid(rows: Iterator[list[str]]) -> tuple[list[Cells], Ints]:
     return grid, np.array(empty_rows)
 
 
-def _header(top: list[tuple[str | None, ...]]) -> tuple[list[str], int, list[str]]:
-    """Return the columns' names, the first row of data, and notes."""
+def _header(top: list[Row]) -> tuple[list[str], int, list[str]]:
+    """Return the columns' names, the first row of data, and notes. Titles are narrower than the table."""
     widths = [sum(cell is not None for cell in row[1:]) for row in top]
-    place = next(place for place, width in enumerate(widths) if width >= 0.6 * max(widths) or _has_numbers(top[place]))
-    if not _is_data(top[place]):
-        titles = [f"skipped {counted(place, 'row')} above the header"] if place else []
-        return [cell or "" for cell in top[place]], place + 1, titles
-    if place:
-        raise ValueError(f"No header was found, and row {place + 1} is the first that looks like data. Add a header.")
-    return [f"column {place + 1}" for place in range(len(top[0]))], 0, ["the file has no header"]
+    place = next(place for place, row in enumerate(top) if widths[place] >= 0.6 * max(widths) or len(_values(row)) > 1)
+    if _is_data(top[place], top[place + 1 : place + 2]):
+        if not place:
+            return [f"column {place + 1}" for place in range(len(top[0]))], 0, ["the file has no header"]
+        place -= 1
+        if not widths[place]:
+            raise ValueError(f"No header was found between {top[place][0]!r} and the numbers below it.")
+    titles = [f"skipped {counted(place, 'row')} above the header"] if place else []
+    return [cell or "" for cell in top[place]], place + 1, titles
 
 
-def _number(cell: str | None) -> float | None:
-    plain = cell is not None and (re.match(WITH_POINT, cell) or re.match(WITH_COMMA, cell))
-    return float(re.sub(r"[.,](?=.*[.,])", "", cell).replace(",", ".")) if cell and plain else None
+def _values(row: Row) -> dict[int, float]:
+    """Return a row's numbers by their place."""
+    return {
+        place: float(re.sub(r"[.,](?=.*[.,])", "", cell).replace(",", "."))
+        for place, cell in enumerate(row)
+        if cell and (re.match(WITH_POINT, cell) or re.match(WITH_COMMA, cell))
+    }
 
 
-def _has_numbers(row: tuple[str | None, ...]) -> bool:
-    return sum(_number(cell) is not None for cell in row) > 1
-
-
-def _is_data(row: tuple[str | None, ...]) -> bool:
-    """Whether a row is mostly numbers, other than the numbered names of pandas, of years or of wavelengths."""
-    numbers = [number for cell in row if (number := _number(cell)) is not None]
-    words = sum(cell is not None for cell in row) - len(numbers)
-    if len(numbers) <= words:
+def _is_data(row: Row, below: list[Row]) -> bool:
+    """Whether a row has numbers where the next has, other than the column names of pandas, years or wavelengths."""
+    values = _values(row)
+    names = {place for place, cell in enumerate(row) if cell and place not in values and not re.match(NO_VALUE, cell)}
+    if not values or any(names & _values(other).keys() for other in below):
         return False
-    steps = np.diff(numbers)
-    counts_off = len(numbers) > 1 and all(cell == str(place) for place, cell in enumerate(row[-len(numbers) :]))
-    is_axis = _number(row[0]) is None and len(steps) > 1 and steps[0] != 0 and np.allclose(steps, steps[0], rtol=0.2)
-    return not (counts_off or is_axis or (row[0] is None and len(numbers) == len(row) - 1 > 2 and (steps > 0).all()))
+    numbers = np.array(list(values.values()))
+    counts_off = len(values) > 1 and all(cell == str(place) for place, cell in enumerate(row[-len(values) :]))
+    ordered = 0 not in values and len(numbers) > 1 and abs(np.sign(np.diff(numbers)).sum()) == len(numbers) - 1
+    are_years = np.isin(numbers, np.arange(1800, 2200)).all()
+    return not (counts_off or (ordered and (are_years or len(numbers) >= LONG_AXIS or row[0] is None)))
 
 
 def _short_header(names: list[str], grid: list[Cells]) -> list[str]:

@@ -8,10 +8,10 @@ from scipy import sparse
 
 from tugmap.data.axes import Rows, leading_axes
 from tugmap.data.dataset import Dataset
-from tugmap.data.matrices import BLOCK_CELLS, Matrix, block_size, blocks, power_of_two, take_rows
+from tugmap.data.matrices import BLOCK_CELLS, Matrix, block_size, blocks, dense, power_of_two, take_rows
 from tugmap.data.neighbors import Neighbors
 from tugmap.data.pairwise import metric_block, metric_pairs, squared_block, squared_pairs
-from tugmap.data.projection import Projection
+from tugmap.data.projection import WIDEST_RANGE, Projection
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.blas import serial_blas
 from tugmap.runtime.job import Job
@@ -103,10 +103,14 @@ class Space:
             table = np.maximum(np.asarray(matrix, np.float64) / self.unit, 0).astype(np.float32)
             return replace(self, rows=np.arange(len(table)), table=table, given=None)
         rows = self.projection.defined(matrix)
+        points: Matrix = self.points
         if not len(rows):
-            points: Matrix = self.points
             return replace(self, rows=rows, points=points[:0], given=None)
-        return replace(self, rows=rows, points=_points(self.projection, matrix, rows, Job(threads=1)), given=None)
+        with np.errstate(over="ignore", invalid="ignore"):
+            points = _points(self.projection, matrix, rows, Job(threads=1))
+        if len(far := np.flatnonzero(~(dense(abs(points).max(axis=1)).ravel() < WIDEST_RANGE))):
+            raise ValueError(f"New row {rows[far[0]]} is too far from the original data to be compared with it.")
+        return replace(self, rows=rows, points=points, given=None)
 
     def require_distances(self) -> None:
         """Raise a ValueError if the data gives only neighbours or edges."""

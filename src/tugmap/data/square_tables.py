@@ -30,11 +30,11 @@ def matched_columns(table: Table) -> list[str] | None:
 
 
 def holds_distances(table: Table) -> bool:
-    """Whether a table names the same items along both sides, each at 0 from itself."""
+    """Whether a table names the same items along both sides, each at 0 from itself (or blank)."""
     names = matched_columns(table)
     if not names or len(names) < 3 or names == [str(row) for row in range(table.n)]:
         return False
-    return all((own := table.numbers(name)) is not None and abs(own[row]) < 1e-6 for row, name in enumerate(names))
+    return all((own := table.numbers(name)) is not None and not abs(own[row]) > 1e-6 for row, name in enumerate(names))
 
 
 def square_matrix(table: Table) -> tuple[Floats, list[str], Fields]:

@@ -35,7 +35,7 @@ class Table:
         if isinstance(column, Field):
             return None
         if column.dtype.kind == "O":
-            return numbers_among_objects(column)
+            return numbers_among_objects(column, booleans=True)
         return column if column.dtype.kind in "biuf" else None
 
     def cells(self, name: str) -> Array:

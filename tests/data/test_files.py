@@ -1,0 +1,132 @@
+import gzip
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from tugmap.data.door import open_data
+
+CLEAN = "name,height,weight\nZürich,1.5,1200\nNA,-2.25,30\nSão Paulo,3,7\n"
+SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
+NUMBERS = [[1.5, 1200], [-2.25, 30], [3, 7]]
+
+SAVED = {
+    "clean": CLEAN.encode(),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "UTF-16 with tabs": CLEAN.replace(",", "\t").encode("utf-16"),
+    "Windows-1252": SEMICOLONS.encode("cp1252"),
+    "thousands points": SEMICOLONS.replace("1200", "1.200").encode(),
+    "thousands commas": CLEAN.replace("1200", '"1,200"').encode(),
+    "mixed line ends": CLEAN.replace("\n", "\r\n", 1).replace("30\n", "30\r").encode(),
+    "title": ("Survey, 2020\n\n" + SEMICOLONS).encode(),
+    "padded title": ("Survey,,\n,,\n" + CLEAN).encode(),
+    "empty rows": (CLEAN.replace("30\n", "30\n,,\n  \n") + ",,\n\n").encode(),
+    "empty last column": CLEAN.replace("\n", ",\n").encode(),
+    "spaces": CLEAN.replace(",", " , ").encode(),
+    "total": (CLEAN + "Total,2.25,1237\n").encode(),
+    "typographic minus": CLEAN.replace("-", "−").encode(),
+}
+
+
+def opened(tmp_path, content, name="table [1].CSV", **settings):
+    (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return open_data(str(tmp_path / name), **settings)
+
+
+@pytest.mark.parametrize("variant", SAVED)
+def test_files_as_spreadsheets_save_them(variant, tmp_path):
+    dataset = opened(tmp_path, SAVED[variant], scale=False, id="name")
+    assert dataset.feature_names == ["height", "weight"]
+    assert_array_equal(dataset.matrix, NUMBERS)
+    assert list(dataset.index) == ["Zürich", "NA", "São Paulo"]
+
+
+@pytest.mark.parametrize(
+    ("content", "names", "matrix"),
+    [
+        ("a;b\n1,5;2,5\n3,5;4,5\n", ["a", "b"], [[1.5, 2.5], [3.5, 4.5]]),
+        ("1.5;2.5\n3.5;4.5\n", ["column 1", "column 2"], [[1.5, 2.5], [3.5, 4.5]]),
+        ("ann,red,1.5\nbo,blue,2.5\n", ["column 3"], [[1.5], [2.5]]),
+        (",0,1\n0,1.5,2.5\n1,3.5,4.5\n", ["0", "1"], [[1.5, 2.5], [3.5, 4.5]]),
+        ("land,2019,2020\nx,1.5,2.5\ny,3.5,4.5\n", ["2019", "2020"], [[1.5, 2.5], [3.5, 4.5]]),
+        ("a\tb\nr1\t1.5\t2.5\nr2\t3.5\t4.5\n", ["a", "b"], [[1.5, 2.5], [3.5, 4.5]]),
+        ("a,b\n1,#DIV/0!\n2,4\nn/a,6\n", ["a", "b"], [[1, 5], [2, 4], [1.5, 6]]),
+    ],
+)
+def test_headers_and_missing_values(content, names, matrix, tmp_path):
+    dataset = opened(tmp_path, content)
+    assert dataset.feature_names == names
+    assert_array_equal(dataset.matrix, matrix)
+
+
+def test_what_was_left_out_is_stated(tmp_path):
+    notes = opened(tmp_path, "Survey\n" + CLEAN.replace("30\n", "30\n,,\n") + "Total,2.25,1237\n").notes
+    assert notes[:2] == ["skipped 1 row above the header", "skipped 1 empty row"]
+    assert "'Total'" in notes[2]
+
+
+def test_a_long_text_with_quotes_and_line_breaks_stays_whole(tmp_path):
+    texts = ['she said "go";\n\nwe went, ' * 9000, "short words"]
+    dataset = opened(tmp_path, pd.DataFrame({"n": [1, 2], "body": texts}).to_csv(index=False), text="body")
+    assert dataset.fields.row(0)["body"] == texts[0].strip()
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("a,b\n", "header but no rows"),
+        ("a;b\n1,200;3\n4,500;6\n", "'1,200' in column 'a', data row 1, may have a decimal comma"),
+        (CLEAN.replace("30", "30,9"), "Data row 2 has a cell, '9', under no header"),
+        (CLEAN.replace("NA", '"NA'), "quotation mark"),
+        (CLEAN.replace("-2.25", "about 2"), "'about 2' at row 1"),
+        (CLEAN.replace("weight", "height"), "repeats height"),
+    ],
+)
+def test_unclear_files_are_refused_with_the_cause(content, message, tmp_path):
+    with pytest.raises(ValueError, match=message):
+        opened(tmp_path, content)
+
+
+def test_every_table_format_gives_the_same_data(tmp_path, rng):
+    frame = pd.DataFrame({"a": rng.normal(size=9).round(12), "kind": list("xyz") * 3, "b": range(0, 18, 2)})
+    frame.to_parquet(tmp_path / "t.parquet")
+    frame.to_csv(tmp_path / "t.tsv.gz", sep="\t", index=False)
+    frame.to_json(tmp_path / "t.jsonl", orient="records", lines=True, double_precision=15)
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        pd.DataFrame({"About": ["notes"]}).to_excel(book, sheet_name="About", index=False)
+        frame.to_excel(book, sheet_name="Data", index=False, startrow=2, startcol=1)
+    expected = open_data(frame, scale=False)
+    for name in ("t.parquet", "t.tsv.gz", "t.jsonl", "t.xlsx"):
+        dataset = open_data(tmp_path / name, scale=False)
+        np.testing.assert_allclose(dataset.matrix, expected.matrix, rtol=1e-13)
+        assert dataset.fields.resolve("kind").levels == ["x", "y", "z"]
+        assert_array_equal(expected.encode(tmp_path / name), dataset.matrix)
+
+
+def test_fasta_becomes_signatures(tmp_path):
+    dataset = opened(tmp_path, gzip.compress(b">one\nACGTACGTTT\n>two\nGGGGCCCCAT\n"), name="genes.fa.gz")
+    assert list(dataset.index) == ["one", "two"]
+    np.testing.assert_allclose(dataset.matrix.sum(axis=1), 1, rtol=1e-5)
+
+
+def test_other_paths_are_refused(tmp_path):
+    with pytest.raises(FileNotFoundError):
+        open_data(tmp_path / "absent.csv")
+    with pytest.raises(ValueError, match=r"\.parquet"):
+        open_data("model.pkl")
+    with pytest.raises(ValueError, match="list of files"):
+        open_data(["a.fasta", "b.fasta"])
+    np.save(tmp_path / "objects.npy", np.array([[{}]]))
+    with pytest.raises(ValueError, match=r"objects\.npy could not be read"):
+        open_data(tmp_path / "objects.npy")
+    with pytest.raises(ValueError, match=r"cut\.xlsx could not be read"):
+        opened(tmp_path, b"PK\x03\x04", name="cut.xlsx")
+
+
+def test_a_missing_extra_gives_its_install_line(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "clevercsv", None)
+    with pytest.raises(ImportError, match="pip install"):
+        opened(tmp_path, CLEAN)

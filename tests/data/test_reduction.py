@@ -1,0 +1,121 @@
+from contextlib import nullcontext
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from scipy.spatial.distance import cdist, pdist
+from sklearn.decomposition import PCA
+
+from tugmap.data.door import open_data
+from tugmap.data.principal import pca, principal_axes
+from tugmap.data.space import build_space
+from tugmap.runtime.blas import serial_blas
+from tugmap.runtime.job import Cancelled, Job
+
+
+@pytest.fixture(autouse=True)
+def _references_on_one_thread(request):
+    """Threaded BLAS crawls on a busy machine. The test of thread counts keeps BLAS as the user has it."""
+    with nullcontext() if "threads" in request.node.name else serial_blas():
+        yield
+
+
+def fading(rng, n, width, rank=80):
+    """Data whose principal components weaken steadily, away from the origin."""
+    rank = min(rank, width)
+    return (rng.normal(size=(n, rank)) * 0.93 ** np.arange(rank)) @ rng.normal(size=(rank, width)) + 5
+
+
+def assert_equal_up_to_sign(found, expected, tolerance=1e-3):
+    aligned = found * np.sign((found * expected).sum(axis=0))
+    assert_allclose(aligned, expected, atol=tolerance * np.abs(expected).max())
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("shape", [(200, 8), (400, 300), (300, 1600), (301, 1600)])
+def test_pca_equals_scikit_learn(shape, form, rng):
+    X = fading(rng, *shape) * 1000
+    layout = pca(form(X), dims=5)
+    assert layout.dtype == np.float32
+    assert_equal_up_to_sign(layout, PCA(5, svd_solver="full").fit_transform(X))
+
+
+def test_pca_gives_more_components_than_are_kept_by_default(rng):
+    X = rng.normal(size=(200, 120)) * np.linspace(1, 9, 120)
+    assert_equal_up_to_sign(pca(X, dims=60), PCA(60, svd_solver="full").fit_transform(X), 5e-3)
+    with pytest.raises(ValueError, match="more components than reduce=10"):
+        pca(X, dims=20, reduce=10)
+    with pytest.raises(ValueError, match="dims must be"):
+        pca(X, dims=0)
+
+
+def test_components_that_the_data_lacks_are_zero(rng):
+    X = rng.normal(size=(30, 1))
+    assert_allclose(pca(X, dims=3), np.column_stack([X - X.mean(), np.zeros((30, 2))]), atol=1e-6)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("width", [300, 1600])
+def test_reduced_distances_are_those_of_an_exact_svd(width, form, rng, distances_of):
+    X = fading(rng, 400, width)
+    components = PCA(50, svd_solver="full").fit_transform(X)
+    assert_allclose(distances_of(form(X)), cdist(components, components), rtol=1e-3)
+    unit = X / np.linalg.norm(X, axis=1, keepdims=True)
+    components = unit @ np.linalg.svd(unit, full_matrices=False)[2][:50].T
+    assert_allclose(distances_of(form(X), metric="cosine"), cdist(components, components, "cosine"), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("width", "settings", "columns", "notes"),
+    [
+        (100, {}, 100, []),
+        (101, {}, 50, ["101 columns reduced to 50 PCs"]),
+        (101, {"metric": "cosine"}, 50, ["101 columns reduced to 50 SVD components"]),
+        (101, {"reduce": None}, 101, []),
+        (101, {"metric": "manhattan"}, 101, []),
+        (20, {"reduce": 5}, 5, ["20 columns reduced to 5 PCs"]),
+        (20, {"reduce": 30}, 20, []),
+    ],
+)
+def test_when_data_is_reduced(width, settings, columns, notes, rng, space_of):
+    dataset = open_data(rng.normal(size=(120, width)), **settings)
+    assert dataset.notes == notes
+    assert dataset.matrix.shape[1] == width
+    assert space_of(dataset).points.shape == (120, columns)
+
+
+@pytest.mark.parametrize("kind", ["tall", "wide", "sparse"])
+def test_threads_change_no_bit(kind, rng, space_of):
+    if kind == "sparse":
+        X = sparse.random(6000, 3000, 0.06, random_state=rng)
+    else:
+        X = rng.standard_normal((20_000, 150) if kind == "tall" else (1400, 1600), np.float32)
+    one, four = space_of(X, threads=1), space_of(X, threads=4)
+    assert_array_equal(one.points, four.points)
+    assert_array_equal(principal_axes(one, 2, Job(1)).layout, principal_axes(four, 2, Job(4)).layout)
+
+
+@pytest.mark.parametrize("width", [200, 1600])
+def test_reducing_can_be_cancelled_midway(width, rng):
+    job = Job(1, on_progress=lambda: setattr(job, "cancelled", job.progress > 0))
+    with pytest.raises(Cancelled):
+        build_space(open_data(rng.normal(size=(400, width))), job)
+    assert job.phase == "reducing"
+
+
+@pytest.mark.parametrize("n", [60, 1100])
+def test_classical_scaling_recovers_a_plane_and_places_new_rows(n, rng, space_of):
+    X = rng.normal(size=(n + 5, 2)) * [300, 100]
+    old, new = X[:n], X[n:]
+    dataset = open_data(pdist(old), metric="precomputed")
+    space = space_of(dataset)
+    fitted = principal_axes(space, 3, Job(1))
+    layout = np.vstack([fitted.layout, fitted.place(space.project(dataset.encode(cdist(new, old))))]) * space.unit
+    assert_allclose(pdist(layout), pdist(X), atol=0.05)
+    assert not layout[:, 2].any()
+
+
+def test_pca_of_distances_is_pca_of_the_data(rng):
+    X = fading(rng, 90, 6)
+    assert_equal_up_to_sign(pca(cdist(X, X), metric="precomputed"), pca(X))
