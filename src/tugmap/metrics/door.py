@@ -1,15 +1,17 @@
 """Checks what a user passes to a score, and pairs the map with its data."""
 
-from numbers import Real
 from typing import Any, cast
 
+from tugmap.graph.affinities import Perplexities
 from tugmap.graph.study import Study
 from tugmap.metrics.classes import Classes, class_codes
 from tugmap.metrics.pairing import Pairing
 from tugmap.metrics.positions import read_positions, require_finite
-from tugmap.metrics.reference import Reference, require_whole
+from tugmap.metrics.reference import Reference
 from tugmap.runtime.job import Job
-from tugmap.settings import DATA_SETTINGS, DataSettings, reject_unknown
+from tugmap.settings import DATA_SETTINGS, RULES, DataSettings, reject_unknown
+
+_CHECKED_LIKE = {"class_k": "n_neighbors", "threads": "threads", "dof": "dof", "perplexity": "perplexity"}
 
 
 class Options(DataSettings, total=False):
@@ -23,7 +25,7 @@ class Options(DataSettings, total=False):
     """Chooses the sample. Default 0."""
     class_k: int | None
     """Neighbours a class, for "class_recall". By default a third of the other classes, at most 10."""
-    perplexity: float | None
+    perplexity: Perplexities | None
     """For "kl": Gaussian affinities in place of k uniform neighbours."""
     dof: float
     """For "kl": the kernel's tail. Default 1."""
@@ -33,47 +35,49 @@ class Options(DataSettings, total=False):
     """Takes the place of `threads`, for a caller that may cancel the work."""
 
 
-def pair_up(X: Any, Y: Any, labels: Any, options: Options, *, every_row: bool = False, depth: int = 0) -> Pairing:
-    """Validate everything before any work starts. X may be a Run, which is then also the default for Y."""
-    _check(options)
-    if Y is None and not hasattr(X, "study"):
-        raise ValueError("A score needs a map as well as the data: pass (X, Y), or a Run alone.")
+def open_study(X: Any, labels: Any, options: Options) -> tuple[Study, Options]:
+    """Check the options and read the data; a Study or a Run has been read already. Returns the options left over."""
+    reject_unknown(options, list(Options.__annotations__), "Scoring")
+    for name, rule in _CHECKED_LIKE.items():
+        if options.get(name) is not None:
+            RULES[rule].check(name, options.get(name))
     settings = cast(DataSettings, {name: value for name, value in options.items() if name in DATA_SETTINGS})
-    study = _study(X, labels, settings)
-    dataset = study.dataset
-    positions = read_positions(X if Y is None else Y, dataset.n)[dataset.usable]
-    require_finite(positions, dataset.usable)
-    codes = None if labels is None else class_codes(dataset.fields.resolve(labels))[dataset.usable]
-    reference = Reference(
-        study,
-        options.get("job") or Job(options.get("threads")),
-        k=options.get("k", 10),
-        sample=options.get("sample"),
-        seed=options.get("seed", 0),
-        every_row=every_row,
-        depth=depth,
-    )
-    classes = None if codes is None else Classes(reference, positions, codes)
-    return Pairing(
-        reference, positions, classes, options.get("class_k"), options.get("perplexity"), options.get("dof", 1.0)
-    )
-
-
-def _study(X: Any, labels: Any, settings: DataSettings) -> Study:
-    opened = getattr(X, "study", X)  # a table may have a column of that name
-    if not isinstance(opened, Study):
-        return Study.of(X, [str(labels)] if isinstance(labels, str | int) else [], **settings)
+    rest = cast(Options, {name: value for name, value in options.items() if name not in DATA_SETTINGS})
+    if (opened := _own_study(X)) is None:
+        return Study.of(X, [str(labels)] if isinstance(labels, str | int) else [], **settings), rest
     if settings:
         raise ValueError(f"This data has been read already, so {', '.join(settings)} cannot be changed.")
-    return opened
+    return opened, rest
 
 
-def _check(options: Options) -> None:
-    reject_unknown(options, list(Options.__annotations__), "Scoring")
-    for name in ("class_k", "threads"):
-        if options.get(name) is not None:
-            require_whole(name, options.get(name), 1)
-    for name in ("dof", "perplexity"):
-        value = options.get(name, 1.0)
-        if not (isinstance(value, Real) and float(value) > 0) and (name, value) != ("perplexity", None):
-            raise ValueError(f"{name} must be a number above 0, not {value!r}.")
+def refer_to(study: Study, options: Options, *, every_row: bool = False, depth: int = 0) -> Reference:
+    """The data's side of a score, as the options ask for it."""
+    job = options.get("job") or Job(options.get("threads"))
+    k, sample, seed = options.get("k", 10), options.get("sample"), options.get("seed", 0)
+    return Reference(study, job, k=k, sample=sample, seed=seed, every_row=every_row, depth=depth)
+
+
+def pair_up(X: Any, Y: Any, labels: Any, options: Options, *, every_row: bool = False, depth: int = 0) -> Pairing:
+    """Check the data, the map and the labels before any work starts. A Run as X is also the default for Y."""
+    study, options = open_study(X, labels, options)
+    dataset = study.dataset
+    positions = read_positions(map_or_run(X, Y), dataset.n)[dataset.usable]
+    require_finite(positions, dataset.usable)
+    codes = None if labels is None else class_codes(dataset.fields.resolve(labels))[dataset.usable]
+    reference = refer_to(study, options, every_row=every_row, depth=depth)
+    classes = None if codes is None else Classes(reference, positions, codes)
+    return Pairing(
+        reference, positions, classes, options.get("class_k"), options.get("perplexity"), options.get("dof") or 1.0
+    )
+
+
+def map_or_run(X: Any, Y: Any) -> Any:
+    """The map Y, or X if that is a Run and no map was given."""
+    if Y is None and (isinstance(X, Study) or _own_study(X) is None):
+        raise ValueError("This needs a map as well as the data: pass (X, Y), or a Run alone.")
+    return X if Y is None else Y
+
+
+def _own_study(X: Any) -> Study | None:
+    study = getattr(X, "study", X)  # a table may have a column of that name
+    return study if isinstance(study, Study) else None

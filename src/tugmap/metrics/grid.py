@@ -91,7 +91,7 @@ def _sort(positions: Floats, curve: Array) -> tuple[Ints, Floats]:
             ends[cell] += 1
         start = first
         for cell in range(len(ends)):
-            count, ends[cell] = np.int64(ends[cell]), start
+            count, ends[cell] = int(np.int64(ends[cell])), start
             if _CROWDED < count < last - first:
                 pending.append((start, start + count))
             start += count

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from tugmap.metrics.positions import distances_between, read_positions, require_finite
-from tugmap.metrics.reference import LEAST_SAMPLE, require_whole
-from tugmap.metrics.sampling import MOST_PAIRED, draw
+from tugmap.metrics.sampling import MOST_PAIRED, check_sample, draw
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.job import Job
 
@@ -29,8 +28,7 @@ def distance_correlation_per_point(A: Any, B: Any, *, sample: int = 1000, seed: 
 
 
 def _read(A: Any, B: Any, sample: int, seed: int) -> tuple[Floats, Floats, Ints]:
-    require_whole("sample", sample, LEAST_SAMPLE)
-    require_whole("seed", seed, 0)
+    check_sample(sample, seed)
     first = read_positions(A)
     second = read_positions(B, len(first))
     if not len(first):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from tugmap.graph.affinities import Perplexities
 from tugmap.metrics.classes import Classes
 from tugmap.metrics.grid import Grid
 from tugmap.metrics.positions import distances_between
@@ -19,7 +20,7 @@ class Pairing:
     positions: Floats
     labelled: Classes | None = None
     class_k: int | None = None
-    perplexity: float | None = None
+    perplexity: Perplexities | None = None
     dof: float = 1.0
 
     @cached_property

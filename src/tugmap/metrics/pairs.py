@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from tugmap.metrics.pairing import Pairing
+from tugmap.metrics.reference import Reference
 from tugmap.metrics.sampling import Estimate, Undefined, error_by_batches
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import kernel
@@ -14,10 +15,19 @@ from tugmap.runtime.compiled import kernel
 Statistic = Callable[[Floats, Floats], Floats]
 
 
-def pair_distances(pairing: Pairing) -> tuple[Floats, Floats]:
-    """The distance of each pair of sampled rows: in the data, in the user's units, and on the map."""
-    in_data, on_map = _squares(pairing)
-    return _pairs(in_data).astype(np.float64) * pairing.reference.space.unit, _pairs(on_map)
+def pairs_in_data(reference: Reference) -> Floats:
+    """The distance of each pair of sampled rows, in the user's units."""
+    return _pairs(reference.pair_distances()).astype(np.float64) * reference.space.unit
+
+
+def pairs_on_map(pairing: Pairing) -> Floats:
+    """The distances of the same pairs on the map."""
+    return _pairs(_squares(pairing)[1])
+
+
+def best_scale(in_data: Floats, on_map: Floats) -> float:
+    """The factor on the map's distances that brings them closest to the data's."""
+    return float(_dot(in_data, on_map) / (_dot(on_map, on_map) or 1.0))
 
 
 def overall_cpd(pairing: Pairing) -> Estimate:
@@ -46,13 +56,12 @@ def overall_stress(pairing: Pairing, *, rescale: bool) -> Estimate:
 
 def stress_per_row(pairing: Pairing, *, rescale: bool) -> Floats:
     """The stress of a row's distances to the sampled rows, at the scale of the whole map."""
-    scale = _best_scale(*map(_pairs, _squares(pairing))) if rescale else 1 / pairing.reference.space.unit
+    scale = best_scale(*map(_pairs, _squares(pairing))) if rescale else 1 / pairing.reference.space.unit
     return _per_row(pairing, partial(_stress, scale=scale))
 
 
 def _squares(pairing: Pairing) -> tuple[Floats, Floats]:
     reference = pairing.reference
-    reference.require_rows(2)
     return reference.pair_distances(), pairing.distances(reference.paired_rows, reference.paired_rows)
 
 
@@ -91,13 +100,9 @@ def _cosine(a: Floats, b: Floats) -> Floats:
     return _dot(a, b) / np.sqrt(_dot(a, a) * _dot(b, b))
 
 
-def _best_scale(in_data: Floats, on_map: Floats) -> float:
-    return float(_dot(in_data, on_map) / (_dot(on_map, on_map) or 1.0))
-
-
 @np.errstate(invalid="ignore", divide="ignore")
 def _stress(in_data: Floats, on_map: Floats, scale: float | None) -> Floats:
-    misfit = in_data - on_map * (_best_scale(in_data, on_map) if scale is None else scale)
+    misfit = in_data - on_map * (best_scale(in_data, on_map) if scale is None else scale)
     return np.sqrt(_dot(misfit, misfit) / _dot(in_data, in_data))
 
 

@@ -1,7 +1,6 @@
 """The data's side of a score. It does not depend on the map, so it is kept in the Study for the next one."""
 
 from collections.abc import Callable, Hashable
-from numbers import Integral
 from typing import TypeVar
 
 import numpy as np
@@ -10,13 +9,12 @@ from scipy.sparse import csr_array
 from tugmap.graph.exact import exact_neighbors
 from tugmap.graph.study import Study
 from tugmap.metrics.ordering import nearest_columns
-from tugmap.metrics.sampling import EXACT_ROWS, MOST_PAIRED, SAMPLE_ROWS, Undefined, draw
+from tugmap.metrics.sampling import EXACT_ROWS, MOST_PAIRED, SAMPLE_ROWS, Undefined, check_sample, draw
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.job import Job
+from tugmap.settings import RULES
 
 Value = TypeVar("Value")
-
-LEAST_SAMPLE = 100
 
 
 class Reference:
@@ -37,10 +35,8 @@ class Reference:
         every_row: bool = False,
         depth: int = 0,
     ) -> None:
-        require_whole("k", k, 1)
-        require_whole("seed", seed, 0)
-        if sample is not None:
-            require_whole("sample", sample, LEAST_SAMPLE)
+        k = RULES["n_neighbors"].check("k", k)
+        check_sample(sample, seed)
         self.study, self.job, self.seed = study, job, seed
         self.space = study.space(job)
         self.n = n = self.space.n
@@ -100,14 +96,9 @@ class Reference:
     def pair_distances(self) -> Floats:
         """The square array of distances among `paired_rows`, in space units."""
         self.require_distances()
+        self.require_rows(2)
         rows = self.paired_rows
         return self.kept("pairs", lambda: self.space.distances(rows, rows))
-
-
-def require_whole(name: str, value: object, least: int) -> None:
-    """Refuse a value that is not a whole number of at least `least`."""
-    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
-        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
 
 
 def _strongest_edges(edges: csr_array, k: int) -> tuple[Ints, Ints]:

@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tugmap.runtime.arrays import Floats, Ints
+from tugmap.settings import RULES
 
 EXACT_ROWS = 2000  # up to here every row is used
 SAMPLE_ROWS = 1000  # rows drawn from larger data
 MOST_PAIRED = 5000  # the largest side of any square array
+_LEAST_SAMPLE = 100
 _BATCHES = 10
 
 
@@ -22,6 +24,13 @@ class Estimate(NamedTuple):
 
     value: float
     error: float = 0.0
+
+
+def check_sample(size: int | None, seed: int) -> None:
+    """Refuse a bad seed, and a sample too small to tell its own error."""
+    RULES["seed"].check("seed", seed)
+    if size is not None and RULES["n_neighbors"].check("sample", size) < _LEAST_SAMPLE:
+        raise ValueError(f"sample must be at least {_LEAST_SAMPLE}, not {size}.")
 
 
 def draw(n: int, size: int, *seed: int) -> Ints:

@@ -78,7 +78,9 @@ def _notes(pairing: Pairing) -> list[str]:
     reference = pairing.reference
     n, size, dataset = reference.n, reference.size, reference.study.dataset
     sampled = f"A sample of {size:,} of {n:,} rows, ± one standard error"
-    notes = [f"{sampled if size < n else f'All {n:,} rows'}; k = {reference.k}.", *dataset.notes]
+    notes = [f"{sampled if size < n else f'All {n:,} rows'}; k = {reference.k}."]
+    if dataset.notes:
+        notes.append(f"Data: {'; '.join(dataset.notes)}.")
     if dataset.n > n:
         notes.append(f"Not scored, for want of defined distances: {dataset.n - n:,} of {dataset.n:,} rows.")
     if pairing.labelled is not None and (unlabelled := n - len(pairing.labelled.rows)):
