@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from numba import njit
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,3 +23,19 @@ def kernel(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """Compile a small helper into the kernels that call it."""
     return njit(forceinline=True, **_OPTIONS)(function)
+
+
+class _Compilations(event.Listener):
+    """Counts our kernels that numba is compiling right now; loading one from its cache does not count."""
+
+    active = 0
+
+    def on_start(self, happening: Any) -> None:
+        self.active += happening.data["dispatcher"].py_func.__module__.startswith("tugmap")
+
+    def on_end(self, happening: Any) -> None:
+        self.active -= happening.data["dispatcher"].py_func.__module__.startswith("tugmap")
+
+
+compilations = _Compilations()
+event.register("numba:compile", compilations)

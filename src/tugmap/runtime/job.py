@@ -68,6 +68,9 @@ class Job:
         return self.map(function, (range(first, min(first + block, n)) for first in range(0, n, block)), report)
 
     def share_rows(self, n: int, function: Callable[[range], object], least: int = 2048) -> None:
-        """Split rows evenly over the threads, `least` or more each: for work whose rows do not affect one another."""
+        """Split rows evenly over the threads, `least` or more each: for work whose rows do not affect one another.
+
+        Parts start at multiples of eight, for kernels that take eight rows at a time.
+        """
         parts = max(1, min(self.threads, n // least), n >> 20)
-        self.over_rows(n, function, block=max(1, -(-n // parts)))
+        self.over_rows(n, function, block=8 * max(1, -(-n // (8 * parts))))

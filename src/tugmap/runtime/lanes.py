@@ -125,6 +125,13 @@ def gather_xy(builder: Any, points: Any, rows: Any, at: Any) -> Any:
     return cgutils.pack_array(builder, [x, y])
 
 
+@_instruction("vv", types.UniTuple(_lanes, 2))
+def interleave(builder: Any, x: Any, y: Any) -> Any:
+    """x0 y0 x1 y1 ... as two sets of lanes."""
+    halves = ([side + first + index for index in range(4) for side in (0, WIDTH)] for first in (0, 4))
+    return cgutils.pack_array(builder, [_shuffle(builder, x, y, picks) for picks in halves])
+
+
 @_instruction("v", types.float32)
 def total(builder: Any, value: Any) -> Any:
     """The sum of the lanes."""

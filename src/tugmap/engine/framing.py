@@ -1,0 +1,60 @@
+"""Keep a map where float32 can describe it.
+
+Under strong attraction a map shrinks without end, one axis faster than the other. The forces are then linear, so
+stretching it back changes only its scale, and it settles on the two leading eigenvectors instead of a line or a dot.
+"""
+
+import math
+
+import numpy as np
+
+from tugmap.runtime.arrays import Floats
+from tugmap.runtime.compiled import kernel
+
+_REGROWTH = 1.05  # a step, for an axis below the floor
+_DRIFT = 0.002  # of the map's size, before it is centred again
+_TOO_WIDE = 1e17  # squared distances would overflow
+
+
+def keep_in_frame(positions: Floats, before: Floats, floor: float | None) -> bool:
+    """Centre the positions in place and hold each principal axis's SD at `floor`. False if they are not finite."""
+    mean_x, mean_y, xx, xy, yy = _moments(positions)
+    if not xx + yy < _TOO_WIDE**2:
+        return False
+    if floor is None:
+        return True
+    stretch = np.eye(2)
+    if (xx + yy) / 2 - math.hypot((xx - yy) / 2, xy) < floor**2:
+        angle, earlier = math.atan2(2 * xy, xx - yy) / 2, _moments(before)[2:]
+        for axis in ((math.cos(angle), math.sin(angle)), (-math.sin(angle), math.cos(angle))):
+            now, then = (_spread(axis, *covariance) for covariance in ((xx, xy, yy), earlier))
+            # An axis a million times shorter than the other is only rounding.
+            if 1e-6 * math.sqrt(xx + yy) < now < floor:
+                stretch += (max(1.0, min(floor, then * _REGROWTH) / now) - 1) * np.outer(axis, axis)
+    elif math.hypot(mean_x, mean_y) < _DRIFT * math.sqrt(xx + yy):
+        return True
+    _transform(positions, np.float32(mean_x), np.float32(mean_y), stretch.astype(np.float32))
+    return True
+
+
+def _spread(axis: tuple[float, float], xx: float, xy: float, yy: float) -> float:
+    return math.sqrt(max(0.0, xx * axis[0] ** 2 + 2 * xy * axis[0] * axis[1] + yy * axis[1] ** 2))
+
+
+@kernel
+def _moments(positions: Floats) -> tuple[float, float, float, float, float]:
+    flat, n = positions.reshape(-1), len(positions)
+    sx = sy = xx = xy = yy = 0.0
+    for i in range(n):
+        x, y = np.float64(flat[2 * i]), np.float64(flat[2 * i + 1])
+        sx, sy, xx, xy, yy = sx + x, sy + y, xx + x * x, xy + x * y, yy + y * y
+    sx, sy = sx / n, sy / n
+    return sx, sy, abs(xx / n - sx * sx), xy / n - sx * sy, abs(yy / n - sy * sy)
+
+
+@kernel
+def _transform(positions: Floats, mean_x: float, mean_y: float, stretch: Floats) -> None:
+    flat, a, b, d = positions.reshape(-1), stretch[0, 0], stretch[0, 1], stretch[1, 1]
+    for i in range(len(positions)):
+        x, y = flat[2 * i] - mean_x, flat[2 * i + 1] - mean_y
+        flat[2 * i], flat[2 * i + 1] = a * x + b * y, b * x + d * y

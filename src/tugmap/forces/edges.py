@@ -1,0 +1,132 @@
+"""Forces along fixed edges, eight rows at a time."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from tugmap.runtime import lanes
+from tugmap.runtime.arrays import Floats, Ints
+from tugmap.runtime.compiled import inline, kernel
+from tugmap.runtime.lanes import Lanes
+
+_WINDOW = 512
+
+
+def local_order(graph: csr_array) -> Ints:
+    """An order of the rows in which neighbours are near in memory, and adjacent rows have about the same degree."""
+    order = _breadth_first(graph.indptr, graph.indices)
+    degrees = np.diff(graph.indptr)[order]
+    keys = np.arange(len(order)) // _WINDOW * (int(degrees.max()) + 1) + degrees
+    return order[np.argsort(keys, kind="stable")]
+
+
+@kernel
+def _breadth_first(starts: Ints, neighbours: Ints) -> Ints:
+    order = np.empty(len(starts) - 1, np.int32)
+    seen = np.zeros(len(order), np.bool_)
+    visited = queued = 0
+    for root in range(len(order)):
+        if not seen[root]:
+            order[queued], seen[root] = root, True
+            queued += 1
+        while visited < queued:
+            for edge in range(starts[order[visited]], starts[order[visited] + 1]):
+                if not seen[neighbours[edge]]:
+                    order[queued], seen[neighbours[edge]] = neighbours[edge], True
+                    queued += 1
+            visited += 1
+    return order
+
+
+@dataclass(frozen=True)
+class Edges:
+    """A graph in slices of eight rows. A slice holds the rows themselves, then each row's first end, second end...
+
+    Short rows are padded with edges to themselves, which exert no force.
+    """
+
+    starts: Ints  # of each slice, in `ends`
+    ends: Ints
+    weights: Floats  # like `ends`; empty if all are 1
+    degrees: Floats  # each row's summed weights
+
+    @classmethod
+    def of(cls, graph: csr_array, order: Ints) -> "Edges":
+        """The graph with row `order[i]` renumbered i."""
+        counts = np.pad(np.diff(graph.indptr)[order], (0, -len(order) % 8))
+        starts = np.concatenate([[0], np.cumsum(8 * (counts.reshape(-1, 8).max(axis=1).astype(np.int64) + 1))])
+        ends = np.empty(starts[-1], np.uint32)
+        weights = np.zeros(0 if (graph.data == 1).all() else len(ends), np.float32)
+        degrees, rank = np.zeros(len(order), np.float32), np.empty(len(order), np.uint32)
+        rank[order] = np.arange(len(order))
+        _fill(graph.indptr, graph.indices, graph.data, order.astype(np.int32), rank, starts, ends, weights, degrees)
+        return cls(starts, ends, weights, degrees)
+
+    @property
+    def arrays(self) -> tuple[Ints, Ints, Floats]:
+        """As `sum_over_edges` takes them."""
+        return self.starts, self.ends, self.weights
+
+
+@kernel
+def _fill(
+    firsts: Ints,
+    neighbours: Ints,
+    values: Floats,
+    order: Ints,
+    rank: Ints,
+    starts: Ints,
+    ends: Ints,
+    weights: Floats,
+    degrees: Floats,
+) -> None:
+    for row in range(8 * (len(starts) - 1)):
+        at = starts[row // 8] + row % 8
+        for slot in range(at, starts[row // 8 + 1], 8):
+            ends[slot] = min(row, len(order) - 1)
+        if row < len(order):
+            for edge in range(firsts[order[row]], firsts[order[row] + 1]):
+                at += 8
+                ends[at] = rank[neighbours[edge]]
+                degrees[row] += values[edge]
+                if len(weights):
+                    weights[at] = values[edge]
+
+
+@inline
+def sum_over_edges(
+    law: Callable[[Lanes, Lanes, tuple], Lanes],
+    shape: tuple,
+    strength: float,
+    first: int,
+    last: int,
+    edges: tuple,
+    positions: Floats,
+    force: Floats,
+) -> None:
+    """force_i += strength * sum_j law(d², weight, shape) * (y_j - y_i), for rows from a multiple of eight."""
+    starts, ends, weights = edges
+    for row in range(first, last, 8):
+        x, y = lanes.gather_xy(positions, ends, starts[row >> 3])
+        fx = fy = lanes.splat(0.0)
+        for at in range(starts[row >> 3] + 8, starts[(row >> 3) + 1], 8):
+            end_x, end_y = lanes.gather_xy(positions, ends, at)
+            dx, dy = end_x - x, end_y - y
+            pull = law(dx * dx + dy * dy, lanes.load(weights, at) if len(weights) else lanes.splat(1.0), shape)
+            fx, fy = fx + pull * dx, fy + pull * dy
+        add_rows(force, row, last, fx * strength, fy * strength)
+
+
+@inline
+def add_rows(force: Floats, row: int, last: int, fx: Lanes, fy: Lanes) -> None:
+    """Add lanes to eight rows of an (n, 2) array, or to as many as lie before `last`."""
+    if row + 8 <= last:
+        low, high = lanes.interleave(fx, fy)
+        lanes.store(force, 2 * row, lanes.load(force, 2 * row) + low)
+        lanes.store(force, 2 * row + 8, lanes.load(force, 2 * row + 8) + high)
+    else:
+        for offset in range(last - row):
+            force[row + offset, 0] += lanes.lane(fx, offset)
+            force[row + offset, 1] += lanes.lane(fy, offset)

@@ -1,0 +1,1 @@
+"""The potential of many point masses, by a particle mesh with a near field."""

@@ -1,0 +1,68 @@
+"""Pulls towards fixed places: a reference layout, or the centre."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from tugmap.forces.moment import Moment, Term
+from tugmap.runtime.arrays import Floats
+from tugmap.runtime.compiled import kernel
+from tugmap.runtime.job import Job
+
+
+@dataclass(frozen=True)
+class Tether:
+    """Pull y_i with force `pull` * (R_i - y_i), where R is the reference, turned and scaled to the map."""
+
+    reference: Callable[[Job], Floats]  # centred; made when the dial first leaves 0
+
+    def __call__(self, moment: Moment) -> Term | None:
+        pull = moment.dials["pull"]
+        if not pull:
+            return None
+        reference, y = self.reference(moment.job), moment.positions
+        age, turn = moment.memory.get("cache.tether", (0, None))
+        if turn is None or age >= moment.dials["refresh"]:
+            age, turn = 0, _fit(reference, y)
+        moment.keep["cache.tether"] = age + 1, turn
+        return lambda rows, force: _pull(pull, turn, *(part[rows.start : rows.stop] for part in (reference, y, force)))
+
+
+@dataclass(frozen=True)
+class Gravity:
+    """Pull y_i to the origin with force weights_i * y_i."""
+
+    weights: Floats
+
+    def __call__(self, moment: Moment) -> Term:
+        def add(rows: range, force: Floats) -> None:
+            own = slice(rows.start, rows.stop)
+            force[own] -= self.weights[own, None] * moment.positions[own]
+
+        return add
+
+
+@kernel
+def _fit(reference: Floats, y: Floats) -> Floats:
+    """The rotation or reflection that best matches the map, times the ratio of their sizes."""
+    xx = xy = yx = yy = map_size = reference_size = 0.0
+    for i in range(len(y)):
+        u, v, x, height = np.float64(reference[i, 0]), np.float64(reference[i, 1]), y[i, 0], y[i, 1]
+        xx, xy, yx, yy = xx + u * x, xy + u * height, yx + v * x, yy + v * height
+        map_size += np.float64(x) * x + np.float64(height) * height
+        reference_size += u * u + v * v
+    flip = 1.0 if xx * yy >= xy * yx else -1.0
+    angle = np.arctan2(xy - flip * yx, xx + flip * yy)
+    size = np.sqrt(map_size / max(reference_size, 1e-300))
+    cos, sin = size * np.cos(angle), size * np.sin(angle)
+    return np.array([cos, sin, -flip * sin, flip * cos], np.float32)
+
+
+@kernel
+def _pull(pull: float, turn: Floats, reference: Floats, y: Floats, force: Floats) -> None:
+    a, b, c, d, strength = turn[0], turn[1], turn[2], turn[3], np.float32(pull)
+    for i in range(len(y)):
+        u, v = reference[i, 0], reference[i, 1]
+        force[i, 0] += strength * (u * a + v * c - y[i, 0])
+        force[i, 1] += strength * (u * b + v * d - y[i, 1])

@@ -1,0 +1,60 @@
+"""What a method declares, and what it prepares."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from tugmap.data.space import Space
+from tugmap.engine.loop import System
+from tugmap.graph.study import Study
+from tugmap.runtime.arrays import Floats, Ints
+from tugmap.runtime.job import Job
+from tugmap.settings import DATA_SETTINGS, RULES, Config
+
+Place = Callable[[Space, Floats, Config, Job], Floats]
+"""(new rows, the map in the engine's order and units, the settings now, job) -> where the new rows go."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A method, prepared for one data set."""
+
+    order: Ints  # the space's rows in the engine's order
+    start: Floats  # (n, 2) in that order; a closed form may give more columns, of which `axes` are shown
+    system: System | None = None  # None for a closed form
+    place: Place | None = None
+    unit: float = 1.0  # the engine's units * unit = the user's
+    parts: Mapping[str, Any] = field(default_factory=dict)  # what a view may want to draw, such as the springs
+
+
+@dataclass(frozen=True)
+class Method:
+    """A way to make a map. Add one to `registry.METHODS`, and every other feature works with it."""
+
+    name: str
+    label: str
+    prepare: Callable[[Study, Config, Job], Plan]
+    settings: tuple[str, ...] = ()  # that it takes, beside those that every method does
+    defaults: Mapping[str, Any] = field(default_factory=dict)  # where they differ from the rules'
+    steps: Callable[[Config, int], int] | None = None  # by default, for n rows; None for a closed form
+    wake_steps: int = 200  # that a command leaves to run, at least
+    neighbors: Callable[[Config], int] = lambda settings: 0
+    needs: Literal["graph", "distances", "points"] = "graph"
+    most_rows: int | None = None
+    keeps_units: bool = False  # whether map distances are in the data's units
+
+    @property
+    def iterative(self) -> bool:
+        """Whether it takes steps."""
+        return self.steps is not None
+
+    @property
+    def uses(self) -> frozenset[str]:
+        """Every setting that it takes."""
+        return DATA_SETTINGS | {"method", "seed", "threads", *self.settings}
+
+    def default_settings(self) -> Config:
+        """Its settings when none is given."""
+        return Config(
+            {name: self.defaults.get(name, rule.default) for name, rule in RULES.items() if name in self.uses}
+        )

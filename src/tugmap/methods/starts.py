@@ -1,0 +1,34 @@
+"""Where the points begin."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from tugmap.graph.spectral import spectral_layout
+from tugmap.graph.study import Study
+from tugmap.runtime.arrays import Floats
+from tugmap.runtime.job import Job
+from tugmap.settings import Config
+
+
+def eigenvectors(study: Study, graph: csr_array, dims: int, seed: int, job: Job, rough: bool = False) -> Floats:
+    """Laplacian eigenmaps, with the graph's pieces arranged by the principal axes where there are any."""
+    guide = study.principal(2, job).layout if study.space(job).has_distances else None
+    return spectral_layout(graph, dims, job, seed=seed, guide=guide, rough=rough)
+
+
+def start(study: Study, settings: Config, graph: csr_array, spread: float, job: Job) -> Floats:
+    """`init` for the space's rows: an array as it is, and a named start with SD `spread` along its first axis."""
+    space, init = study.space(job), settings.init
+    if not isinstance(init, str):
+        return init[space.rows].astype(np.float32)
+    job.stage("starting")
+    noise = np.random.default_rng(settings.seed).standard_normal((space.n, 2), np.float32)
+    if init == "random":
+        return noise * np.float32(spread)
+    if init == "pca" and space.has_distances:
+        layout = study.principal(2, job).layout
+    else:
+        layout = eigenvectors(study, graph, 2, settings.seed, job, rough=True)
+    layout = layout - layout.mean(axis=0, dtype=np.float64)
+    # The jitter parts duplicates, and gives data on a line a second axis.
+    return ((layout / (layout[:, 0].std() or 1) + 0.01 * noise) * spread).astype(np.float32)

@@ -1,0 +1,66 @@
+"""t-SNE, and SNE as its light-tailed limit: C = -rho sum p log w + log Z."""
+
+import math
+from dataclasses import replace
+
+from tugmap.engine.loop import Phase, System
+from tugmap.engine.state import State
+from tugmap.engine.updaters import gains
+from tugmap.forces.attraction import Attraction
+from tugmap.forces.edges import Edges, local_order
+from tugmap.forces.repulsion import Repulsion
+from tugmap.graph.affinities import neighbors_for
+from tugmap.graph.study import Study
+from tugmap.methods.method import Method, Plan
+from tugmap.methods.placing import AmongNeighbors
+from tugmap.methods.starts import start
+from tugmap.runtime.job import Job
+from tugmap.settings import Config
+
+START_SPREAD = 1e-4
+_SETTLING = 20  # steps at the start of a phase, in which the forces change too fast to be reused
+_COLLAPSING = 2.0  # above this exaggeration a map may shrink for ever, and is held at
+_HELD_SPREAD = 0.5
+
+
+def prepare(study: Study, settings: Config, job: Job) -> Plan:
+    graph = study.graph(job, settings.n_neighbors, settings.perplexity, settings.seed)
+    order = local_order(graph)
+    edges = Edges.of(graph, order)
+    # Forces are n times the gradient, so that they are of order 1 at any size.
+    attraction = Attraction(edges, len(order) / (float(edges.degrees.sum(dtype=float)) or 1))
+    system = System([attraction, Repulsion()], gains, schedule)
+    positions = start(study, settings, graph, START_SPREAD, job)[order]
+    return Plan(order, positions, system, AmongNeighbors(study.space(job), graph, order))
+
+
+def schedule(state: State) -> Phase:
+    settings = state.settings
+    early = state.step < settings.early_steps
+    exaggeration = max(settings.early_exaggeration, settings.exaggeration) if early else settings.exaggeration
+    rate = settings.learning_rate / len(state.positions) if settings.learning_rate else 1 / max(exaggeration, 1)
+    settling = state.step - (0 if early else settings.early_steps) < _SETTLING
+    dials = {
+        "exaggeration": exaggeration,
+        "rate": rate,
+        "momentum": 0.8,
+        "refresh": 1 if settling else 5 if early else 2,
+    }
+    if early:
+        return Phase("early exaggeration", dials, floor=START_SPREAD)
+    return Phase("refining", dials, floor=_HELD_SPREAD if exaggeration > _COLLAPSING else START_SPREAD)
+
+
+TSNE = Method(
+    "tsne",
+    "t-SNE",
+    prepare,
+    settings=(
+        *("n_neighbors", "perplexity", "exaggeration", "dof", "init"),
+        *("early_exaggeration", "early_steps", "steps", "learning_rate"),
+    ),
+    steps=lambda settings, n: settings.early_steps + 500,
+    wake_steps=300,
+    neighbors=lambda settings: neighbors_for(settings.perplexity) if settings.perplexity else settings.n_neighbors,
+)
+SNE = replace(TSNE, name="sne", label="SNE", defaults={"dof": math.inf})

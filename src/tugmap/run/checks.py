@@ -1,0 +1,69 @@
+"""Checks of a call against its data, made before any work starts."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from tugmap.data.dataset import Dataset
+from tugmap.graph.study import Study
+from tugmap.methods.closed import GIVEN
+from tugmap.methods.method import Method
+from tugmap.methods.registry import check_settings, find_method
+from tugmap.runtime.arrays import Floats, Ints
+from tugmap.runtime.memory import ensure_fits
+from tugmap.settings import DATA_SETTINGS, Config
+
+_FARTHEST = 1e15  # squared distances must fit float32
+_BYTES_A_ROW, _BYTES_A_NEIGHBOR = 250, 40
+
+
+def open_run(X: Any, layout: Any, given: Mapping[str, Any]) -> tuple[Study, Method, Config]:
+    """The study, method and settings of a call; or a ValueError that names what is wrong with it."""
+    if layout is not None and "method" in given:
+        raise ValueError("Give a method, or a layout made elsewhere, not both. To start from a layout, use init=.")
+    settings = check_settings(given, None if layout is None else GIVEN)
+    method = find_method(settings.method) if layout is None else GIVEN
+    study = Study.of(X, **{name: value for name, value in given.items() if name in DATA_SETTINGS})
+    dataset = study.dataset
+    if layout is not None:
+        settings = Config({**settings, "init": within_reach(dataset.layout(layout), "layout", 1e38)})
+    elif settings.get("init") is not None and not isinstance(settings.init, str):
+        reach = 1e38 if method.keeps_units else _FARTHEST
+        settings = settings.changed(init=within_reach(dataset.layout(settings.init, "init"), "init", reach))
+    _check_fit(method, dataset)
+    neighbors = min(method.neighbors(settings), dataset.n)
+    ensure_fits(dataset.n * (_BYTES_A_ROW + _BYTES_A_NEIGHBOR * neighbors), f"{method.label} on {dataset.n:,} rows")
+    study.reserve(neighbors)
+    return study, method, settings
+
+
+def _check_fit(method: Method, dataset: Dataset) -> None:
+    has = {"features": "points", "distances": "distances"}.get(dataset.kind, "graph")
+    if method.needs not in (has, "graph") and has != "points":
+        wanted = "the rows' features" if method.needs == "points" else "distances between all rows"
+        raise ValueError(f"{method.label} needs {wanted}, which a {dataset.space_name} does not give. Try 'tsne'.")
+    if method.most_rows and len(dataset.usable) > method.most_rows:
+        raise ValueError(
+            f"{method.label} takes at most {method.most_rows:,} rows, since its cost grows as n² or faster; "
+            f"this data has {dataset.n:,}. Map a sample, or try 'eigenmaps' or 'tsne'."
+        )
+
+
+def within_reach(positions: Floats, what: str, farthest: float = _FARTHEST) -> Floats:
+    """The positions, if they are finite and small enough to compute with."""
+    if not (np.abs(positions) <= farthest).all():
+        raise ValueError(f"{what} must hold finite numbers no larger than {farthest:g}.")
+    return positions
+
+
+def row_positions(rows: Any, n: int) -> Ints:
+    """Row positions from one position, a list of them, or a mask of n booleans."""
+    array = np.atleast_1d(np.asarray(rows))
+    if array.dtype == bool and array.shape == (n,):
+        return np.flatnonzero(array)
+    if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
+        raise ValueError(f"Rows are given by their positions, or by a mask of {n:,} booleans.")
+    if array.size and not 0 <= array.min() <= array.max() < n:
+        raise ValueError(f"There is no row {array[(array < 0) | (array >= n)][0]}: rows run from 0 to {n - 1}.")
+    return array.astype(np.intp)

@@ -1,0 +1,67 @@
+"""What a user can do to a run between two steps. Commands are plain values, so a log of them replays."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from tugmap.engine.state import State
+from tugmap.runtime.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Set:
+    """Change live settings."""
+
+    changes: Mapping[str, Any]
+
+    def __call__(self, state: State) -> State:
+        raised = {name: state.step for name, value in self.changes.items() if value > state.settings[name]}
+        return replace(state, settings=state.settings.changed(**self.changes), raised={**state.raised, **raised})
+
+    def __str__(self) -> str:
+        shown = (f"{value:.3g}" if isinstance(value, float) else value for value in self.changes.values())
+        return ", ".join(f"{name} {value}" for name, value in zip(self.changes, shown, strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Pin:
+    """Hold rows: each at its own place (m, 2), or together with their mean at one place (2,), or where they are."""
+
+    rows: Ints
+    xy: Floats | None
+
+    def __call__(self, state: State) -> State:
+        positions = state.positions.copy()
+        if self.xy is not None:
+            held = positions[self.rows]
+            positions[self.rows] = self.xy if self.xy.ndim == 2 else held - held.mean(axis=0, dtype=float) + self.xy
+        return replace(state, positions=positions, pinned=np.union1d(state.pinned, self.rows), edited=True)
+
+    def __str__(self) -> str:
+        return f"held {len(self.rows):,} point{'s' * (len(self.rows) != 1)}"
+
+
+@dataclass(frozen=True, eq=False)
+class Unpin:
+    """Let rows go; all of them if None."""
+
+    rows: Ints | None
+
+    def __call__(self, state: State) -> State:
+        return replace(state, pinned=state.pinned[:0] if self.rows is None else np.setdiff1d(state.pinned, self.rows))
+
+    def __str__(self) -> str:
+        return "let go"
+
+
+Command = Set | Pin | Unpin
+
+
+def apply(command: Command, state: State, wake_steps: int) -> State:
+    """The state after a command: its caches dropped, and at least `wake_steps` left to run."""
+    memory = {key: value for key, value in state.memory.items() if not key.startswith("cache.")}
+    return replace(
+        command(state), memory=memory, commands=state.commands + 1, end=max(state.end, state.step + wake_steps)
+    )

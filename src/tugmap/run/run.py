@@ -1,0 +1,187 @@
+"""A map in the making."""
+
+from dataclasses import replace
+from numbers import Integral
+from typing import Any, Self, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tugmap.data.dataset import Dataset
+from tugmap.methods.closed import GIVEN
+from tugmap.methods.method import Plan
+from tugmap.methods.registry import METHODS, check_together
+from tugmap.run.arrangement import parking
+from tugmap.run.checks import open_run, row_positions, within_reach
+from tugmap.run.commands import Command, Pin, Set, Unpin
+from tugmap.run.course import Course
+from tugmap.run.driver import Driver
+from tugmap.run.history import Timeline
+from tugmap.runtime.arrays import Floats, Ints
+from tugmap.settings import LIVE_SETTINGS, LiveSettings, Settings, reject_unknown
+
+
+class Run(Driver):
+    """The map of X by one method, to be stepped, changed, rewound and read. Making one only checks its input.
+
+    X is an array, table, file, AnnData object, distance matrix or graph. `layout` is a map made elsewhere, which
+    becomes a finished run. The settings are those of `tugmap.settings.Settings`.
+    """
+
+    def __init__(self, X: Any, *, layout: Any = None, **settings: Unpack[Settings]) -> None:
+        super().__init__(*open_run(X, layout, settings))
+
+    def __repr__(self) -> str:
+        status = self.status
+        return f"Run({self.method.label}, {self.dataset.n:,} rows, step {status.iteration}, {status.phase})"
+
+    @property
+    def dataset(self) -> Dataset:
+        """The checked input."""
+        return self.study.dataset
+
+    @property
+    def notes(self) -> list[str]:
+        """What was used, ignored, scaled, filled or reduced."""
+        return list(self.dataset.notes)
+
+    @property
+    def dials(self) -> tuple[str, ...]:
+        """The settings that `set` can change."""
+        return tuple(name for name in LIVE_SETTINGS if name in self.method.settings)
+
+    @property
+    def plan(self) -> Plan:
+        """The method's prepared parts."""
+        return self._prepared().plan
+
+    @property
+    def positions(self) -> Floats:
+        """The map now: a new (n, 2) float32 array in input order. Prepares the run if need be."""
+        course = self._prepared()
+        return course.arrangement.positions(course.state.positions)
+
+    @property
+    def iteration(self) -> int:
+        """The steps taken."""
+        state = self._course.state if self._course else self._past and self._past[0]
+        return state.step if state else 0
+
+    @property
+    def parked(self) -> Ints:
+        """The rows with no defined distance, which lie in a row under the map."""
+        return np.setdiff1d(np.arange(self.dataset.n), self.dataset.usable, assume_unique=True)
+
+    @property
+    def pinned(self) -> Ints:
+        """The rows that are held."""
+        course = self._course or (self._prepared() if self._past else None)
+        return course.arrangement.outer(course.state.pinned) if course else np.empty(0, np.intp)
+
+    @property
+    def timeline(self) -> Timeline:
+        """The steps that can be rewound to, with their phases and commands."""
+        history = self._course.history if self._course else self._past and self._past[1]
+        return history.timeline if history else Timeline(0, 0, [], [])
+
+    def set(self, **changes: Unpack[LiveSettings]) -> Self:
+        """Change live settings between two steps. Like any command, it leaves at least `method.wake_steps` to run."""
+        for name in changes:
+            if name in self.method.uses and name not in self.dials:
+                raise ValueError(f"{name} cannot change during a run. These can: {', '.join(self.dials) or 'none'}.")
+        reject_unknown(changes, self.dials, f"A running {self.method.label}")
+        checked = check_together(self.settings.changed(**changes))
+        with self._turn():
+            if self._course is None and self._past is None:
+                self._settings = self._settings.changed(**changes)
+                return self
+        changed = {name: checked[name] for name in changes if checked[name] != self.settings[name]}
+        return self._command(Set(changed)) if changed else self
+
+    def pin(self, rows: ArrayLike, xy: ArrayLike | None = None) -> Self:
+        """Hold rows while the rest move: at `xy` (m, 2), or as a group centred on one (x, y), or where they are.
+
+        From here on the map counts as edited by hand.
+        """
+        course, inner = self._movable(rows)
+        places = None
+        if xy is not None:
+            places = within_reach(np.array(xy, float) / course.arrangement.unit, "xy").astype(np.float32)
+            if places.shape not in ((2,), (len(inner), 2)):
+                raise ValueError(
+                    f"xy must be one (x, y), or one for each of the {len(inner)} rows, not {places.shape}."
+                )
+        last = course.history.log[-1][1] if course.history.log else None
+        if isinstance(last, Pin) and np.array_equal(last.rows, inner):
+            inner = last.rows  # so that a long drag logs its rows once
+        return self._command(Pin(inner, places)) if len(inner) else self
+
+    def unpin(self, rows: ArrayLike | None = None) -> Self:
+        """Let pinned rows go; all of them by default."""
+        return self._command(Unpin(None if rows is None else self._movable(rows)[1])) if len(self.pinned) else self
+
+    def rewind(self, step: int) -> Self:
+        """Pause, and go to any step on the timeline. Running on replays what followed, until a new command is given."""
+        timeline = self.timeline
+        if not isinstance(step, Integral) or not timeline.earliest <= step <= timeline.furthest:
+            raise ValueError(f"The timeline runs from step {timeline.earliest} to {timeline.furthest}, not {step!r}.")
+        course = self.pause()._prepared()
+        with self._turn():
+            course.rewind(step, self._job())
+        return self
+
+    def restart(self) -> Self:
+        """Begin again from the start, with the dials as they are now and no pins or history."""
+        if self._course or self._past:
+            playing, plan = self._playing, self.pause().plan
+            with self._turn():
+                self._course, self._shift = Course.begin(self.study, self.method, plan, self.settings), None
+            if playing:
+                self.start()
+        return self
+
+    def fork(self, **changes: Unpack[LiveSettings]) -> Self:
+        """A second, paused run from this step, with these live settings changed."""
+        other = object.__new__(type(self))
+        course, past = self._prepared(), self._present()
+        assert past is not None
+        past[1].branch(past[0])
+        Driver.__init__(other, self.study, self.method, past[0].settings)
+        other._course = replace(course, state=past[0], history=past[1])
+        return other.set(**changes)
+
+    def place(self, new: Any) -> Floats:
+        """Where new rows, in the form of the original data, fall in the map: (m, 2). The map stays still.
+
+        Each row is placed on its own. It waits for a run that is under way.
+        """
+        matrix = self.dataset.encode(new)
+        course = self.wait()._prepared()
+        if course.plan.place is None:
+            raise ValueError(f"{self.method.label} cannot place new rows; the iterative methods and PCA can.")
+        job, state = self._job(), course.state
+        space = self.study.space(job).project(matrix)
+        placed = parking(state.positions, matrix.shape[0], spread=False)
+        if space.n:
+            placed[space.rows] = course.plan.place(space, state.positions, state.settings, job)
+        return placed * np.float32(course.arrangement.unit)
+
+    def _movable(self, rows: ArrayLike) -> tuple[Course, Ints]:
+        if not self.method.iterative:
+            raise ValueError(f"{self.method.label} has no forces to pull against; pin rows of an iterative method.")
+        positions, course = row_positions(rows, self.dataset.n), self._prepared()
+        inner = course.arrangement.inner[positions]
+        if (inner < 0).any():
+            raise ValueError(f"Row {positions[inner < 0][0]} has no defined distances, so it is not part of the map.")
+        return course, inner
+
+    def _command(self, command: Command) -> Self:
+        self._prepared()
+        with self._turn():
+            self._prepared().command(command)
+        self._wake()
+        return self
+
+    def __setstate__(self, saved: tuple[Any, ...]) -> None:
+        study, method, settings, past = saved
+        Driver.__init__(self, study, METHODS.get(method, GIVEN), settings, past)
