@@ -67,7 +67,7 @@ def _delimited(path: Path) -> Loaded:
     csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))  # a cell may hold a whole document
     # Tab-separated files often leave quotation marks in their texts as they are.
     literal = dialect.delimiter == "\t" and '"' in sample and dialect.quotechar != '"'
-    quoting = csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL
+    quoting: Any = csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL
     rows = csv.reader(lines, delimiter=dialect.delimiter or ",", quoting=quoting, skipinitialspace=True, strict=True)
     try:
         return frame_from_rows(rows)
@@ -80,8 +80,8 @@ def _workbook(path: Path) -> Loaded:
     require("pyarrow", extra="excel")
     from tugmap.data.sheets import frame_from_rows
 
-    with calamine.CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
-        sheets = {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+    with calamine.CalamineWorkbook.from_path(path) as book:
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in book.sheet_names}
     name = max(sheets, key=lambda name: sum(map(len, sheets[name])))
     # Excel stores every number as a float, so an id of 7 arrives as 7.0.
     rows = ([str(cell).removesuffix(".0" * isinstance(cell, float)) for cell in row] for row in sheets[name])

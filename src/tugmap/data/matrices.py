@@ -16,7 +16,7 @@ BLOCK_CELLS = 2**20
 def as_numbers(given: Any, what: str = "X") -> Array:
     """Return a NumPy array of real numbers, without copying one that already is."""
     if isinstance(given, np.ma.MaskedArray):
-        given = given.astype(np.float64).filled(np.nan)
+        given = np.ma.filled(given.astype(np.float64), np.nan)
     try:
         array = np.asarray(given)
         if array.dtype.kind == "O":

@@ -53,7 +53,7 @@ def is_edge_list(given: Any) -> bool:
     """Whether an array or list has a row for each edge. A square one is an adjacency matrix, unless of tuples."""
     if isinstance(given, list | tuple) and given and isinstance(given[0], tuple):
         return len(given[0]) in (2, 3)
-    shape = () if sparse.issparse(given) else np.shape(given)
+    shape: tuple[int, ...] = () if sparse.issparse(given) else np.shape(given)
     return len(shape) == 2 and shape[1] in (2, 3) and shape[0] != shape[1]
 
 

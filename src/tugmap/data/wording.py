@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from typing import SupportsInt
 
 
-def counted(count: int, noun: str) -> str:
+def counted(count: SupportsInt, noun: str) -> str:
     """Return "1 row" or "1,200 rows"."""
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+    return f"{int(count):,} {noun}" + ("" if int(count) == 1 else "s")
 
 
 def listed(items: Iterable[object], most: int = 6) -> str:
