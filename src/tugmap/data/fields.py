@@ -62,8 +62,7 @@ class Fields:
             or given.index.name == self.ids.name
             or (given.index.dtype.kind in "iu") != (self.index.dtype.kind in "iu")
         )
-        index = self.ids if by_ids else self.index
-        return None if index is None else alignment(given.index, index, what)
+        return alignment(given, self.ids if by_ids else self.index, what)
 
     def row(self, i: int, names: Any = None) -> dict[str, str]:
         """Return one row's values as plain text: the named fields, or else the most telling few."""

@@ -63,8 +63,11 @@ def loose_column(name: str, values: Any) -> Column:
     return array[:, 0] if array.ndim == 2 and array.shape[1] == 1 else array
 
 
-def alignment(labels: Any, index: Any, what: str) -> Ints | None:
-    """Return where each entry of the data's index lies among another's labels; None to go by position."""
+def alignment(given: Any, index: Any, what: str) -> Ints | None:
+    """Return where each entry of the data's index lies in a pandas Series or frame; None to go by position."""
+    if index is None or not is_a(given, "pandas", "Series", "DataFrame"):
+        return None
+    labels = given.index
     if labels.equals(index):
         return None
     if labels.is_unique and ((places := labels.get_indexer(index)) >= 0).all():
