@@ -127,6 +127,8 @@ export interface Report {
   panels: PanelReport[];
   dials: Record<string, DialValue>;
   notes: string[];
+  /** A cell is running, so commands wait unread. */
+  busy: boolean;
   error: string | null;
 }
 

@@ -14,11 +14,13 @@ import { controls } from "./ui/controls";
 import { recallCurve } from "./ui/curve";
 import { footer } from "./ui/footer";
 import { attachKeyboard } from "./ui/keyboard";
-import { legend } from "./ui/legend";
+import { legend, legendLetters } from "./ui/legend";
 import { tooltip } from "./ui/tooltip";
 import { tradeoffChart } from "./ui/tradeoff";
 
 const NARROWEST_PANEL = 235;
+/** The height of the controls and of the notebook's own bars: all should be in sight together. */
+const AROUND_THE_MAP = 360;
 
 /** Show `source` in `parent` until `lifetime` ends. */
 export function mountView(parent: HTMLElement, source: Source, lifetime: AbortSignal): void {
@@ -44,6 +46,9 @@ export function mountView(parent: HTMLElement, source: Source, lifetime: AbortSi
     controls(context, actions, stage.following),
     footer(context, actions),
   );
+  effect([source.paint], () =>
+    root.style.setProperty("--tm-letters", String(legendLetters(source.paint.value.legend))),
+  );
   root.append(tooltip(context, root));
   attachKeyboard(root, actions);
   effect([context.theme, context.tool], () => {
@@ -59,7 +64,9 @@ function arrange({ source: { setup } }: Context, grid: HTMLElement): void {
   if (width === 0) return;
   const rows = Math.ceil(setup.panels.length / Math.max(2, Math.floor(width / NARROWEST_PANEL)));
   const columns = setup.columns ?? Math.ceil(setup.panels.length / rows);
-  const height = setup.comparison ? clamp((0.92 * width) / columns, 110, 460) : clamp(0.76 * width, 300, 580);
+  const height = setup.comparison
+    ? clamp((0.92 * width) / columns, 110, 460)
+    : clamp(Math.min(0.85 * width, innerHeight - AROUND_THE_MAP), 300, 700);
   grid.style.setProperty("--tm-columns", String(columns));
   grid.style.setProperty("--tm-height", `${Math.round(setup.height ?? height)}px`);
 }

@@ -1,13 +1,22 @@
 /** The anywidget entry point. */
 
 import type { RenderProps } from "@anywidget/types";
+import { html } from "./core/dom";
 import { kernelSource } from "./kernel";
 import { mountView } from "./view";
+
+/** A view shows itself when it is made. If the same cell then puts it in a box of widgets, only that one is seen. */
+function yieldToBox(name: string): string {
+  const view = `[data-view="${name}"]`;
+  const own = `.jp-OutputArea-child:has(> .jp-OutputArea-output > ${view})`;
+  return `.jp-OutputArea:has(.widget-box ${view}) > ${own} { display: none }`;
+}
 
 function render({ model, el }: RenderProps): () => void {
   const lifetime = new AbortController();
   el.classList.add("tugmap-widget");
   el.dataset.view = model.get("_name");
+  el.append(html("style", {}, yieldToBox(model.get("_name"))));
   mountView(el, kernelSource(model, lifetime.signal), lifetime.signal);
   return () => lifetime.abort();
 }

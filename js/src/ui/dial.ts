@@ -9,8 +9,10 @@ const FINITE = 0.93;
 /** A drag that comes this near to a mark lands on it. */
 const SNAP = 0.015;
 /** After the user's last move, reports that still carry an older value are ignored for this long. */
-const GRACE_MS = 1500;
+const GRACE_MS = 800;
 const SEND_EVERY_MS = 50;
+/** The usual width of a letter, in pixels. */
+const LETTER = 5.8;
 
 function placeOf({ low, high, log, endless }: DialSpec, value: DialValue): number {
   if (value === null) return 1;
@@ -25,6 +27,23 @@ function valueAt({ low, high, log, endless, whole }: DialSpec, place: number): D
   return whole ? Math.round(value) : Number(value.toPrecision(2));
 }
 
+/** The width in pixels at which a dial's label fits and the names of its marks do not meet. */
+function roomFor(spec: DialSpec): number {
+  const needs = spec.marks.slice(1).map(([value, name], index) => {
+    const [before, nameBefore] = spec.marks[index];
+    const place = placeOf(spec, value);
+    const letters = nameBefore.length / 2 + name.length * (1 - anchorAt(place));
+    return (LETTER * letters + 10) / (place - placeOf(spec, before));
+  });
+  return Math.round(Math.max(90, LETTER * spec.label.length + 44, ...needs));
+}
+
+/** The share of a mark's name that lies to its left. A name at either end is kept within the dial. */
+function anchorAt(place: number): number {
+  if (place > 0.96) return 1;
+  return place < 0.04 ? 0 : 0.5;
+}
+
 /** A labelled slider for one live setting, with its named marks beneath. */
 export function dial(source: Source, spec: DialSpec): HTMLElement {
   const slider = html("input", { type: "range", min: 0, max: NOTCHES, "aria-label": spec.label });
@@ -32,7 +51,7 @@ export function dial(source: Source, spec: DialSpec): HTMLElement {
   const marks = html("div", { class: "tm-dial-marks" });
   const label = html("div", { class: "tm-dial-label", title: spec.help }, html("span", {}, spec.label), readout);
   let current: DialValue = null;
-  let movedAt = -GRACE_MS;
+  let graceTimer = 0;
   let sendTimer = 0;
   let dragging = false;
 
@@ -44,9 +63,17 @@ export function dial(source: Source, spec: DialSpec): HTMLElement {
     setText(readout, text);
   }
 
+  function follow() {
+    if (!graceTimer && !slider.matches(":active")) show(source.report.value.dials[spec.name]);
+  }
+
   function choose(value: DialValue) {
     show(value);
-    movedAt = performance.now();
+    clearTimeout(graceTimer);
+    graceTimer = setTimeout(() => {
+      graceTimer = 0;
+      follow();
+    }, GRACE_MS);
     if (sendTimer) return;
     sendTimer = setTimeout(() => {
       sendTimer = 0;
@@ -73,20 +100,14 @@ export function dial(source: Source, spec: DialSpec): HTMLElement {
     const place = placeOf(spec, value);
     const mark = html("button", { type: "button", tabindex: -1, title: `${spec.label} ${value ?? "∞"}` }, name);
     mark.style.setProperty("--tm-place", String(place));
-    // A name at either end is kept within the dial.
-    mark.style.setProperty("--tm-anchor", String(place > 0.96 ? 1 : place < 0.04 ? 0 : 0.5));
+    mark.style.setProperty("--tm-anchor", String(anchorAt(place)));
     mark.addEventListener("click", () => choose(value));
     marks.append(mark);
   }
 
-  effect([source.report], () => {
-    if (performance.now() - movedAt >= GRACE_MS || source.report.value.dials[spec.name] === current) {
-      movedAt = dragging && slider.matches(":active") ? movedAt : -GRACE_MS;
-      show(source.report.value.dials[spec.name]);
-    }
-  });
+  effect([source.report], follow);
 
   const element = html("div", { class: "tm-dial", "data-dial": spec.name }, label, slider, marks);
-  element.style.setProperty("--tm-marks", String(spec.marks.length));
+  element.style.setProperty("--tm-room", String(roomFor(spec)));
   return element;
 }

@@ -10,16 +10,18 @@ export function footer({ source }: Context, actions: Actions): HTMLElement {
   const notes = html("span", { class: "tm-notes" });
   const selection = html("button", { type: "button", class: "tm-selection", title: "Clear the selection (Esc)" });
   const error = html("div", { class: "tm-error", role: "alert" });
+  const busy = html("span", { class: "tm-busy" });
   selection.addEventListener("click", actions.clear);
 
   effect([source.report], () => {
     const report = source.report.value;
     setText(notes, [`${formatCount(n)} ${n === 1 ? "point" : "points"}`, ...report.notes].join("  ·  "));
+    setText(busy, report.busy ? "A cell is running. Controls take effect when it ends." : "");
     setText(error, report.error ?? "");
   });
   effect([source.selected], () => {
     const { count } = source.selected.value;
     setText(selection, count > 0 ? `${formatCount(count)} selected` : "");
   });
-  return html("div", { class: "tm-footer" }, error, notes, selection);
+  return html("div", { class: "tm-footer" }, error, notes, busy, selection);
 }

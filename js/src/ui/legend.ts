@@ -32,6 +32,11 @@ export function legend(context: Context): HTMLElement {
   return element;
 }
 
+/** About how many letters wide the legend would like to be. */
+export function legendLetters({ entries }: Legend): number {
+  return Math.max(1, ...entries.map(({ label, count }) => label.length + formatCount(count).length));
+}
+
 export function swatch({ source, theme }: Context, code: number): HTMLElement {
   const dot = html("span", { class: "tm-swatch" });
   dot.style.background = cssColor(source.paint.value, theme.value, code);

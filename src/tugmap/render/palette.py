@@ -1,6 +1,7 @@
 """Colours, as (m, 3) uint8 tables for the light and the dark theme."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -31,11 +32,7 @@ def distinct(count: int) -> Tables:
     if count <= len(_OKABE_ITO) + 1:
         hues = _legible(parse(_OKABE_ITO))
         return {theme: np.vstack([hues[theme], parse([_EIGHTH[theme]])])[:count] for theme in hues}
-    import colorcet
-
-    glasbey = parse(colorcet.b_glasbey_category10)
-    colorful = glasbey[np.ptp(glasbey, axis=1) > 30]  # grey means missing
-    return _legible(colorful[np.arange(count) % len(colorful)])
+    return {theme: table[np.arange(count) % len(table)] for theme, table in _glasbey().items()}
 
 
 def sequential(count: int) -> Tables:
@@ -53,6 +50,26 @@ def as_given(colors: Iterable[str]) -> Tables:
     """The user's own colours, unchanged but that near-black ones are lifted off the dark ground."""
     table = parse(colors)
     return {"light": table, "dark": _lifted(table, 0.25)}
+
+
+@cache
+def _glasbey() -> Tables:
+    """Glasbey's colours without the greys, which mean missing.
+
+    Making them legible brings some close together, so after the first nine each is the one farthest from all before
+    it, in whichever theme it is nearer.
+    """
+    import colorcet
+
+    colors = parse(colorcet.b_glasbey_category10)
+    tables = _legible(colors[np.ptp(colors, axis=1) > 30])
+    both = np.stack([np.vstack([table, parse([MISSING[theme]])]) for theme, table in tables.items()]).astype(float)
+    apart = ((both[:, :, None] - both[:, None, :-1]) ** 2 * (2, 4, 3)).sum(axis=3).min(axis=0)
+    order, nearest = list(range(9)), apart[[*range(9), -1]].min(axis=0)
+    while nearest.max() > 0:
+        order.append(int(nearest.argmax()))
+        nearest = np.minimum(nearest, apart[order[-1]])
+    return {theme: table[order] for theme, table in tables.items()}
 
 
 def _legible(table: Array) -> Tables:

@@ -1,0 +1,1 @@
+"""The notebook widget: a list of panels, each showing a Run."""

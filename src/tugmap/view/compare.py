@@ -1,0 +1,147 @@
+"""`tm.compare`."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, Unpack
+
+import numpy as np
+
+from tugmap.graph.study import Study
+from tugmap.methods.closed import GIVEN
+from tugmap.methods.registry import find_method
+from tugmap.run.run import Run
+from tugmap.settings import DATA_SETTINGS, RULES, reject_unknown
+from tugmap.view.board import Board, Panel
+from tugmap.view.hover import named_columns
+from tugmap.view.options import Keywords, split
+from tugmap.view.widget import View, open_view
+
+MOST_PANELS = 24
+
+Entry = dict[str, Any] | Run
+
+
+def compare(
+    X: Any,
+    methods: Sequence[Any] | Mapping[str, Any] | None = None,
+    *,
+    sweep: Mapping[str, Sequence[Any]] | None = None,
+    **keywords: Unpack[Keywords],
+) -> View:
+    """Show several maps of X side by side, linked, aligned to the first, and scored.
+
+    `methods` is a list of entries, or a mapping from titles to entries. An entry is a method's name, a dict of
+    settings, a Run on the same data, or an (n, 2) map made elsewhere. `sweep` gives a panel for each value of a
+    setting; two settings, or one and `methods`, make a grid. Other keywords are those of `watch`, and a setting goes
+    to every panel whose method uses it.
+
+        tm.compare(X, ["pca", "eigenmaps", "tsne", "umap"], color=labels)
+        tm.compare(X, sweep={"exaggeration": [1, 4, 30]})
+        tm.compare(X, {"mine": {"dof": 0.5}, "theirs": Y})
+    """
+    chosen, shared = split(keywords)
+    if methods is None and sweep is None:
+        raise ValueError('Say what to compare: a list such as ["pca", "tsne"], named entries, or sweep={...}.')
+    entries, swept = _entries(methods), _sweep({} if sweep is None else sweep, shared)
+    count = len(entries) * math.prod(map(len, swept.values()))
+    if count > MOST_PANELS:
+        raise ValueError(f"A comparison has up to {MOST_PANELS} panels, and this one would have {count:,}.")
+
+    maker = _RunMaker(X, named_columns(X, chosen.get("color"), chosen.get("hover")))
+    panels = []
+    for (title, entry), values in itertools.product(entries, itertools.product(*swept.values())):
+        varied = dict(zip(swept, values, strict=True))
+        run = entry if isinstance(entry, Run) else maker.make(entry, shared | varied)
+        parts = [] if methods is None else [title or _title(run, entry)]
+        parts += [
+            _setting(name, value) for name, value in varied.items() if name != "method" and name in run.method.uses
+        ]
+        if methods is None and ("method" in varied or not parts):
+            parts.insert(0, run.method.label)
+        panels.append(Panel(", ".join(parts), run, owned=run is not entry))
+    reject_unknown([*shared, *swept], maker.used, "This comparison")
+    _check_rows(panels)
+    _number_repeats(panels)
+
+    is_grid = sum(len(axis) > 1 for axis in (entries, *swept.values())) > 1
+    columns = len(list(swept.values())[-1]) if is_grid else None
+    return open_view(Board(panels, comparison=True, columns=columns), chosen)
+
+
+class _RunMaker:
+    """Makes runs that share one Study, and so one neighbour search, unless they read the data differently."""
+
+    def __init__(self, X: Any, labels: list[str]) -> None:
+        self._X, self._labels = X, labels
+        self._studies: dict[str, Study] = {}
+        self.used = {"method", *DATA_SETTINGS}
+
+    def make(self, own: dict[str, Any], shared: dict[str, Any]) -> Run:
+        method = own.get("method", shared.get("method", RULES["method"].default))
+        takes = GIVEN.uses - {"method"} if "layout" in own else find_method(method).uses
+        self.used |= takes
+        settings = {name: value for name, value in shared.items() if name in takes} | own
+        reading = {name: settings.pop(name) for name in sorted(DATA_SETTINGS & settings.keys())}
+        if (key := repr(reading)) not in self._studies:
+            self._studies[key] = Study.of(self._X, self._labels, **reading)
+        return Run(self._studies[key], **settings)
+
+
+def _entries(methods: Any) -> list[tuple[str | None, Entry]]:
+    if methods is None:
+        return [(None, {})]
+    if not isinstance(methods, Mapping | list | tuple) or not methods:
+        raise ValueError('methods must be a list such as ["pca", "tsne"], or a mapping from titles to entries.')
+    named = methods.items() if isinstance(methods, Mapping) else [(None, entry) for entry in methods]
+    return [(None if title is None else str(title), _entry(entry)) for title, entry in named]
+
+
+def _entry(entry: Any) -> Entry:
+    if isinstance(entry, str):
+        return {"method": entry}
+    if isinstance(entry, Mapping):
+        return dict(entry)
+    if entry is None:
+        raise ValueError("An entry is a method's name, a dict of settings, a Run or an (n, 2) map, not None.")
+    return entry if isinstance(entry, Run) else {"layout": entry}
+
+
+def _sweep(sweep: Any, shared: Mapping[str, Any]) -> dict[str, list[Any]]:
+    if not isinstance(sweep, Mapping) or len(sweep) > 2:
+        raise ValueError('sweep takes one or two settings with their values, as in {"exaggeration": [1, 4, 30]}.')
+    for name, values in sweep.items():
+        if name in shared:
+            raise ValueError(f"{name} is swept, so it cannot also be given as a keyword.")
+        if not isinstance(values, list | tuple | range | np.ndarray) or not len(values):
+            raise ValueError(f"sweep[{name!r}] must be a list of one or more values, not {values!r}.")
+    return {name: list(values) for name, values in sweep.items()}
+
+
+def _title(run: Run, entry: Entry) -> str:
+    settings = {} if isinstance(entry, Run) else entry
+    described = [_setting(name, value) for name, value in settings.items() if name not in ("method", "layout")]
+    return ", ".join([run.method.label, *described])
+
+
+def _setting(name: str, value: Any) -> str:
+    if isinstance(value, float):
+        return f"{name} {'∞' if value == math.inf else format(value, 'g')}"
+    return f"{name} {'given' if np.ndim(value) > 1 else value}"
+
+
+def _check_rows(panels: list[Panel]) -> None:
+    first = panels[0]
+    for panel in panels:
+        if panel.run.dataset.n != first.run.dataset.n:
+            raise ValueError(
+                f"All panels must show the same rows, but {first.title!r} has {first.run.dataset.n:,} "
+                f"and {panel.title!r} has {panel.run.dataset.n:,}."
+            )
+
+
+def _number_repeats(panels: list[Panel]) -> None:
+    titles = [panel.title for panel in panels]
+    for index, panel in enumerate(panels):
+        if earlier := titles[:index].count(titles[index]):
+            panel.title = f"{panel.title} ({earlier + 1})"

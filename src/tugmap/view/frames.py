@@ -1,0 +1,136 @@
+"""Maps and colours in the form in which the browser gets them. js/src/protocol.ts declares the shapes."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from tugmap.render.coloring import DIMMED_CODE, MISSING_CODE, Coloring
+from tugmap.render.palette import Theme
+from tugmap.render.placement import Box, Placement
+from tugmap.render.raster import Rasterizer, to_png
+from tugmap.render.scene import Scene
+from tugmap.runtime.arrays import Array, Floats
+from tugmap.runtime.compiled import kernel
+from tugmap.view.text import cut
+
+Message = dict[str, Any]
+
+_MOST_ENTRIES = 500
+# Rasters are sharp on dense screens at rest, and cheaper while the map moves.
+_MOST_PIXELS = {True: 2_500_000, False: 700_000}
+
+
+class Viewport(NamedTuple):
+    """A panel's size in CSS pixels, and what it shows; no window while the camera follows the map."""
+
+    width: float
+    height: float
+    window: Box | None = None
+
+
+@dataclass(frozen=True)
+class Look:
+    """How the browser is looking at the panels. A busy kernel cannot hear, and draws by the defaults."""
+
+    viewports: tuple[Viewport, ...]
+    ratio: float = 1.0
+    theme: Theme = "light"
+    highlight: tuple[int, ...] = ()
+
+
+class PointEncoder:
+    """Sends positions, for WebGL to draw: four bytes a point while they move, and full precision at rest."""
+
+    name = "webgl"
+    cpu_share = 0.04
+
+    def depends_on(self, scene: Scene, look: Look) -> object:
+        """What, besides the placement, makes a frame stale."""
+        return None
+
+    def encode(self, placement: Placement, scene: Scene, look: Look, panel: int, resting: bool) -> Message:
+        """One panel's frame."""
+        box = placement.box
+        shares = np.empty(placement.positions.shape, np.float32 if resting else np.uint16)
+        whole, rounding = (1.0, 0.0) if resting else (65535.0, 0.5)
+        _to_shares(placement.positions, box.left, box.bottom, whole / box.width, whole / box.height, rounding, shares)
+        return {"format": shares.dtype.name, "radius": placement.radius, "data": shares.tobytes()}
+
+
+class RasterEncoder:
+    """Sends pictures of what each panel has in sight, aggregated by datashader."""
+
+    name = "datashader"
+    cpu_share = 0.25
+
+    def __init__(self) -> None:
+        self._colors: tuple[object, Rasterizer] | None = None
+
+    def depends_on(self, scene: Scene, look: Look) -> object:
+        """What, besides the placement, makes a frame stale."""
+        return scene, look
+
+    def encode(self, placement: Placement, scene: Scene, look: Look, panel: int, resting: bool) -> Message:
+        """One panel's frame."""
+        key = (scene, look.theme, look.highlight)
+        if self._colors is None or self._colors[0] != key:
+            self._colors = key, Rasterizer(scene, look.theme, look.highlight, aggregate=True)
+        width, height, window = look.viewports[panel]
+        area = sum(viewport.width * viewport.height for viewport in look.viewports)
+        ratio = min(look.ratio, math.sqrt(_MOST_PIXELS[resting] / area))
+        window = window or placement.box.widened(width / height)
+        size = max(1, round(width * ratio)), max(1, round(height * ratio))
+        pixels = self._colors[1].draw(placement, window, *size, ratio)
+        return {"format": "png", "window": list(window), "data": to_png(Image.fromarray(pixels), effort=1)}
+
+
+Encoder = PointEncoder | RasterEncoder
+
+
+def paint(scene: Scene, encoder: Encoder) -> Message:
+    """The colours and sizes of the points, and the legend."""
+    coloring = scene.coloring
+    return {
+        "renderer": encoder.name,
+        "legend": _legend(coloring),
+        "tables": {theme: table.tobytes() for theme, table in coloring.tables.items()},
+        "codes": coloring.codes.tobytes() if isinstance(encoder, PointEncoder) else None,
+        "missingCode": MISSING_CODE,
+        "dimmedCode": DIMMED_CODE,
+        "opacity": scene.opacity,
+        "radii": list(scene.radii),
+    }
+
+
+def selected(scene: Scene, encoder: Encoder) -> Message:
+    """The selection."""
+    if scene.selected is None:
+        return {"count": 0, "bits": None}
+    bits = np.packbits(scene.selected, bitorder="little").tobytes() if isinstance(encoder, PointEncoder) else None
+    return {"count": int(np.count_nonzero(scene.selected)), "bits": bits}
+
+
+def _legend(coloring: Coloring) -> Message:
+    entries = coloring.entries
+    listed = entries if len(entries) <= _MOST_ENTRIES else sorted(entries, key=lambda entry: -entry.points)
+    return {
+        "kind": coloring.legend,
+        "title": cut(coloring.title),
+        "entries": [{"code": code, "label": cut(label), "count": n} for code, label, n in listed[:_MOST_ENTRIES]],
+        "omitted": len(listed[_MOST_ENTRIES:]),
+        "ticks": coloring.ticks,
+    }
+
+
+@kernel
+def _to_shares(
+    positions: Floats, left: float, bottom: float, per_x: float, per_y: float, rounding: float, shares: Array
+) -> None:
+    # The box has a margin, so 0 is free to mean hidden.
+    for i in range(len(positions)):
+        shown = np.isfinite(positions[i, 0])
+        shares[i, 0] = (positions[i, 0] - left) * per_x + rounding if shown else 0.0
+        shares[i, 1] = (positions[i, 1] - bottom) * per_y + rounding if shown else 0.0

@@ -1,0 +1,37 @@
+"""`tm.watch`."""
+
+from typing import Any, Unpack
+
+from tugmap.graph.study import Study
+from tugmap.run.run import Run
+from tugmap.settings import DATA_SETTINGS
+from tugmap.view.board import Board, Panel
+from tugmap.view.hover import named_columns
+from tugmap.view.options import Keywords, split
+from tugmap.view.widget import View, open_view
+
+
+def watch(X: Any, *, layout: Any = None, **keywords: Unpack[Keywords]) -> View:
+    """Show the map of X as it forms. Returns at once, and the notebook stays usable.
+
+    X is any data that can be mapped, or a Run. `layout` is a map made elsewhere, to be inspected against X. The
+    keywords are the settings of a Run (`method`, `metric`, `exaggeration`...) and these:
+
+    color: a column's name, or one value for each row.
+    hover: what the tooltip shows; names or values.
+    paused: show the start and wait for Play.
+    wait: animate, but return only when the map has finished.
+    renderer: "webgl" or "datashader", in place of the choice by size.
+    speed, theme, height, show_repulsion, show: see `tugmap.view.options.ViewOptions`.
+    """
+    chosen, settings = split(keywords)
+    if isinstance(X, Run):
+        if settings or layout is not None:
+            given = ", ".join(settings) or "layout"
+            raise ValueError(f"A Run has its settings already, so {given} cannot be given. Use run.set(...).")
+        run = X
+    else:
+        reading = {name: settings.pop(name) for name in DATA_SETTINGS & settings.keys()}
+        study = Study.of(X, named_columns(X, chosen.get("color"), chosen.get("hover")), **reading)
+        run = Run(study, layout=layout, **settings)
+    return open_view(Board([Panel(run.method.label, run, owned=run is not X)]), chosen)

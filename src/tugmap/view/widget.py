@@ -1,0 +1,230 @@
+"""The widget that `watch` and `compare` return."""
+
+import uuid
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+import anywidget
+import numpy as np
+import traitlets
+
+from tugmap.data.field import Field
+from tugmap.render.coloring import color_by, plain_coloring
+from tugmap.run.run import Run
+from tugmap.runtime.arrays import Ints
+from tugmap.view import frames, options, report
+from tugmap.view.board import Board
+from tugmap.view.commands import Commands
+from tugmap.view.dials import Dials
+from tugmap.view.frames import Message, PointEncoder, RasterEncoder
+from tugmap.view.hover import Describer
+from tugmap.view.notebook import Notebook
+from tugmap.view.presenter import Presenter
+from tugmap.view.selection import as_rows
+
+_STATIC = Path(__file__).parent / "static"
+
+
+class _Checked(traitlets.TraitType[Any, Any]):
+    """Any value. Unlike traitlets.Any, it passes None to its validator too."""
+
+    default_value = None
+
+
+class View(anywidget.AnyWidget):
+    """Live maps of one data set. These traits can be read, assigned, observed and linked:
+
+    color, hover, renderer, speed, theme, show_repulsion: as the keywords of `watch`.
+    selection: the selected rows' positions, sorted. Assign positions, a mask or None.
+    exaggeration, dof, axes...: each live setting of the runs, unless the panels differ in it.
+    """
+
+    _esm = (_STATIC / "view.js").read_text(encoding="utf-8")
+    _css = (_STATIC / "view.css").read_text(encoding="utf-8")
+
+    color: Any = _Checked()
+    hover: Any = _Checked()
+    selection: Any = _Checked()
+    renderer: Any = _Checked("auto")
+    speed: Any = _Checked(1.0)
+    theme: Any = _Checked("auto").tag(sync=True)
+    show_repulsion = traitlets.CBool(False).tag(sync=True)
+
+    _name = traitlets.Unicode().tag(sync=True)
+    _setup = traitlets.Dict().tag(sync=True)
+    _paint = traitlets.Dict().tag(sync=True)
+    _selected = traitlets.Dict().tag(sync=True)
+    _report = traitlets.Dict().tag(sync=True)
+
+    def __init__(self, board: Board, *, height: int | None = None, **traits: Any) -> None:
+        self._board, self._dials, self._notebook = board, Dials(board.runs), Notebook()
+        self._color_field: Field | None = None
+        self._shown_during: str | None = None
+        self._presenter = Presenter(board, self._notebook, self, self._current_report)
+        self.add_traits(
+            **self._dials.traits(),
+            **{f"_frame_{index}": traitlets.Dict().tag(sync=True) for index in range(len(board.panels))},
+        )
+        try:
+            self._setup = report.setup(board, self._dials, options.checked_height(height))
+            self._name = uuid.uuid4().hex
+            for name, value in ({"color": None, "hover": None, "selection": None, "renderer": "auto"} | traits).items():
+                setattr(self, name, value)
+        except Exception:
+            self._presenter.close()
+            raise
+        self._report = {"serial": 0, **self._current_report()}
+        super().__init__()
+        commands = Commands(self, board, self._presenter)
+        self.on_msg(lambda _view, message, _buffers: commands.handle(message))
+        self._notebook.follow(self._presenter.leave, self._after_cell)
+
+    @property
+    def run(self) -> Run:
+        """The run that is shown. A comparison has `runs`."""
+        if len(self._board.runs) > 1:
+            raise AttributeError(f"A comparison has several runs. Use view.runs[name], with one of {list(self.runs)}.")
+        return self._board.runs[0]
+
+    @property
+    def runs(self) -> dict[str, Run]:
+        """Each panel's run, by its title."""
+        return {panel.title: panel.run for panel in self._board.panels}
+
+    @property
+    def scores(self) -> dict[str, dict[str, float]]:
+        """The scores that a comparison shows, by panel. They are final once `wait()` has returned."""
+        return {panel.title: dict(panel.scores) for panel in self._board.panels if panel.scores}
+
+    def play(self) -> None:
+        """Run on; or, if the maps have finished, from the start."""
+        self._board.play()
+
+    def pause(self) -> None:
+        """Stop every panel where it is."""
+        self._board.pause()
+
+    def wait(self) -> Self:
+        """Block until the maps rest and the notebook has their picture. Raises the error of a run that failed.
+
+        An interrupt pauses all panels and keeps their layouts.
+        """
+        try:
+            for run in self._board.runs:
+                run.wait()
+            self._presenter.finish()
+        except KeyboardInterrupt:
+            self._board.pause()
+            raise
+        return self
+
+    def describe(self, row: int) -> Message:
+        """What the tooltip says about a row."""
+        return self._describer.describe(self._board, self._color_field, row)
+
+    def close(self) -> None:
+        """Remove the view, and pause the runs that it made. They stay usable."""
+        if self.comm is not None:
+            self._presenter.close()
+            self._notebook.unfollow()
+        super().close()
+
+    def present(self, *, show: bool = True, paused: bool = False, wait: bool = False) -> Self:
+        """Show the view and set its runs going, as `watch` and `compare` do."""
+        if show and self._notebook.present:
+            self._ipython_display_()
+            self._shown_during = self._notebook.request_id
+        for run in self._board.runs:
+            run.start(steps=0 if paused else None)
+        self._presenter.refresh()
+        return self.wait() if wait else self
+
+    def store(self, name: str, content: Message) -> None:
+        """Update a synced dictionary from a background thread, where traitlets' notifications are not safe."""
+        getattr(self, name).update(content)
+        self.send_state(name)
+
+    def __repr__(self) -> str:
+        return f"<tugmap view of {self._board.dataset.n:,} points: {', '.join(self.runs)}>"
+
+    def _ipython_display_(self) -> None:
+        shown_during, self._shown_during = self._shown_during, None
+        if shown_during is not None and shown_during == self._notebook.request_id:
+            return  # the view has just shown itself, and is now its cell's value as well
+        if self.comm is None or (bundle := self._repr_mimebundle_()) is None:
+            raise RuntimeError("This view was closed. tm.watch(view.run) opens its map again.")
+        self._notebook.show(*bundle)
+        self._presenter.keepsake.forget()
+        self._presenter.refresh()
+
+    def _after_cell(self, rerun: bool) -> None:
+        if rerun and not self._notebook.names(self) and not self._presenter.audience.present:
+            self.close()  # ipywidgets would otherwise keep the view, and its data, for ever
+        elif not self._notebook.attended and not self._board.running:
+            self._presenter.finish()  # a batch runner may save the notebook as soon as this cell ends
+
+    def _current_report(self) -> Message:
+        self._dials.echo(self)
+        values = {name: value for name, value in self._dials.values().items() if name in self._dials.offered}
+        return report.report(self._board, values | {"speed": self.speed}, self._presenter.error, self._notebook.in_cell)
+
+    def _restyle(self, **changes: Any) -> None:
+        scene = self._board.scene = replace(self._board.scene, **changes)
+        encoder = self._presenter.stream.encoder
+        with self.hold_sync():
+            if "selected" not in changes:
+                self._paint = frames.paint(scene, encoder)
+            self._selected = frames.selected(scene, encoder)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        if self.comm is not None:
+            self._presenter.refresh()
+
+    @traitlets.validate("color")
+    def _recolor(self, proposal: Any) -> Any:
+        dataset = self._board.dataset
+        field = None if proposal.value is None else dataset.fields.resolve(proposal.value)
+        self._restyle(coloring=plain_coloring(dataset.n) if field is None else color_by(field))
+        self._color_field = field
+        return proposal.value
+
+    @traitlets.validate("hover")
+    def _set_hover(self, proposal: Any) -> Any:
+        self._describer = Describer(self._board.dataset, proposal.value)
+        return proposal.value
+
+    @traitlets.validate("selection")
+    def _select(self, proposal: Any) -> Ints:
+        rows = as_rows(self._board.dataset, proposal.value)
+        mask = np.zeros(self._board.dataset.n, np.bool_)
+        mask[rows] = True
+        self._restyle(selected=mask if len(rows) else None)
+        return rows
+
+    @traitlets.validate("renderer")
+    def _choose_renderer(self, proposal: Any) -> Any:
+        chosen = options.chosen_renderer(proposal.value, self._board.dataset.n, len(self._board.panels))
+        self._presenter.stream.encoder = PointEncoder() if chosen == "webgl" else RasterEncoder()
+        self._restyle()
+        return proposal.value
+
+    @traitlets.validate("speed")
+    def _set_speed(self, proposal: Any) -> float:
+        self._presenter.pacer.speed = options.checked_speed(proposal.value)
+        return self._presenter.pacer.speed
+
+    @traitlets.validate("theme")
+    def _set_theme(self, proposal: Any) -> str:
+        return options.checked_theme(proposal.value)
+
+    @traitlets.observe("speed")
+    def _show_speed(self, _change: Any) -> None:
+        self._refresh()
+
+
+def open_view(board: Board, chosen: dict[str, Any]) -> View:
+    """Make a board's view from checked `ViewOptions`, and present it."""
+    manner = {name: chosen[name] for name in ("show", "paused", "wait") if name in chosen}
+    return View(board, **{name: value for name, value in chosen.items() if name not in manner}).present(**manner)

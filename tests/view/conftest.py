@@ -1,0 +1,91 @@
+import threading
+import time
+
+import numpy as np
+import pytest
+
+import tugmap as tm
+
+
+class Browser:
+    """Stands where a browser would: it records what a view sends, and sends it commands."""
+
+    def __init__(self, view):
+        self.view, self.messages = view, []
+        view.comm.send = lambda data, buffers=None: self.messages.append((data, buffers or []))
+
+    def say(self, kind, **fields):
+        self.view._handle_custom_msg({"type": kind, **fields}, [])
+
+    def received(self, kind):
+        return [
+            (data["content"], buffers) for data, buffers in self.messages if data.get("content", {}).get("type") == kind
+        ]
+
+    def moving_frames(self):
+        updates = self.received("update")
+        return [
+            frame | {"data": data}
+            for update, buffers in updates
+            for frame, data in zip(update["frames"], buffers, strict=True)
+        ]
+
+    def state(self, name):
+        """A synced trait, once the view has sent all there is."""
+        self.view.wait()
+        return self.view.get_state(name)[name]
+
+    def positions(self, panel=0):
+        return self.decode(self.state(f"_frame_{panel}"))
+
+    @staticmethod
+    def decode(frame):
+        shares = np.frombuffer(frame["data"], frame["format"]).reshape(-1, 2) / (
+            65535 if frame["format"] == "uint16" else 1
+        )
+        corner, opposite = np.reshape(frame["box"], (2, 2))
+        return corner + shares * (opposite - corner)
+
+
+def _until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+@pytest.fixture
+def until():
+    return _until
+
+
+@pytest.fixture
+def blobs():
+    labels = np.arange(300) % 3
+    return np.random.default_rng(0).normal(size=(300, 8)) + 6 * np.eye(8)[labels], labels
+
+
+@pytest.fixture
+def opened():
+    """`opened(tm.watch(...))` gives the view's Browser. Afterwards the view is closed, and its threads must end."""
+    browsers = []
+
+    def connect(view):
+        browsers.append(Browser(view))
+        return browsers[-1]
+
+    yield connect
+    for browser in browsers:
+        browser.view.close()
+    chores = {"tugmap frames", "tugmap scores", "tugmap picture"}
+    _until(lambda: not chores & {thread.name for thread in threading.enumerate()})
+
+
+@pytest.fixture
+def watch(opened):
+    return lambda *arguments, **keywords: opened(tm.watch(*arguments, **keywords))
+
+
+@pytest.fixture
+def compare(opened):
+    return lambda *arguments, **keywords: opened(tm.compare(*arguments, **keywords))

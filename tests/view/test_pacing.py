@@ -1,0 +1,91 @@
+"""Flow control and pacing, on a clock that the tests move."""
+
+import math
+from types import SimpleNamespace
+
+import pytest
+
+from tugmap.view import audience, pacing
+from tugmap.view.audience import Audience
+from tugmap.view.pacing import Pacer
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    clock = SimpleNamespace(now=100.0)
+    for module in (audience, pacing):
+        monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    return clock
+
+
+def kernel(in_cell, attended=True):
+    return SimpleNamespace(in_cell=in_cell, busy=in_cell, attended=attended, idle_since=100.0)
+
+
+def fake_run(steps=750):
+    status = SimpleNamespace(iteration=0, steps=steps, phase="refining", running=True)
+    return SimpleNamespace(method=SimpleNamespace(iterative=True), status=status, pace=None, clock=100.0)
+
+
+def play(runs, clock, costs):
+    """Step the runs as their threads would. Returns when each ended, and how far apart they came."""
+    apart = 0.0
+    while going := [run for run in runs if run.status.running]:
+        run = min(going, key=lambda run: run.clock)
+        clock.now = run.clock
+        run.status.iteration += 1
+        run.status.running = run.status.iteration < run.status.steps
+        run.clock += max(0, run.pace(run.status) or 0) + costs[runs.index(run)]
+        shares = [run.status.iteration / run.status.steps for run in runs]
+        apart = max(apart, max(shares) - min(shares))
+    return [run.clock - 100 for run in runs], apart
+
+
+@pytest.mark.parametrize(("speed", "least", "most"), [(1, 4, 8), (4, 1, 2), (math.inf, 0, 0.1)])
+def test_a_fast_run_is_stretched(clock, speed, least, most):
+    runs = [fake_run()]
+    Pacer(runs, Audience(kernel(in_cell=True))).speed = speed
+    assert least <= play(runs, clock, [1e-4])[0][0] <= most
+
+
+def test_a_slow_run_is_not_slowed_further(clock):
+    runs = [fake_run()]
+    Pacer(runs, Audience(kernel(in_cell=True)))
+    assert play(runs, clock, [0.1])[0][0] == pytest.approx(75, rel=0.01)
+
+
+def test_nobody_waits_for_a_batch_runner(clock):
+    runs = [fake_run()]
+    Pacer(runs, Audience(kernel(in_cell=True, attended=False)))
+    assert play(runs, clock, [1e-4])[0][0] < 0.1
+
+
+def test_runs_of_different_cost_and_length_keep_together(clock):
+    runs = [fake_run(750), fake_run(200), fake_run(750)]
+    Pacer(runs, Audience(kernel(in_cell=True)))
+    assert play(runs, clock, [1e-4, 1e-4, 0.03])[1] < 0.06
+
+
+def test_a_silent_tab_is_sent_a_bounded_amount(clock):
+    closed_tab, size, sent = Audience(kernel(in_cell=True)), 280_000, []
+    while clock.now < 100 + 3600:
+        assert closed_tab.ready
+        closed_tab.sent(len(sent), size)
+        sent.append(clock.now - 100)
+        clock.now += max(1 / 30, closed_tab.rest_after(size))
+    assert sum(time < 5 for time in sent) > 5 * 15
+    assert len(sent) * size < 450e6
+
+
+def test_a_browser_that_never_comes_or_stops_drawing_stops_the_pacing(clock):
+    viewers = Audience(kernel(in_cell=False))
+    assert viewers.arriving
+    clock.now += 10
+    assert not viewers.watching
+    viewers.join("a")
+    assert viewers.watching
+    assert viewers.sent(1, 2_000_000)
+    clock.now += 10
+    assert not viewers.watching
+    viewers.confirm(1)
+    assert viewers.watching
