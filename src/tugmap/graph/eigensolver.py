@@ -20,6 +20,7 @@ TOLERANCE = 1e-7  # each eigenvalue's estimated relative error
 _ROUGH_TOLERANCE = 0.1
 _MOST_ITERATIONS = 500
 _AS_GOOD_AS_ZERO = 1e-13
+_SHIFT = 1e-3  # of the highest eigenvalue wanted
 _DEPENDENT = 1e-11
 _VALUES_PER_ITEM = 1 << 15
 
@@ -39,9 +40,11 @@ def lowest_eigenvectors(laplacian: Laplacian, dims: int, job: Job, seed: int, ro
     tolerance = _ROUGH_TOLERANCE if rough else TOLERANCE
     for _ in range(_MOST_ITERATIONS):
         residuals = _residuals(search.vectors, search.images, masses, values)
-        corrections = multigrid.solve(residuals)
+        # Unshifted, an eigenvalue far below the others would fill every correction with its own vector.
+        shift = max(_SHIFT * values[dims - 1], _AS_GOOD_AS_ZERO)
+        corrections = multigrid.solve(residuals, shift)
         # r' L⁻¹ r is about the error in the eigenvalue.
-        errors = np.abs(np.diagonal(residuals.T @ corrections)) / np.maximum(values, _AS_GOOD_AS_ZERO)
+        errors = np.abs(np.diagonal(residuals.T @ corrections)) / np.maximum(values, shift)
         error = errors[:dims].max()
         if error < tolerance or values[dims - 1] < _AS_GOOD_AS_ZERO:
             break

@@ -12,6 +12,8 @@ from tugmap.runtime.job import Job
 
 WIDTH = 4  # vectors that pass over the edges together; a block has a multiple of this many
 _EDGES_PER_ITEM = 1 << 16
+# An edge below this share of both its nodes' degrees is no edge: groups joined by nothing more would shrink to points.
+_FAINT = 1e-8
 _STRONG = 0.25  # of a node's heaviest edge
 
 
@@ -110,6 +112,12 @@ def _breadth_first(starts: Ints, columns: Ints, weights: Floats) -> tuple[Ints, 
     numbers, queue, bounds = np.full(n, -1, np.int32), np.empty(n, np.int32), np.zeros(n + 1, np.int64)
     new_starts, degrees = np.zeros(n + 1, np.int64), np.zeros(n)
     new_columns, new_weights = np.empty(len(columns), np.uint32), np.empty(len(columns), np.float32)
+    faint = np.empty(n, np.float32)
+    for node in range(n):
+        total = 0.0
+        for edge in range(starts[node], starts[node + 1]):
+            total += weights[edge] if columns[edge] != node else 0.0
+        faint[node] = _FAINT * total
     seen = pieces = root = filled = 0
     for head in range(n):
         if head == seen:
@@ -121,7 +129,7 @@ def _breadth_first(starts: Ints, columns: Ints, weights: Floats) -> tuple[Ints, 
         node, degree = queue[head], 0.0
         for edge in range(starts[node], starts[node + 1]):
             other = columns[edge]
-            if other != node and weights[edge] > 0:
+            if other != node and (weights[edge] > faint[node] or weights[edge] > faint[other]):
                 if numbers[other] < 0:
                     numbers[other], queue[seen] = seen, other
                     seen += 1

@@ -5,6 +5,8 @@ With L nearly inverted, a long chain takes about as many iterations as a compact
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from tugmap.graph.laplacian import Laplacian
@@ -16,7 +18,6 @@ DENSE_UP_TO = 160  # nodes
 _DAMPING = 0.8
 _SMOOTHING_STEPS = 8
 _NOISE = 0.01
-_ROUND_OFF = 1e-14
 
 
 def dense_eigenpairs(weights: Floats, masses: Floats) -> tuple[Floats, Floats]:
@@ -41,8 +42,8 @@ class Multigrid:
             self._levels.append(coarse)
             self._groups.append(groups)
         top = self._levels[-1]
-        values, self._modes = dense_eigenpairs(top.dense_weights(np.zeros(1, np.int64), top.n)[0], top.masses)
-        self._inverse = self._modes / np.maximum(values, _ROUND_OFF) @ self._modes.T
+        self._values, self._modes = dense_eigenpairs(top.dense_weights(np.zeros(1, np.int64), top.n)[0], top.masses)
+        self._shift, self._shifted = 0.0, self._levels
 
     def guess(self, random: np.random.Generator) -> Floats:
         """The coarsest graph's eigenvectors, smoothed on the way up. Noise adds the ones that grouping has hidden."""
@@ -57,11 +58,17 @@ class Multigrid:
                 x = level.relaxed(x, None, 1 / root, self._job)
         return x
 
-    def solve(self, b: Floats, depth: int = 0) -> Floats:
-        """A rough solution of L x = b, for columns that sum to 0: relax, correct on the coarser graph, relax."""
+    def solve(self, b: Floats, shift: float) -> Floats:
+        """A rough solution of (L + shift M) x = b, for columns that sum to 0."""
+        self._shift = shift
+        self._shifted = [replace(level, degrees=level.degrees + shift * level.masses) for level in self._levels]
+        return self._cycle(b, 0)
+
+    def _cycle(self, b: Floats, depth: int) -> Floats:
+        """Relax, correct on the coarser graph, relax."""
         if depth == len(self._groups):
-            return self._inverse @ b
-        level, groups = self._levels[depth], self._groups[depth]
+            return self._modes @ (self._modes.T @ b / (np.abs(self._values) + self._shift)[:, None])
+        level, groups = self._shifted[depth], self._groups[depth]
         x = _scaled_rows(b, level.degrees, _DAMPING)
         left = _sum_groups(level.residual(x, b, self._job), groups, self._levels[depth + 1].n)
         _add_to_members(x, groups, self._solve_twice(left, depth + 1))
@@ -69,15 +76,15 @@ class Multigrid:
 
     def _solve_twice(self, b: Floats, depth: int) -> Floats:
         """Two conjugate-gradient steps (Notay's K-cycle), without which each further level would lose accuracy."""
-        first = self.solve(b, depth)
+        first = self._cycle(b, depth)
         if depth == len(self._groups):
             return first
-        level = self._levels[depth]
+        level = self._shifted[depth]
         image = level.times(first, self._job)
         energy = _dots(first, image)
         step = _ratio(_dots(first, b), energy)
         left = b - step * image
-        second = self.solve(left, depth)
+        second = self._cycle(left, depth)
         second -= _ratio(_dots(second, image), energy) * first
         return step * first + _ratio(_dots(second, left), _dots(second, level.times(second, self._job))) * second
 
