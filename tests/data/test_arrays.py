@@ -107,6 +107,7 @@ def test_a_value_that_is_not_finite_is_named(form, value, word):
         ([["a", "b"]], {}, "real numbers"),
         (np.ma.masked_equal([[1, 2], [3, 4]], 3), {}, "NaN at row 1, column 0"),
         ([[1, 2], [3, 1], [2, 5], [0, 9.97e36]], {}, "row 3, column 1.*missing"),
+        ([[0, 1e200]], {"metric": "sqeuclidean"}, "overflow"),
         (np.ones((3, 2)), {"metric": "cosin"}, "Did you mean 'cosine'"),
         (np.ones((3, 2)), {"metrik": "cosine"}, "Did you mean 'metric'"),
         (np.ones((3, 2)), {"reduce": 0}, "reduce must be"),

@@ -109,6 +109,17 @@ def test_rows_keep_their_order_and_index(towns):
     assert list(open_data(pl.from_pandas(shuffled), id="name").index) == list(shuffled["name"])
 
 
+@pytest.mark.parametrize("form", [lambda frame: frame, pl.from_pandas])
+def test_a_column_of_vectors_is_an_array(form, towns, rng):
+    vectors = rng.normal(size=(60, 4)) * [1, 1, 1, 1000]
+    frame = form(towns.assign(embedding=list(vectors)))
+    dataset = open_data(frame, features="embedding")
+    assert_array_equal(dataset.matrix, vectors)
+    assert_array_equal(dataset.encode(frame[:2]), vectors[:2])
+    assert_array_equal(open_data(frame["embedding"]).matrix, vectors)
+    assert dataset.fields.row(3)["name"] == "town 3"
+
+
 def test_haversine_finds_its_columns_and_is_never_scaled(towns):
     assert_array_equal(open_data(towns, metric="haversine").matrix, towns[["latitude", "longitude"]])
 

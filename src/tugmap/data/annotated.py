@@ -121,7 +121,7 @@ def _loadings(adata: Any, use: str) -> Floats | None:
 
 
 def _fields(adata: Any) -> Fields:
-    fields = labelled_fields(as_table(adata.obs, "The AnnData"), first=[], last=[])
+    fields = labelled_fields(as_table(adata.obs, "The AnnData"))
     columns = dict(fields.columns)
     for name, column in columns.items():
         if isinstance(column, Field):

@@ -22,6 +22,7 @@ from tugmap.data.square_tables import holds_distances, matched_columns, open_lab
 from tugmap.data.table import Table, as_table, is_table
 from tugmap.data.tables import open_table
 from tugmap.data.texts import is_texts, open_texts, table_of_texts
+from tugmap.data.vectors import open_vectors, vector_column
 from tugmap.settings import DATA_SETTINGS, RULES, DataSettings, reject_unknown
 
 
@@ -84,11 +85,8 @@ def _open_table(table: Table, labels: Collection[str], given: Mapping[str, Any])
         return open_texts(table, given["text"], metric or "cosine", given.get("reduce", "auto"))
     if metric == "graph":
         _takes(given, "a graph", "metric", "features")
-        if (
-            "features" in given
-            or (len(table.columns) <= 3 and not matched_columns(table))
-            or table.n > len(table.columns)
-        ):
+        is_square = matched_columns(table) or 3 < table.n <= len(table.columns) <= table.n + 1
+        if "features" in given or not is_square:
             return open_edges(table, given.get("features"))
         matrix, _, fields = square_matrix(table)
         return open_graph(matrix, fields)
@@ -98,6 +96,9 @@ def _open_table(table: Table, labels: Collection[str], given: Mapping[str, Any])
     if given.keys() <= {"id"} and holds_distances(table):
         dataset = open_labelled_distances(table)
         return replace(dataset, notes=["read as distances, since rows and columns have the same names", *dataset.notes])
+    if column := vector_column(table, given.get("features")):
+        _takes(given, "a column of vectors", "metric", "reduce", "features")
+        return open_vectors(table, column, metric or "euclidean", given.get("reduce", "auto"))
     _takes(given, "a table", "metric", "reduce", "features", "scale", "missing")
     options = {name: value for name, value in given.items() if name not in ("metric", "id")}
     id_column = None if "id" not in given or np.ndim(given["id"]) else str(given["id"])

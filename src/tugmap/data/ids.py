@@ -1,5 +1,6 @@
 """Row ids: the index that results carry, and the field that names a row."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,17 +12,18 @@ from tugmap.data.series import is_a
 from tugmap.data.table import Table
 
 
-def labelled_fields(table: Table, first: list[str], last: list[str]) -> Fields:
-    """Return a table's fields, with its index if that says anything. Hover shows `first` first and `last` last."""
+def labelled_fields(table: Table, last: Sequence[str] = ()) -> Fields:
+    """Return a table's fields, with its index if that says anything. Hover shows names first, and `last` last."""
     columns = dict(table.columns)
-    telling = [name for name in columns if name not in first and name not in last]
+    placed = set(last)
+    telling = [name for name in columns if name not in placed]
     telling.sort(key=lambda name: table.numbers(name) is not None)
     if table.index is not None and not np.array_equal(table.index, np.arange(table.n)):
         name = str(table.index.name or "id")
         if name not in columns:
             columns[name] = table.index.to_flat_index().to_numpy()
             telling.insert(0, name)
-    return Fields(table.n, table.index, columns, telling=(*first, *telling, *last))
+    return Fields(table.n, table.index, columns, telling=(*telling, *last))
 
 
 def with_ids(dataset: Dataset, ids: Any) -> Dataset:

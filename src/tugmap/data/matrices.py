@@ -20,7 +20,8 @@ def as_numbers(given: Any, what: str = "X") -> Array:
     try:
         array = np.asarray(given)
         if array.dtype.kind == "O":
-            array = array.astype(np.float64)
+            # A flat one may hold a vector in each cell, as a column of embeddings does.
+            array = np.array(array.tolist(), np.float64) if array.ndim == 1 else array.astype(np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(
             f"{what} must be rows of numbers, all of one length; this {type(given).__name__} is not ({error})."

@@ -74,7 +74,7 @@ def open_edges(table: Table, features: Any = None) -> Dataset:
     ends = [table.cells(name) if (numbers := table.numbers(name)) is None else numbers for name in names[:2]]
     index, (sources, targets) = _nodes(ends)
     n = max(sources.max(), targets.max()) + 1
-    dataset = open_graph(_strongest(n, sources, targets, weights), labelled_fields(Table(int(n), {}, index), [], []))
+    dataset = open_graph(_strongest(n, sources, targets, weights), labelled_fields(Table(int(n), {}, index)))
     ignored = [name for name in table.columns if name not in names]
     used = f"edges from {names[0]} to {names[1]}" + "".join(f", weighted by {name}" for name in names[2:])
     notes = [used] * (names[0] != "0") + [f"ignored: {listed(ignored)}"] * bool(ignored)
@@ -92,7 +92,7 @@ def open_networkx(graph: Any) -> Dataset:
     names = dict.fromkeys(name for each in attributes for name in each)
     columns: Any = {str(name): np.fromiter((each.get(name) for each in attributes), object) for name in names}
     table = Table(len(graph), columns, pd.Index(list(graph), tupleize_cols=False, name="node"))
-    return open_graph(networkx.to_scipy_sparse_array(graph, dtype=float), labelled_fields(table, [], []))
+    return open_graph(networkx.to_scipy_sparse_array(graph, dtype=float), labelled_fields(table))
 
 
 def _nodes(ends: list[Array]) -> tuple[Any, Ints]:

@@ -99,6 +99,8 @@ def plan_projection(matrix: Matrix, metric: str, reduce: Any) -> Projection:
     reads, is_sparse = METRICS[metric].reads, sparse.issparse(matrix)
     low, high = column_ranges(matrix)
     size = np.maximum(-low, high)
+    if size.max() > 1e300 ** (1 / max(METRICS[metric].power, 1)):
+        raise ValueError(f"Column {size.argmax()} of X reaches {size.max():g}, so distances would overflow. Rescale X.")
     counts = {"differences": low != high, "directions": size > 0}.get(reads, np.ones(len(low), bool))
     columns = np.flatnonzero(counts) if counts.any() else np.arange(1)
     components = _components(reduce, metric, matrix.shape[0], len(columns))

@@ -23,13 +23,16 @@ def is_series(value: object) -> bool:
     return is_a(value, "pandas", "Series") or is_a(value, "polars", "Series")
 
 
-def column_of(name: str, series: Any) -> Column:
-    """Return a narwhals Series as a plain array (missing numbers are NaN), or as a Field if it is categorical."""
+def column_of(name: str, native: Any) -> Column:
+    """Return any library's Series as a plain array (missing numbers are NaN), or as a Field if it is categorical."""
+    dtype = getattr(native, "dtype", None)
+    if isinstance(dtype, np.dtype):  # it is one already, and a table may have 20,000 of them
+        return np.asarray(native)
+    if is_a(dtype, "pandas", "CategoricalDtype"):
+        return _categories(name, native.cat.codes.to_numpy(), native.cat.categories)
     import narwhals as nw
 
-    native = series.to_native()
-    if is_a(getattr(native, "dtype", None), "pandas", "CategoricalDtype"):
-        return _categories(name, native.cat.codes.to_numpy(), native.cat.categories)
+    series = nw.from_native(native, series_only=True)
     if series.dtype == nw.Enum:
         levels = list(series.dtype.categories)
         code = {level: number for number, level in enumerate(levels)}
@@ -53,9 +56,7 @@ def loose_column(name: str, values: Any) -> Column:
     if is_a(values, "pandas", "Categorical", "Index"):
         values = sys.modules["pandas"].Series(values)
     if is_series(values):
-        import narwhals as nw
-
-        return column_of(name, nw.from_native(values, series_only=True))
+        return column_of(name, values)
     if isinstance(values, np.ma.MaskedArray):
         values = values.tolist()
     # As objects, so that a NaN among strings does not become the word "nan".

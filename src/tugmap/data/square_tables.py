@@ -62,7 +62,7 @@ def square_matrix(table: Table) -> tuple[Floats, list[str], Fields]:
     index = table.index
     if (index is None or isinstance(index, pd.RangeIndex)) and names != [str(row) for row in range(table.n)]:
         index = pd.Index(names)
-    return matrix, names, labelled_fields(Table(table.n, others, index), [], [])
+    return matrix, names, labelled_fields(Table(table.n, others, index))
 
 
 def open_labelled_distances(table: Table) -> Dataset:

@@ -1,7 +1,6 @@
 """A data frame of any library as named NumPy columns."""
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,9 +44,9 @@ class Table:
 
 
 def is_table(given: object) -> bool:
-    """Whether the input is a data frame, or a mapping of columns."""
+    """Whether the input is a data frame, or a dict of columns."""
     return (
-        isinstance(given, Mapping)
+        isinstance(given, dict)
         or is_a(given, "pandas", "DataFrame")
         or is_a(given, "polars", "DataFrame", "LazyFrame")
         or is_a(given, "pyarrow", "Table")
@@ -58,19 +57,19 @@ def as_table(frame: Any, what: str = "The table") -> Table:
     """Return the columns of anything that is_table() accepts."""
     import narwhals as nw
 
-    if isinstance(frame, Mapping):
+    if isinstance(frame, dict):
         import pandas as pd
 
-        frame = pd.DataFrame(dict(frame))
+        frame = pd.DataFrame(frame)
     index = frame.index if is_a(frame, "pandas", "DataFrame") else None
     if index is not None:
         names = [str(name) for name in frame.columns]
         if repeated := [name for name, count in Counter(names).items() if count > 1]:
             raise ValueError(f"{what} has several columns named {listed(repeated)}.")
-        series = [nw.from_native(column, series_only=True) for _, column in frame.items()]
+        series = [column for _, column in frame.items()]
     else:
         frame = nw.from_native(frame).lazy().collect()
-        names, series = frame.columns, list(frame.iter_columns())
+        names, series = frame.columns, [column.to_native() for column in frame.iter_columns()]
     if not len(frame):
         raise ValueError(f"{what} has no rows.")
     return Table(len(frame), {name: column_of(name, each) for name, each in zip(names, series, strict=True)}, index)

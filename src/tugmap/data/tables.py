@@ -84,7 +84,7 @@ def open_table(
     if spread is not None:
         encoder = replace(encoder, centre=centre, spread=spread)
         matrix = encoder.matrix(columns)
-    fields = labelled_fields(table, first=[], last=names)
+    fields = labelled_fields(table, last=names)
     noun = "column" if spread is None else "standardised column"
     return feature_dataset(
         matrix, metric, reduce, fields, encoder, names=names, notes=notes + filled + scaled, noun=noun

@@ -85,7 +85,7 @@ def open_texts(table: Table, text: Any, metric: str, reduce: Any) -> Dataset:
     words = vectorizer.get_feature_names_out()[kept].tolist()
     encoder = TextEncoder(columns, words, np.log((1 + table.n) / (1 + spread[kept])) + 1)
     matrix = encoder.weigh(counts[:, kept])
-    fields = replace(labelled_fields(table, first=[], last=columns), matrix=matrix, matrix_names=words)
+    fields = replace(labelled_fields(table, last=columns), matrix=matrix, matrix_names=words)
     notes = [f"used {listed(columns)} as tf-idf of {counted(len(words), 'word')}"]
     return feature_dataset(matrix, metric, reduce, fields, encoder, names=words, notes=notes, noun="word")
 

@@ -1,0 +1,42 @@
+"""A table's column that holds a whole vector in each cell, as embeddings are often stored."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tugmap.data.dataset import Dataset
+from tugmap.data.features import ArrayEncoder, feature_dataset
+from tugmap.data.ids import labelled_fields
+from tugmap.data.matrices import Matrix, as_matrix
+from tugmap.data.table import Table, as_table, is_table
+
+
+@dataclass(frozen=True)
+class VectorEncoder:
+    """Takes the same column from a new table."""
+
+    column: str
+    array: ArrayEncoder
+
+    def __call__(self, new: Any) -> Matrix:
+        """Return the vectors of a table, or an array of them, as a checked matrix."""
+        if is_table(new):
+            table = as_table(new, "The new table")
+            new = table.cells(*table.pick(self.column))
+        return self.array(new)
+
+
+def vector_column(table: Table, features: Any) -> str | None:
+    """Return the column that `features` names, if it is a single one of vectors."""
+    names = [] if features is None else table.pick(features)
+    return names[0] if len(names) == 1 and np.ndim(table.cells(names[0])[0]) == 1 else None
+
+
+def open_vectors(table: Table, column: str, metric: str, reduce: Any) -> Dataset:
+    """Open the vectors as an array, with the other columns as fields."""
+    matrix = as_matrix(table.cells(column), f"Column {column!r}")
+    others = Table(table.n, {name: cells for name, cells in table.columns.items() if name != column}, table.index)
+    encoder = VectorEncoder(column, ArrayEncoder(matrix.shape[1], metric))
+    notes = [f"used {column}, as vectors of {matrix.shape[1]:,} numbers"]
+    return feature_dataset(matrix, metric, reduce, labelled_fields(others), encoder, notes=notes)
