@@ -1,6 +1,8 @@
 from . import datasets as datasets
 from . import metrics as metrics
 from . import plots as plots
+from .analysis.estimator import Embedding as Embedding
+from .data.neighbors import Neighbors as Neighbors
 from .data.principal import pca as pca
 from .data.signatures import signatures as signatures
 from .graph.public import eigenmaps as eigenmaps
@@ -8,5 +10,6 @@ from .graph.public import neighbors as neighbors
 from .metrics.score import score as score
 from .run.embed import embed as embed
 from .run.run import Run as Run
+from .run.run import load as load
 from .view.compare import compare as compare
 from .view.watch import watch as watch

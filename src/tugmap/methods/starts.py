@@ -16,7 +16,7 @@ def eigenvectors(study: Study, graph: csr_array, dims: int, seed: int, job: Job,
     return spectral_layout(graph, dims, job, seed=seed, guide=guide, rough=rough)
 
 
-def start(study: Study, settings: Config, graph: csr_array, spread: float, job: Job) -> Floats:
+def start(study: Study, settings: Config, graph: csr_array | None, spread: float, job: Job) -> Floats:
     """`init` for the space's rows: an array as it is, and a named start with SD `spread` along its first axis."""
     space, init = study.space(job), settings.init
     if not isinstance(init, str):
@@ -32,3 +32,15 @@ def start(study: Study, settings: Config, graph: csr_array, spread: float, job: 
     layout = layout - layout.mean(axis=0, dtype=np.float64)
     # The jitter parts duplicates, and gives data on a line a second axis.
     return ((layout / (layout[:, 0].std() or 1) + 0.01 * noise) * spread).astype(np.float32)
+
+
+def start_to_scale(study: Study, settings: Config, typical: float, job: Job) -> Floats:
+    """`init` for a method whose map is in the space's units, in which distances are about `typical`."""
+    space, init = study.space(job), settings.init
+    if not isinstance(init, str | None):
+        return init[space.rows] / space.unit
+    if init in ("pca", None):
+        layout = study.principal(2, job).layout
+        return layout + np.random.default_rng(settings.seed).normal(0, 1e-4 * typical, layout.shape)
+    graph = study.graph(job, seed=settings.seed) if init == "eigenmaps" else None
+    return start(study, settings, graph, typical / 2, job)

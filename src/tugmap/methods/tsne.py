@@ -18,7 +18,7 @@ from tugmap.runtime.job import Job
 from tugmap.settings import Config
 
 START_SPREAD = 1e-4
-_SETTLING = 20  # steps at the start of a phase, in which the forces change too fast to be reused
+_SETTLING = 20  # careful steps at each end of a phase: no reuse of forces at its start, and low momentum
 _COLLAPSING = 2.0  # above this exaggeration a map may shrink for ever, and is held at
 _HELD_SPREAD = 0.5
 
@@ -35,19 +35,21 @@ def prepare(study: Study, settings: Config, job: Job) -> Plan:
 
 
 def schedule(state: State) -> Phase:
-    settings = state.settings
+    settings, n = state.settings, len(state.positions)
     early = state.step < settings.early_steps
     exaggeration = max(settings.early_exaggeration, settings.exaggeration) if early else settings.exaggeration
-    rate = settings.learning_rate / len(state.positions) if settings.learning_rate else 1 / max(exaggeration, 1)
     settling = state.step - (0 if early else settings.early_steps) < _SETTLING
     dials = {
         "exaggeration": exaggeration,
-        "rate": rate,
+        "rate": settings.learning_rate / n if settings.learning_rate else 1 / max(exaggeration, 1),
         "momentum": 0.8,
-        "refresh": 1 if settling else 5 if early else 2,
+        "refresh": 1 if settling else 10 if early else 2,
     }
     if early:
         return Phase("early exaggeration", dials, floor=START_SPREAD)
+    if not settling and state.end - state.step > _SETTLING:
+        # Refining is mostly a slow expansion, the longer the more points there are; momentum halves its steps.
+        dials["momentum"] = 1 - min(0.2, max(0.05, 10 / math.sqrt(n)))
     return Phase("refining", dials, floor=_HELD_SPREAD if exaggeration > _COLLAPSING else START_SPREAD)
 
 
@@ -59,7 +61,7 @@ TSNE = Method(
         *("n_neighbors", "perplexity", "exaggeration", "dof", "init"),
         *("early_exaggeration", "early_steps", "steps", "learning_rate"),
     ),
-    steps=lambda settings, n: settings.early_steps + 500,
+    steps=lambda settings, n: settings.early_steps + 250,
     wake_steps=300,
     neighbors=lambda settings: neighbors_for(settings.perplexity) if settings.perplexity else settings.n_neighbors,
 )

@@ -1,0 +1,143 @@
+"""Springs whose rest lengths are the data's distances L: F_ij = k_ij (d_ij - L_ij), along the line from i to j."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tugmap.forces.moment import Moment, Term
+from tugmap.runtime import draws, lanes
+from tugmap.runtime.arrays import Floats
+from tugmap.runtime.compiled import inline, kernel
+from tugmap.runtime.lanes import Lanes
+
+_LEAST_REACH = 0.02
+_LANE = np.arange(8, dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class Stiffness:
+    """k(x) = 1 - Phi((x - centre) / width), of the data distance or of the smaller of both. Width 0: k = 1."""
+
+    centre: float = 0.0
+    width: float = 0.0
+    of_smaller: bool = False
+
+    @classmethod
+    def against(cls, mean: float, spread: float, dials: Mapping[str, Any]) -> "Stiffness":
+        """The curve that `reach` and `steepness` set against distances of this mean and SD."""
+        reach = max(dials["reach"], _LEAST_REACH)
+        width = 2 * reach * spread / dials["steepness"]
+        return cls(mean - 2 * (1 - reach) * spread, width, dials["stiffness"] == "smaller")
+
+    @property
+    def law(self) -> Floats:
+        """As the kernels take it."""
+        return np.array([self.centre, 1 / self.width if self.width else 0, self.of_smaller], np.float32)
+
+    def __call__(self, distances: Floats) -> Floats:
+        """The curve at some distances."""
+        padded = np.pad(np.ravel(distances).astype(np.float32), (0, 8))
+        return _curve(self.law, padded)[:-8].reshape(np.shape(distances))
+
+
+@inline
+def _stiffness(law: Floats, distance: Lanes) -> Lanes:
+    """Phi by a logistic of a cubic (Bowling and others 2009), floored at 1e-12 so that an outlier is still held."""
+    z = lanes.minimum(lanes.maximum((distance - law[0]) * law[1], -8.0), 6.3)
+    return 1.0 / (1.0 + lanes.exp(z * (1.5976 + z * z * 0.070566)))
+
+
+@kernel
+def _curve(law: Floats, distances: Floats) -> Floats:
+    out = np.empty_like(distances)
+    for at in range(0, len(distances) - 7, 8):
+        lanes.store(out, at, _stiffness(law, lanes.load(distances, at)))
+    return out
+
+
+@inline
+def pulls_on(law: Floats, x: float, y: float, lengths: Floats, anchors: Floats, count: int, own: int) -> tuple:
+    """The vector sum and the summed size of a point's springs to `count` anchors, each over their total stiffness."""
+    fx = fy = strain = total = lanes.splat(0.0)
+    for at in range(0, count, 8):
+        dx, dy = lanes.load(anchors, at) - x, lanes.load(anchors, anchors.shape[1] + at) - y
+        distance, length = lanes.sqrt(dx * dx + dy * dy + 1e-20), lanes.load(lengths, at)
+        k = lanes.splat(1.0)
+        if law[1]:
+            k = _stiffness(law, lanes.minimum(distance, length) if law[2] else length)
+        if at + 8 > count or at == own & ~7:
+            other = lanes.load(_LANE, 0) + at
+            k = lanes.if_less(0.5, (other - own) * (other - own), lanes.if_less(other, count, k))
+        tension = k * (distance - length)
+        pull = tension / distance
+        fx, fy, total = fx + pull * dx, fy + pull * dy, total + k
+        strain += lanes.maximum(tension, 0.0 - tension)
+    scale = np.float32(1) / max(lanes.total(total), np.float32(1e-30))
+    return lanes.total(fx) * scale, lanes.total(fy) * scale, lanes.total(strain) * scale
+
+
+def padded(lengths: Floats) -> Floats:
+    """Rows of rest lengths, made safe to read eight at a time."""
+    return np.pad(lengths, ((0, 0), (0, -lengths.shape[1] % 8))) if lengths.shape[1] % 8 else lengths
+
+
+def as_anchors(positions: Floats) -> Floats:
+    """Positions as a padded row of x and a row of y."""
+    return padded(np.ascontiguousarray(positions.T))
+
+
+@dataclass(frozen=True)
+class Springs:
+    """Springs between all the leading `sprung` rows.
+
+    The vector sum of a row's forces moves it. Their summed size is its temperature, which adds a force in a random
+    direction, times the `temperature` dial.
+    """
+
+    lengths: Floats  # between prototypes, padded
+
+    def __call__(self, moment: Moment) -> Term | None:
+        count = moment.dials["sprung"]
+        pulls, heat = np.empty((count, 2), np.float32), heat_of(moment)
+        law, anchors = moment.dials["curve"].law, as_anchors(moment.positions[:count])
+        noise = np.float32(moment.dials.get("temperature", 0)), moment.dials["seed"], moment.step
+        moment.job.share_rows(
+            count,
+            lambda rows: _spring(law, noise, rows.start, rows.stop, self.lengths, anchors, pulls, heat),
+            least=150,
+        )
+        return adding(pulls, 0)
+
+
+def heat_of(moment: Moment) -> Floats:
+    """This step's array of temperatures, in which a row that nothing updates keeps its last."""
+    if "heat" not in moment.keep:
+        before = moment.memory.get("heat")
+        heat = np.zeros(len(moment.positions), np.float32) if before is None else before.copy()
+        moment.keep["heat"] = moment.readings["temperature"] = heat
+    return moment.keep["heat"]
+
+
+def adding(values: Floats, first: int) -> Term:
+    """The term that adds ready-made forces to the rows from `first` on."""
+
+    def add(rows: range, force: Floats) -> None:
+        low, high = max(rows.start, first), min(rows.stop, first + len(values))
+        if low < high:
+            force[low:high] += values[low - first : high - first]
+
+    return add
+
+
+@kernel
+def _spring(
+    law: Floats, noise: tuple, first: int, last: int, lengths: Floats, anchors: Floats, pulls: Floats, heat: Floats
+) -> None:
+    temperature, seed, step = noise
+    for i in range(first, last):
+        fx, fy, heat[i] = pulls_on(law, anchors[0, i], anchors[1, i], lengths[i], anchors, len(pulls), i)
+        angle = 2 * np.pi * draws.fraction(draws.mix(draws.mix(seed, step), i))
+        pulls[i, 0] = fx + temperature * heat[i] * np.cos(angle)
+        pulls[i, 1] = fy + temperature * heat[i] * np.sin(angle)

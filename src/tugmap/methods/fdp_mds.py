@@ -1,0 +1,85 @@
+"""Force-directed MDS (Lespinats, Giron and Fertil 2005): choose prototypes, place them on springs, learn the space."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from tugmap.engine.loop import Phase, System
+from tugmap.engine.state import State
+from tugmap.engine.updaters import Damped
+from tugmap.forces.springs import Stiffness
+from tugmap.graph.study import Study
+from tugmap.methods.method import Method, Plan
+from tugmap.methods.prototypes import Prototypes, learning_steps
+from tugmap.methods.starts import start_to_scale
+from tugmap.runtime.job import Job
+from tugmap.settings import Config
+
+_CHOOSING, _PLACING, _COOLING = 30, 420, 150  # steps; `steps` stretches all three alike
+_OPENING_REACH = 0.9
+
+
+def prepare(study: Study, settings: Config, job: Job) -> Plan:
+    space = study.space(job)
+    job.stage("choosing prototypes")
+    prototypes = Prototypes.choose(space, settings.prototypes, settings.seed, job)
+    system = System(prototypes.forces(), Damped(0.7, 0.5), partial(schedule, prototypes))
+    return Plan(
+        prototypes.order,
+        start_to_scale(study, settings, prototypes.mean, job)[prototypes.order].astype(np.float32),
+        system,
+        lambda new, positions, now, job: prototypes.place(new, positions, stiffness(prototypes, now), job),
+        space.unit,
+        {"prototypes": prototypes},
+    )
+
+
+def stiffness(prototypes: Prototypes, settings: Config) -> Stiffness:
+    """The stiffness curve that the dials set."""
+    return Stiffness.against(prototypes.mean, prototypes.spread, settings)
+
+
+def schedule(prototypes: Prototypes, state: State) -> Phase:
+    settings, count = state.settings, prototypes.count
+    pace = 1.0
+    if settings.steps is not None:
+        pace = max(settings.steps - prototypes.learning_steps, 0) / (_CHOOSING + _PLACING + _COOLING)
+    one_by_one = settings.init is None
+    choosing, placing = int(_CHOOSING * pace) * one_by_one, int(_PLACING * pace)
+    placed = max(state.memory.get("placed", 0), min(count, 2) if one_by_one and placing else count)
+    if phase := prototypes.learning(state, stiffness(prototypes, settings), placed):
+        return phase
+    dials = {"curve": Stiffness(), "sprung": 0, "arriving": range(0)}
+    if state.step < choosing:  # they appear, in the order chosen, on the principal axes
+        return Phase("choosing prototypes", dials, _grown(count, (state.step + 1) / choosing))
+
+    # Stiff long springs fix the outline first; a given start already has one.
+    done = min(1.0, (state.step - choosing + 1) / placing) if placing else 1.0
+    opening = max(_OPENING_REACH, settings.reach) if isinstance(settings.init, str | None) else settings.reach
+    curve = stiffness(prototypes, settings.changed(reach=min(1, opening * (1 - done) + settings.reach * done)))
+    left = (state.end - prototypes.learning_steps - state.step) / max(1, _COOLING * min(pace, 1))
+    sprung = min(placed, count)
+    dials.update(curve=curve, sprung=sprung, temperature=settings.temperature * float(np.clip(left / 0.7 - 0.4, 0, 1)))
+    phase = Phase("placing prototypes" if done < 1 or sprung < count else "cooling", dials, placed)
+    if sprung < count:
+        phase = replace(phase, dials={**dials, "anchors": sprung, "arriving": range(sprung, _grown(count, done))})
+    return phase
+
+
+def _grown(count: int, done: float) -> int:
+    """From three prototypes to all, by a fixed ratio a step."""
+    return min(count, round(3 * (count / 3) ** done))
+
+
+FDP_MDS = Method(
+    "fdp-mds",
+    "FDP-MDS",
+    prepare,
+    settings=("reach", "steepness", "temperature", "stiffness", "prototypes", "init", "steps"),
+    defaults={"init": None},
+    steps=lambda settings, n: _CHOOSING + _PLACING + _COOLING + learning_steps(n, settings.prototypes),
+    wake_steps=300,
+    needs="distances",
+    keeps_units=True,
+)

@@ -1,0 +1,50 @@
+"""ForceAtlas2 (Jacomy and others 2014): linear springs on the graph, against repulsion weighted by degree."""
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from tugmap.engine.loop import Phase, System
+from tugmap.engine.state import State
+from tugmap.engine.updaters import AdaptiveSpeed
+from tugmap.forces.attraction import Attraction
+from tugmap.forces.edges import Edges, local_order
+from tugmap.forces.moment import Force
+from tugmap.forces.repulsion import Repulsion
+from tugmap.forces.tether import Gravity
+from tugmap.graph.study import Study
+from tugmap.methods.method import Method, Plan
+from tugmap.methods.placing import AmongNeighbors
+from tugmap.methods.starts import start
+from tugmap.runtime.job import Job
+from tugmap.settings import Config
+
+_START_SPREAD, _LOOSE_RADIUS = 5, 30  # in typical edge lengths
+
+
+def prepare(study: Study, settings: Config, job: Job) -> Plan:
+    graph = study.graph(job, settings.n_neighbors, None, settings.seed)
+    order = local_order(graph)
+    edges = Edges.of(graph, order)
+    masses = (np.diff(graph.indptr)[order] + 1).astype(np.float32)
+    mass = float(masses.sum(dtype=float))
+    edge_length = mass / np.sqrt(float(edges.degrees.sum(dtype=float)) / 2 or 1)  # at rest, by the virial theorem
+    forces: list[Force] = [Attraction(edges), Repulsion(masses)]
+    if connected_components(graph, return_labels=False) > 1:  # or its pieces would fly apart for ever
+        forces.append(Gravity(masses * np.float32(2 * mass / (_LOOSE_RADIUS * edge_length) ** 2)))
+    positions = start(study, settings, graph, _START_SPREAD * edge_length, job)[order]
+    system = System(forces, AdaptiveSpeed(masses), schedule)
+    return Plan(order, positions, system, AmongNeighbors(study.space(job), graph, order))
+
+
+def schedule(state: State) -> Phase:
+    return Phase("refining", {"exaggeration": 1.0, "dof": np.inf, "refresh": 3})
+
+
+FORCEATLAS2 = Method(
+    "forceatlas2",
+    "ForceAtlas2",
+    prepare,
+    settings=("n_neighbors", "init", "steps"),
+    steps=lambda settings, n: 750,
+    neighbors=lambda settings: settings.n_neighbors,
+)

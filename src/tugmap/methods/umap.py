@@ -1,0 +1,61 @@
+"""UMAP: a fuzzy graph, and repulsion by negative sampling.
+
+An epoch is synchronous here: each row moves only itself, by Adam, where umap-learn moves both ends edge by edge.
+"""
+
+from tugmap.engine.loop import Phase, System
+from tugmap.engine.state import State
+from tugmap.engine.updaters import Adam
+from tugmap.forces.edges import Edges, local_order
+from tugmap.forces.sampled import FuzzyAttraction, SampledRepulsion
+from tugmap.graph.affinities import fuzzy
+from tugmap.graph.study import Study
+from tugmap.methods.method import Method, Plan
+from tugmap.methods.placing import AmongNeighbors
+from tugmap.methods.starts import start
+from tugmap.runtime.job import Job
+from tugmap.settings import Config
+
+_START_SPREAD = 2.5  # about a square of side 10
+
+
+def _others(settings: Config) -> int:
+    """UMAP counts a row among its own neighbours."""
+    return max(1, settings.n_neighbors - 1)
+
+
+def _epochs(settings: Config, n: int) -> int:
+    return 500 if n <= 10_000 else 200
+
+
+def prepare(study: Study, settings: Config, job: Job) -> Plan:
+    space = study.space(job)
+    graph = space.weights
+    if graph is None:
+        k, seed = _others(settings), settings.seed
+        graph = study.cached(("fuzzy", k, seed), lambda: fuzzy(study.neighbors(k, job, seed), job), job)
+    order = local_order(graph)
+    edges = Edges.of(graph, order)
+    forces = [FuzzyAttraction(edges), SampledRepulsion.of(edges.degrees, settings.seed)]
+    positions = start(study, settings, graph, _START_SPREAD, job)[order]
+    return Plan(order, positions, System(forces, Adam(0.5, 0.9), schedule), AmongNeighbors(space, graph, order))
+
+
+def schedule(state: State) -> Phase:
+    """The rate falls linearly to 0 at the end, so a command that moves the end warms the map again."""
+    settings = state.settings
+    epochs = settings.steps or _epochs(settings, len(state.positions))
+    left = min(1, max(state.end - state.step, 1) / epochs)
+    return Phase("refining", {"rate": (settings.learning_rate or 1.0) * left})
+
+
+UMAP = Method(
+    "umap",
+    "UMAP",
+    prepare,
+    settings=("n_neighbors", "min_dist", "negative_samples", "init", "steps", "learning_rate"),
+    defaults={"n_neighbors": 15, "init": "eigenmaps"},
+    steps=_epochs,
+    wake_steps=150,
+    neighbors=_others,
+)
