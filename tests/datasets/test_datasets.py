@@ -11,17 +11,8 @@ import sklearn.datasets
 
 import tugmap as tm
 
-GENERATORS = [
-    "circle",
-    "chain",
-    "branching",
-    "open_box",
-    "two_boxes",
-    "hierarchical",
-    "ten_clusters",
-    "dumbbells",
-    "two_clusters",
-]
+GENERATORS = ["circle", "chain", "branching", "open_box", "two_boxes"]
+GENERATORS += ["hierarchical", "ten_clusters", "dumbbells", "two_clusters"]
 
 
 def class_means(example):

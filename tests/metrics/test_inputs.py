@@ -45,10 +45,21 @@ def test_labels_may_be_a_column_which_is_then_no_feature_and_text_stays_text():
     assert "<b>" not in scores._repr_html_()
 
 
-def test_a_series_of_labels_aligns_by_index():
+def test_labels_and_maps_align_by_index():
     table = pd.DataFrame(X, index=np.arange(120)[::-1])
-    labels = pd.Series(LABELS, index=table.index).sort_index()
-    assert same(tm.score(table, Y, labels, scale=False), tm.score(X, Y, LABELS))
+    labels, layout = pd.Series(LABELS, table.index).sort_index(), pd.DataFrame(Y, table.index).sort_index()
+    assert same(tm.score(table, layout, labels, scale=False), tm.score(X, Y, LABELS))
+
+
+def test_a_map_may_be_two_columns():
+    table = pd.DataFrame(X, columns=list("abcde")).assign(across=Y[:, 0], up=Y[:, 1])
+    assert same(tm.score(table, ("across", "up"), features=list("abcde"), scale=False), tm.score(X, Y))
+
+
+@pytest.mark.parametrize(("other", "message"), [(Y[:9], "120 and 9"), (X, "shape"), (Y * np.inf, "row 0")])
+def test_maps_that_cannot_be_compared(other, message):
+    with pytest.raises(ValueError, match=message):
+        tm.metrics.distance_correlation(Y, other)
 
 
 @pytest.mark.parametrize("layout", [Y.tolist(), pd.DataFrame(Y), SimpleNamespace(positions=Y), Y * 1e-20, Y + 1e6])
@@ -116,7 +127,7 @@ def test_rows_without_a_label_neither_vote_nor_count():
 
 def test_rows_without_distances_are_left_out():
     data, layout = X.copy(), Y.copy()
-    data[[3, 50]], layout[[3, 50]] = 0, np.nan
+    data[[3, 50]], layout[[3, 50]] = 0, 99
     rest = data.any(axis=1)
     scores = tm.score(data, layout, LABELS, metric="cosine")
     assert same(scores, tm.score(X[rest], Y[rest], LABELS[rest], metric="cosine"))
@@ -151,10 +162,10 @@ def test_recall_of_a_graph_counts_a_nodes_strongest_edges():
     ("arguments", "options", "message"),
     [
         ((X,), {}, "needs a map"),
-        ((X, Y[:-1]), {}, "119 rows where 120"),
-        ((X, X), {}, r"shape \(120, 5\)"),
-        ((X, "map"), {}, "array of numbers"),
-        ((X, np.where(np.arange(120)[:, None] == 7, np.nan, Y)), {}, "nan in row 7, column 0"),
+        ((X, Y[:-1]), {}, r"\(120, 2\).*not \(119, 2\)"),
+        ((X, X), {}, r"not \(120, 5\)"),
+        ((X, "map"), {}, "stored map"),
+        ((X, np.where(np.arange(120)[:, None] == 7, np.nan, Y)), {}, "row 7, column 0"),
         ((X, Y, X[:, 0]), {}, "fractions"),
         ((X, Y, LABELS[:5]), {}, "120 rows"),
         ((X, Y), {"only": ["recal"]}, "no score called 'recal'"),

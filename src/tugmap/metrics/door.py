@@ -6,12 +6,13 @@ from tugmap.graph.affinities import Perplexities
 from tugmap.graph.study import Study
 from tugmap.metrics.classes import Classes, class_codes
 from tugmap.metrics.pairing import Pairing
-from tugmap.metrics.positions import read_positions, require_finite
+from tugmap.metrics.positions import positions_of
 from tugmap.metrics.reference import Reference
 from tugmap.runtime.job import Job
 from tugmap.settings import DATA_SETTINGS, RULES, DataSettings, reject_unknown
 
-_CHECKED_LIKE = {"class_k": "n_neighbors", "threads": "threads", "dof": "dof", "perplexity": "perplexity"}
+_CHECKED_LIKE = {"class_k": "n_neighbors"} | {name: name for name in ("threads", "n_neighbors", "perplexity", "dof")}
+_OF_SINGLE_MEASURES = ("class_k", "n_neighbors", "perplexity", "dof")
 
 
 class Options(DataSettings, total=False):
@@ -25,8 +26,10 @@ class Options(DataSettings, total=False):
     """Chooses the sample. Default 0."""
     class_k: int | None
     """Neighbours a class, for "class_recall". By default a third of the other classes, at most 10."""
+    n_neighbors: int
+    """For "kl": uniform neighbours a row. Default 10."""
     perplexity: Perplexities | None
-    """For "kl": Gaussian affinities in place of k uniform neighbours."""
+    """For "kl": Gaussian affinities in place of uniform ones."""
     dof: float
     """For "kl": the kernel's tail. Default 1."""
     threads: int | None
@@ -61,14 +64,12 @@ def pair_up(X: Any, Y: Any, labels: Any, options: Options, *, every_row: bool = 
     """Check the data, the map and the labels before any work starts. A Run as X is also the default for Y."""
     study, options = open_study(X, labels, options)
     dataset = study.dataset
-    positions = read_positions(map_or_run(X, Y), dataset.n)[dataset.usable]
-    require_finite(positions, dataset.usable)
+    positions = dataset.layout(positions_of(map_or_run(X, Y)), "The map")[dataset.usable]
     codes = None if labels is None else class_codes(dataset.fields.resolve(labels))[dataset.usable]
     reference = refer_to(study, options, every_row=every_row, depth=depth)
     classes = None if codes is None else Classes(reference, positions, codes)
-    return Pairing(
-        reference, positions, classes, options.get("class_k"), options.get("perplexity"), options.get("dof") or 1.0
-    )
+    choices: dict[str, Any] = {name: options.get(name) for name in _OF_SINGLE_MEASURES if options.get(name)}
+    return Pairing(reference, positions, classes, **choices)
 
 
 def map_or_run(X: Any, Y: Any) -> Any:

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from tugmap.metrics.positions import distances_between, read_positions, require_finite
+from tugmap.data.matrices import as_matrix, check_finite, dense
+from tugmap.metrics.positions import distances_between, positions_of
 from tugmap.metrics.sampling import MOST_PAIRED, check_sample, draw
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.job import Job
@@ -29,13 +30,18 @@ def distance_correlation_per_point(A: Any, B: Any, *, sample: int = 1000, seed: 
 
 def _read(A: Any, B: Any, sample: int, seed: int) -> tuple[Floats, Floats, Ints]:
     check_sample(sample, seed)
-    first = read_positions(A)
-    second = read_positions(B, len(first))
-    if not len(first):
-        raise ValueError("The maps have no rows.")
-    require_finite(first)
-    require_finite(second)
+    first, second = _read_map(A, "The first map"), _read_map(B, "The second map")
+    if len(first) != len(second):
+        raise ValueError(f"The maps must be of the same rows, but have {len(first):,} and {len(second):,}.")
     return first, second, draw(len(first), sample, seed)
+
+
+def _read_map(Y: Any, what: str) -> Floats:
+    positions = dense(as_matrix(positions_of(Y), what)).astype(np.float64, order="C")
+    if positions.shape[1] != 2:
+        raise ValueError(f"{what} must have the shape (n, 2), not {positions.shape}.")
+    check_finite(positions, what)
+    return positions
 
 
 def _centred_products(first: Floats, second: Floats, columns: Ints) -> Floats:

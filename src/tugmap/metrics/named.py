@@ -53,7 +53,7 @@ def raw_stress(X: Any, Y: Any = None, **options: Unpack[Options]) -> float:
 
 
 def kl(X: Any, Y: Any = None, **options: Unpack[Options]) -> float:
-    """t-SNE's loss, for k uniform neighbours or a `perplexity`, and a kernel of `dof`. It searches all rows."""
+    """t-SNE's loss, for uniform `n_neighbors` or a `perplexity`, and a kernel of `dof`. It searches all rows."""
     return _one("kl", X, Y, None, options)
 
 

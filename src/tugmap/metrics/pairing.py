@@ -20,6 +20,7 @@ class Pairing:
     positions: Floats
     labelled: Classes | None = None
     class_k: int | None = None
+    n_neighbors: int = 10
     perplexity: Perplexities | None = None
     dof: float = 1.0
 

@@ -20,14 +20,14 @@ def score(
 ) -> Scores:
     """What the map Y keeps of the data X: a mapping from names to scores, shown as a table.
 
-    X is anything that can be mapped, with the same settings (`metric`, `reduce`, `text`...). Y is an (n, 2) array or
-    has one as `.positions`; `score(run)` takes both from a Run. `labels`, as values or a column's name, adds the
-    scores of classes. `only` names the scores wanted, and is the way to get "kl" and "raw_stress".
+    X is anything that can be mapped, with the same settings (`metric`, `reduce`, `text`...). Y is a map in any form
+    that `layout=` takes, or has one as `.positions`; `score(run)` takes both from a Run. `labels`, as values or a
+    column's name, adds the scores of classes. `only` names the scores wanted, and alone gives "kl" and "raw_stress".
 
     Up to 2,000 rows all is exact. Larger data is sampled, and `.errors` has the standard errors. A score that has no
     meaning for the input is NaN, and `.notes` says why. `tm.metrics.Options` lists the further options.
     """
-    names = _chosen(only, labels is not None)
+    names = chosen_scores(only, labels is not None)
     pairing = pair_up(X, Y, labels, options, depth=scales.DEPTH if "rnx_area" in names else 0)
     estimates, reasons = {}, dict[str, list[str]]()
     for name in names:
@@ -46,7 +46,7 @@ def per_point(name: str, X: Any, Y: Any = None, labels: Any = None, **options: U
     Above 2,000 rows, the true neighbours come from the approximate search that maps use, and ranks and distances are
     taken against a sample of rows.
     """
-    _chosen([name], labels is not None)
+    chosen_scores([name], labels is not None)
     pairing = pair_up(X, Y, labels, options, every_row=True)
     dataset = pairing.reference.study.dataset
     values = np.full(dataset.n, np.nan, np.float32)
@@ -57,7 +57,8 @@ def per_point(name: str, X: Any, Y: Any = None, labels: Any = None, **options: U
     return values
 
 
-def _chosen(only: Sequence[str] | None, labelled: bool) -> list[str]:
+def chosen_scores(only: Sequence[str] | None, labelled: bool) -> list[str]:
+    """The names asked for, checked, or else the usual ones."""
     if only is None:
         return [name for name, it in MEASURES.items() if not it.on_request and (labelled or not it.needs_labels)]
     names = [only] if isinstance(only, str) else list(only)
