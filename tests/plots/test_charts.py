@@ -30,7 +30,7 @@ def test_a_large_one_is_a_density_of_all_pairs_and_a_perfect_map_lies_on_the_lin
     chart = tm.plots.shepard(Y, {"perfect": 3 * Y, "other": X[:, 2:4]})
     perfect, other = (image.dimension_values(2, flat=False) for image in elements(chart, hv.Image))
     assert np.nansum(perfect) == np.nansum(other) == 200 * 199 / 2
-    assert np.trace(perfect) > 0.999 * np.nansum(perfect)
+    assert np.nansum(perfect.diagonal()) > 0.999 * np.nansum(perfect)
     across, up = columns(elements(chart, hv.Curve)[0])
     assert up[1] / across[1] == pytest.approx(3)
 
