@@ -25,16 +25,20 @@ def inline(function: Function) -> Function:
     return njit(forceinline=True, **_OPTIONS)(function)
 
 
+def _is_ours(happening: Any) -> bool:
+    return str(happening.data["dispatcher"].py_func.__module__).startswith("tugmap")
+
+
 class _Compilations(event.Listener):
     """Counts our kernels that numba is compiling right now; loading one from its cache does not count."""
 
     active = 0
 
     def on_start(self, happening: Any) -> None:
-        self.active += happening.data["dispatcher"].py_func.__module__.startswith("tugmap")
+        self.active += _is_ours(happening)
 
     def on_end(self, happening: Any) -> None:
-        self.active -= happening.data["dispatcher"].py_func.__module__.startswith("tugmap")
+        self.active -= _is_ours(happening)
 
 
 compilations = _Compilations()
