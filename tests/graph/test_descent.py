@@ -39,16 +39,22 @@ def test_sparse_rows_with_a_crowd_agree_with_exact_search():
 
 
 @pytest.mark.usefixtures("low_thresholds")
-def test_new_rows_depend_on_neither_their_batch_nor_the_threads():
-    X = np.random.default_rng(0).normal(size=(3060, 12))
+def test_new_rows_do_not_depend_on_the_rows_before_them():
+    X = np.random.default_rng(0).normal(size=(3200, 20))
     study = Study.of(X[:3000], metric="manhattan")
     space = study.space(JOB)
-    every, last = (space.project(study.dataset.encode(new)) for new in (X[3000:], X[:3039:-1]))
-    found = search.find_neighbors(space, 10, Job(1), seed=3, queries=every)
-    assert recall(found, exact_neighbors(space, 10, JOB, queries=every)) > 0.95
-    again = search.find_neighbors(space, 10, Job(4), seed=3, queries=last)
-    np.testing.assert_array_equal(again.indices, found.indices[:39:-1])
-    np.testing.assert_array_equal(again.distances, found.distances[:39:-1])
+    there_and_back = space.project(study.dataset.encode(np.vstack([X[3000:], X[:2999:-1]])))
+    found = search.find_neighbors(space, 10, JOB, queries=there_and_back)
+    assert recall(found, exact_neighbors(space, 10, JOB, queries=there_and_back)) > 0.95
+    np.testing.assert_array_equal(found.indices, found.indices[::-1])
+
+
+def test_the_same_seed_gives_the_same_bits_on_any_threads(monkeypatch):
+    points, answers = np.random.default_rng(0).random((4000, 60), np.float32), []
+    for threads in (1, 4):
+        monkeypatch.setenv("NUMBA_NUM_THREADS", str(threads))
+        answers.append(descent.descend(points, "euclidean", 10, Job(threads), seed=2**32 - 1))
+    np.testing.assert_array_equal(*answers)
 
 
 @pytest.mark.usefixtures("low_thresholds")

@@ -35,8 +35,8 @@ def descend(points: Any, metric: str, k: int, job: Job, seed: int, queries: Any 
         if code := _run([str(question), str(answer)], log, job):
             said = log.read_text(errors="replace").strip()[-2000:] or "It said nothing; it may have run out of memory."
             raise RuntimeError(f"The {metric} neighbour search (pynndescent) ended with status {code}:\n{said}")
-        with answer.open("rb") as file:
-            return pickle.load(file)
+        with answer.open("rb") as reply:
+            return pickle.load(reply)
 
 
 def _run(arguments: list[str], log: Path, job: Job) -> int:

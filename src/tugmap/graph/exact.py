@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -33,7 +34,8 @@ def exact_neighbors(
     k = fitted_k(space, k, queries)
     ensure_room(len(asked), k)
     if k and len(asked) and space.euclidean:
-        found, squared = scan(space.points, k, job, rows=asked, queries=None if queries is None else queries.points)
+        points: Any = space.points
+        found, squared = scan(points, k, job, rows=asked, queries=None if queries is None else queries.points)
         return Neighbors(found, space.from_squared(squared))
 
     selves = asked if queries is None else np.full(len(asked), _NO_ROW)
@@ -71,9 +73,8 @@ def ensure_room(n: int, k: int) -> None:
 
 
 def _block_rows(space: Space) -> int:
-    # These two are a sparse product, which costs far less than a term for every stored value.
-    cheap = space.points is None or space.metric in ("euclidean", "cosine")
-    terms_per_row = space.n if cheap else np.size(space.points)
+    # Sparse Euclidean and cosine distances are a sparse product, which skips most stored values.
+    terms_per_row = space.n if space.points is None or space.metric in ("euclidean", "cosine") else space.points.size
     return max(1, min(_DISTANCES_PER_BLOCK // max(1, space.n), _TERMS_PER_BLOCK // max(1, terms_per_row)))
 
 
@@ -106,14 +107,14 @@ def _sink(row: int, distance: float, index: int, size: int, distances: Floats, i
 @kernel
 def _keep_nearest(block: Floats, own: Ints, all_indices: Ints, all_distances: Floats) -> None:
     k = all_indices.shape[1]
-    largest = np.finfo(np.float32).max
+    largest: Any = np.finfo(np.float32).max
     for i in range(len(block)):
         row, indices, distances = own[i], all_indices[i], all_distances[i]
         indices[:], distances[:] = _NO_ROW, np.inf
         for j in range(block.shape[1]):
             distance = block[i, j] if block[i, j] < largest else largest  # an undefined distance ranks last
             if distance <= distances[0] and j != row and _farther(row, distances[0], indices[0], distance, j):
-                _sink(row, distance, np.int32(j), k, distances, indices)
+                _sink(row, distance, j, k, distances, indices)
         for size in range(k - 1, 0, -1):
             distance, index = distances[size], indices[size]
             distances[size], indices[size] = distances[0], indices[0]

@@ -33,7 +33,8 @@ def neighbors(
     study, job = Study.of(X, **settings), Job(config.threads)
     space, found = study.space(job), study.neighbors(k, job, config.seed)
     shape = (study.dataset.n, found.k)
-    indices, distances = np.full(shape, -1, np.int32), np.full(shape, np.inf, _holding(found.distances, space.unit))
+    indices = np.full(shape, -1, np.int32)
+    distances: Floats = np.full(shape, np.inf, _holding(found.distances, space.unit))
     indices[space.rows] = space.rows[found.indices]
     distances[space.rows] = np.multiply(found.distances, space.unit, dtype=np.float64)
     _warn_of_left_out(study, "have no neighbours (index -1)")
@@ -72,12 +73,8 @@ def eigenmaps(
 
 def _holding(distances: Floats, unit: float) -> type:
     """float32, unless the user's units are beyond its range."""
-    positive, limits = distances[distances > 0], np.finfo(np.float32)
-    if len(positive) and not float(limits.tiny) < float(positive.min()) * unit <= float(positive.max()) * unit < float(
-        limits.max
-    ):
-        return np.float64
-    return np.float32
+    positive, limits = distances[distances > 0].astype(np.float64) * unit, np.finfo(np.float32)
+    return np.float32 if np.all((limits.tiny < positive) & (positive < limits.max)) else np.float64
 
 
 def _warn_of_left_out(study: Study, fate: str) -> None:

@@ -81,8 +81,9 @@ def _euclidean(points: Floats, k: int, job: Job, seed: int, asked: Floats | None
 
 
 def _without_crowds(space: Space, k: int, job: Job, queries: Space | None, search: Search) -> tuple[Ints, Floats]:
-    crowds = find_crowds(space.points, k, job)
+    points: Any = space.points
+    crowds = find_crowds(points, k, job)
     if crowds is None:
-        return search(space.points)
-    indices, distances = search(space.points[crowds.kept])
+        return search(points)
+    indices, distances = search(points[crowds.kept])
     return crowds.spread(indices, distances) if queries is None else (crowds.renumber(indices), distances)
