@@ -66,8 +66,10 @@ export interface Paint {
   missingCode: number;
   dimmedCode: number;
   opacity: number;
-  /** The least and the greatest radius of a point, in CSS pixels. */
-  radii: [number, number];
+  /** As a share of a panel's shorter side. */
+  leastRadius: number;
+  /** In CSS pixels. */
+  greatestRadius: number;
 }
 
 export interface Selected {

@@ -64,9 +64,8 @@ function arrange({ source: { setup } }: Context, grid: HTMLElement): void {
   if (width === 0) return;
   const rows = Math.ceil(setup.panels.length / Math.max(2, Math.floor(width / NARROWEST_PANEL)));
   const columns = setup.columns ?? Math.ceil(setup.panels.length / rows);
-  const height = setup.comparison
-    ? clamp((0.92 * width) / columns, 110, 460)
-    : clamp(Math.min(0.85 * width, innerHeight - AROUND_THE_MAP), 300, 700);
+  const room = (innerHeight - AROUND_THE_MAP) / Math.ceil(setup.panels.length / columns);
+  const height = Math.min((0.92 * width) / columns, clamp(room, setup.comparison ? 200 : 340, 700));
   grid.style.setProperty("--tm-columns", String(columns));
   grid.style.setProperty("--tm-height", `${Math.round(setup.height ?? height)}px`);
 }

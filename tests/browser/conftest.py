@@ -32,6 +32,7 @@ def shared_notebook(lab):
 def notebook(shared_notebook):
     """An empty notebook whose kernel has run PRELUDE. Tests share the page and the kernel, which are slow to start."""
     shared_notebook.clear()
+    shared_notebook.page.mouse.move(0, 0)
     shared_notebook.errors.clear()
     yield shared_notebook
     assert not shared_notebook.errors

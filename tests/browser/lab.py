@@ -24,7 +24,7 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
-PATIENCE_SECONDS = 120  # the first run compiles
+PATIENCE_SECONDS = float(os.environ.get("TUGMAP_TEST_PATIENCE", 120))  # the first run compiles
 PANEL = "window.jupyterapp.shell.currentWidget"
 SETTINGS = {
     "@jupyterlab/apputils-extension:notification": {"fetchNews": "false", "checkForUpdates": False},
@@ -156,7 +156,9 @@ class Notebook:
         """The value of a Python expression whose repr is a literal. No cell runs."""
         script = f"""async expression => {{
             const request = {{code: "", silent: true, user_expressions: {{it: `repr(${{expression}})`}}}};
-            const reply = await {PANEL}.sessionContext.session.kernel.requestExecute(request).done;
+            let reply;
+            do reply = await {PANEL}.sessionContext.session.kernel.requestExecute(request).done;
+            while (reply.content.status === "aborted");  // as all requests are, just after a cell has failed
             return reply.content.user_expressions.it;
         }}"""
         answer = self.page.evaluate(script, expression)

@@ -39,8 +39,8 @@ def test_points_are_drawn_in_their_places_and_colours(aggregate):
 @pytest.mark.parametrize("aggregate", [False, True])
 def test_missing_values_lie_underneath(aggregate):
     coloring, placement = categories([0] * 5 + [-1] * 500), place(np.zeros((505, 2)))
-    image = Rasterizer(Scene(coloring), "light", aggregate=aggregate).draw(placement, placement.box, 41, 41)
-    assert np.abs(image[20, 20, :3].astype(int) - coloring.tables["light"][FIRST_CODE]).max() <= 1
+    image = Rasterizer(Scene(coloring), "light", aggregate=aggregate).draw(placement, placement.box, 601, 601)
+    assert np.abs(image[300, 300, :3].astype(int) - coloring.tables["light"][FIRST_CODE]).max() <= 1
 
 
 @pytest.mark.parametrize("count", [1, 2, 5])

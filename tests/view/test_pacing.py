@@ -22,9 +22,11 @@ def kernel(in_cell, attended=True):
     return SimpleNamespace(in_cell=in_cell, busy=in_cell, attended=attended, idle_since=100.0)
 
 
-def fake_run(steps=750):
+def fake_run(steps=750, n=1000):
     status = SimpleNamespace(iteration=0, steps=steps, phase="refining", running=True)
-    return SimpleNamespace(method=SimpleNamespace(iterative=True), status=status, pace=None, clock=100.0)
+    return SimpleNamespace(
+        method=SimpleNamespace(iterative=True), dataset=SimpleNamespace(n=n), status=status, pace=None, clock=100.0
+    )
 
 
 def play(runs, clock, costs):
@@ -42,8 +44,9 @@ def play(runs, clock, costs):
 
 
 @pytest.mark.parametrize(("speed", "least", "most"), [(1, 4, 8), (4, 1, 2), (math.inf, 0, 0.1)])
-def test_a_fast_run_is_stretched(clock, speed, least, most):
-    runs = [fake_run()]
+@pytest.mark.parametrize("n", [1000, 70_000])
+def test_a_fast_run_is_stretched(clock, speed, least, most, n):
+    runs = [fake_run(n=n)]
     Pacer(runs, Audience(kernel(in_cell=True))).speed = speed
     assert least <= play(runs, clock, [1e-4])[0][0] <= most
 

@@ -42,6 +42,8 @@ def test_pause_step_play_and_restart(watch, blobs):
     assert run.iteration == 0
     browser.say("step", steps=3)
     assert browser.state("_report")["panels"][0]["step"] == 3
+    browser.say("step", steps=-1)
+    assert browser.state("_report")["panels"][0]["step"] == 2
     browser.say("restart")
     assert np.array_equal(browser.positions(), start)
     browser.say("play")

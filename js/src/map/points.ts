@@ -53,14 +53,16 @@ export class PointLayer implements Layer {
     gl.vertexAttribPointer(2, 3, gl.UNSIGNED_BYTE, true, 4, 0);
     this.#buffers.order.bind(gl, gl.ELEMENT_ARRAY_BUFFER, ink.order);
 
-    const { opacity, radii } = this.context.source.paint.value;
+    const { opacity, leastRadius, greatestRadius } = this.context.source.paint.value;
+    const least = leastRadius * Math.min(projection.width, projection.height);
+    const radius = clamp(motion.radius * projection.scale, least, greatestRadius);
     const [x, y, across, down] = projection.rectangle(motion.box);
     const [perX, perY] = [2 / projection.width, 2 / projection.height];
     const uniform = (name: string) => gl.getUniformLocation(program, name);
     gl.uniform4f(uniform("box"), x * perX - 1, 1 - (y + down) * perY, across * perX, down * perY);
     gl.uniform1f(uniform("share"), motion.share);
     gl.uniform1f(uniform("opacity"), opacity);
-    gl.uniform1f(uniform("radius"), (clamp(motion.radius * projection.scale, ...radii) * width) / projection.width);
+    gl.uniform1f(uniform("radius"), (radius * width) / projection.width);
     gl.drawElements(gl.POINTS, ink.order.length, gl.UNSIGNED_INT, 0);
     target.drawImage(gl.canvas, 0, 0, width, height, 0, 0, projection.width, projection.height);
   }

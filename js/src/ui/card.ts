@@ -34,16 +34,22 @@ export function panelCard({ source }: Context, panel: Panel): HTMLElement {
     header.append(status, ...extras);
   }
 
-  effect([report], () => {
-    const { ready, finished, error, phase } = report.value;
+  const drawn = derived([source.frames[panel.index]], () => source.frames[panel.index].value !== null);
+  effect([report, drawn], () => {
+    const { ready, finished, error } = report.value;
     const share = finished ? 1 : report.value.progress;
     card.dataset.state = error ? "failed" : finished ? "finished" : ready ? "ready" : "preparing";
     progress.style.setProperty("--tm-progress", String(share));
     progress.ariaValueNow = String(Math.round(100 * share));
     setText(status, comparison ? briefStatus(report.value) : fullStatus(spec, report.value));
-    setText(notice, error ?? (ready ? "" : `${phase}${report.value.running ? "…" : " · paused"}`));
+    setText(notice, error ?? (drawn.value ? "" : waitingFor(report.value)));
   });
   return card;
+}
+
+function waitingFor({ phase, ready, running }: PanelReport): string {
+  if (running) return `${ready && phase !== "compiling" ? "drawing" : phase}…`;
+  return ready ? "drawing…" : phase;
 }
 
 function fullStatus({ iterative }: PanelSpec, { phase, step, steps, ready, running, finished }: PanelReport): string {

@@ -109,5 +109,6 @@ export function dial(source: Source, spec: DialSpec): HTMLElement {
 
   const element = html("div", { class: "tm-dial", "data-dial": spec.name }, label, slider, marks);
   element.style.setProperty("--tm-room", String(roomFor(spec)));
+  element.style.setProperty("--tm-marks", String(spec.marks.length));
   return element;
 }

@@ -7,6 +7,7 @@ export function attachKeyboard(root: HTMLElement, actions: Actions): void {
   const keys: Record<string, (event: KeyboardEvent) => void> = {
     " ": actions.playOrPause,
     ArrowRight: (event) => actions.step(event.shiftKey ? 10 : 1),
+    ArrowLeft: (event) => actions.step(event.shiftKey ? -10 : -1),
     r: actions.restart,
     "+": () => actions.zoom(ZOOM),
     "=": () => actions.zoom(ZOOM),

@@ -22,8 +22,15 @@ export function tooltip(context: Context, root: HTMLElement): HTMLElement {
 }
 
 function described(context: Context, { code, title, fields }: Omit<NonNullable<Hover["info"]>, "row" | "places">) {
-  const cells = fields.flatMap(([name, value]) => [html("dt", {}, name), html("dd", {}, value)]);
-  return [html("div", { class: "tm-tooltip-title" }, swatch(context, code), title), html("dl", {}, ...cells)];
+  const cells = fields.flatMap(([name, value]) =>
+    name
+      ? [html("span", { class: "tm-name" }, name), html("span", { class: "tm-value" }, value)]
+      : [html("span", { class: "tm-value tm-unnamed" }, value)],
+  );
+  return [
+    html("div", { class: "tm-tooltip-title" }, swatch(context, code), title),
+    html("div", { class: "tm-fields" }, ...cells),
+  ];
 }
 
 /** What can be said without the source: the row and its category. */

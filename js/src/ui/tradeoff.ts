@@ -4,12 +4,12 @@ import { formatScore, mix } from "../core/numbers";
 import { derived, effect } from "../core/signal";
 import type { XY } from "../protocol";
 
-const PLOT = { left: 26, right: 190, top: 6, bottom: 146 };
+const PLOT = { left: 26, right: 166, top: 6, bottom: 116 };
 const BADGE = 7.5;
 
 /** Places each panel, by its number, by how well it keeps neighbours (up) and distances (right). */
 export function tradeoffChart({ source }: Context): HTMLElement {
-  const chart = svg("svg", { viewBox: "0 0 196 178", role: "img", "aria-label": "Local against global scores" });
+  const chart = svg("svg", { viewBox: "0 0 174 146", role: "img", "aria-label": "Local against global scores" });
   const element = html(
     "div",
     { class: "tm-tradeoff" },
@@ -47,8 +47,8 @@ export function tradeoffChart({ source }: Context): HTMLElement {
         svg("path", { class: "tm-rule", d: `M${PLOT.left} ${y}H${PLOT.right}` }),
         svg("text", { x: PLOT.left - 5, y: y + 3, "text-anchor": "end" }, text),
       ]),
-      svg("text", { x: 0, y: 175 }, `↑ ${local.label}`),
-      svg("text", { x: 196, y: 175, "text-anchor": "end" }, `${global.label} →`),
+      svg("text", { x: 0, y: 143 }, `↑ ${local.label}`),
+      svg("text", { x: 174, y: 143, "text-anchor": "end" }, `${global.label} →`),
       ...entries.map(({ panel, x, y }) => {
         const { title } = source.setup.panels[panel];
         const text = `${title}: ${local.label} ${formatScore(y)}, ${global.label} ${formatScore(x)}`;
@@ -62,7 +62,7 @@ export function tradeoffChart({ source }: Context): HTMLElement {
 /** A scale from one round number to another that holds all `values`. */
 function axis(values: number[], start: number, end: number) {
   const [least, most] = [Math.min(...values) - 0.02, Math.max(...values) + 0.02];
-  const step = most - least > 0.8 ? 0.5 : most - least > 0.35 ? 0.2 : 0.1;
+  const step = most - least > 0.8 ? 0.5 : most - least > 0.45 ? 0.2 : 0.1;
   const first = Math.floor((least < 0 && least >= -0.02 ? 0 : least) / step);
   const last = Math.max(first + 1, Math.ceil(Math.min(1, most) / step));
   const place = (value: number) => mix(start, end, (value / step - first) / (last - first));

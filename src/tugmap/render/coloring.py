@@ -81,7 +81,7 @@ def _ticks(low: float, high: float) -> list[tuple[float, str]]:
         return [(0.5, f"{low:.6g}")]
     decade = 10.0 ** math.floor(math.log10(fifth))
     step = next(decade * factor for factor in (1, 2, 5, 10) if decade * factor >= fifth * (1 - 1e-9))
-    digits = max(6, math.ceil(math.log10(max(abs(low), abs(high)) / step)) + 1)
+    digits = max(9, math.ceil(math.log10(max(abs(low), abs(high)) / step)) + 1)
     values = [count * step for count in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)]
     grouping = "," if max(abs(low), abs(high)) >= 10_000 else ""  # but not in years
     return [((value / 5 - low / 5) / fifth, f"{value:{grouping}.{digits}g}") for value in values]

@@ -12,13 +12,16 @@ Theme = Literal["light", "dark"]
 Tables = dict[Theme, Array]
 
 PLAIN: dict[Theme, str] = {"light": "#3567b0", "dark": "#86b3f5"}
-MISSING: dict[Theme, str] = {"light": "#b4b9c0", "dark": "#626973"}
-DIMMED: dict[Theme, str] = {"light": "#dfe2e6", "dark": "#30353c"}
+MISSING: dict[Theme, str] = {"light": "#a9aeb6", "dark": "#626973"}
+DIMMED: dict[Theme, str] = {"light": "#d3d7dc", "dark": "#393e46"}
 
 # Okabe and Ito's colours, the faint yellow last. Their black becomes white on a dark ground.
 _OKABE_ITO = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442")
 _EIGHTH: dict[Theme, str] = {"light": "#1c2026", "dark": "#f4f4f4"}
+# In place of the grey among Glasbey's first ten.
+_TENTH: dict[Theme, str] = {"light": "#25346b", "dark": "#c9d0ff"}
 _VIRIDIS = "#440154 #482475 #414487 #355f8d #2a788e #21918c #22a884 #44bf70 #7ad151 #bddf26 #fde725"
+_MOST_CHROMA = 125
 _LUMA = np.array([0.299, 0.587, 0.114]) / 255
 
 
@@ -54,18 +57,21 @@ def as_given(colors: Iterable[str]) -> Tables:
 
 @cache
 def _glasbey() -> Tables:
-    """Glasbey's colours without the greys, which mean missing.
+    """Glasbey's colours without the greys, which mean missing, and with the neon ones toned down.
 
-    Making them legible brings some close together, so after the first nine each is the one farthest from all before
+    Making them legible brings some close together, so after the first ten each is the one farthest from all before
     it, in whichever theme it is nearer.
     """
     import colorcet
 
     colors = parse(colorcet.b_glasbey_category10)
-    tables = _legible(colors[np.ptp(colors, axis=1) > 30])
+    colors = colors[np.ptp(colors, axis=1) > 30].astype(float)
+    later, grey = colors[9:], colors[9:].mean(axis=1, keepdims=True)
+    colors[9:] = grey + (later - grey) * np.minimum(1, _MOST_CHROMA / np.ptp(later, axis=1, keepdims=True))
+    tables = {theme: np.insert(table, 9, parse([_TENTH[theme]]), axis=0) for theme, table in _legible(colors).items()}
     both = np.stack([np.vstack([table, parse([MISSING[theme]])]) for theme, table in tables.items()]).astype(float)
     apart = ((both[:, :, None] - both[:, None, :-1]) ** 2 * (2, 4, 3)).sum(axis=3).min(axis=0)
-    order, nearest = list(range(9)), apart[[*range(9), -1]].min(axis=0)
+    order, nearest = list(range(10)), apart[[*range(10), -1]].min(axis=0)
     while nearest.max() > 0:
         order.append(int(nearest.argmax()))
         nearest = np.minimum(nearest, apart[order[-1]])

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from tugmap.runtime.arrays import Floats, Ints
-from tugmap.runtime.compiled import kernel
 
 _MARGIN = 0.035
 _SAMPLE = 2048
@@ -53,8 +52,9 @@ class Placement:
 def place(positions: Floats) -> Placement:
     """Measure a map."""
     positions = np.ascontiguousarray(positions, np.float32)
-    left, bottom, right, top = _bounds(positions)
-    if left > right:  # nothing is shown yet
+    axes = np.ascontiguousarray(positions.T)  # NumPy reduces contiguous rows several times as fast
+    (left, bottom), (right, top) = np.fmin.reduce(axes, axis=1).tolist(), np.fmax.reduce(axes, axis=1).tolist()
+    if math.isnan(left):  # nothing is shown yet
         left = bottom = right = top = 0.0
     margin = _MARGIN * (max(right - left, top - bottom) or max(1.0, abs(left), abs(bottom)))
     box = Box(left - margin, bottom - margin, right + margin, top + margin)
@@ -79,15 +79,3 @@ def _radius(positions: Floats, box: Box) -> float:
     company = np.sort(np.bincount(cell)[cell])[len(cell) * 2 // 3]
     points_in_cell = company * len(positions) / min(len(positions), _SAMPLE)
     return 0.56 * side / cells / math.sqrt(points_in_cell)
-
-
-@kernel
-def _bounds(positions: Floats) -> tuple[float, float, float, float]:
-    left = bottom = np.inf
-    right = top = -np.inf
-    for i in range(len(positions)):
-        x, y = positions[i, 0], positions[i, 1]
-        if np.isfinite(x):
-            left, right = min(left, x), max(right, x)
-            bottom, top = min(bottom, y), max(top, y)
-    return left, bottom, right, top

@@ -31,8 +31,8 @@ class Rasterizer:
 
     def draw(self, placement: Placement, window: Box, width: int, height: int, ratio: float = 1.0) -> Array:
         """An RGBA image of the part of the map in `window`, with `ratio` of its pixels to a CSS pixel."""
-        least, greatest = self._scene.radii
-        radius = min(max(placement.radius * width / window.width, least * ratio), greatest * ratio)
+        radius = max(placement.radius * width / window.width, self._scene.least_radius * min(width, height))
+        radius = min(radius, self._scene.greatest_radius * ratio)
         layers = [
             self._to_discs(placement.positions[rows], colors, window, width, height)
             for rows, colors in self._layers

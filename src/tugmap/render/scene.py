@@ -28,9 +28,14 @@ class Scene:
         return 0.72
 
     @property
-    def radii(self) -> tuple[float, float]:
-        """The least and the greatest radius of a point, in CSS pixels. Few points stay visible however they crowd."""
-        return min(2.0, max(0.3, 150 / math.sqrt(self.n))), 5.0 if self.n < 500 else 4.0
+    def least_radius(self) -> float:
+        """As a share of a panel's shorter side. Few points stay visible however they crowd."""
+        return min(0.0048, max(0.0002, 0.25 / math.sqrt(self.n)))
+
+    @property
+    def greatest_radius(self) -> float:
+        """In CSS pixels."""
+        return 5.0 if self.n < 500 else 4.0
 
     def shown_codes(self, highlight: Sequence[int] = ()) -> Array:
         """Each point's colour code, dimmed unless it is selected and among the `highlight` codes, if there are any."""

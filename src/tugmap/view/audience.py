@@ -27,6 +27,10 @@ class Audience:
         self._awaited: list[tuple[int, float]] = []  # serial and time of each confirmation asked for
         self._frames_since_asking = self._bytes_since_asking = self._unconfirmed_bytes = 0
 
+    def expect(self) -> None:
+        """The view is being displayed once more."""
+        self._expected = self._notebook.attended
+
     def join(self, viewer: str) -> None:
         """A browser has shown the view."""
         self._viewers.add(viewer)

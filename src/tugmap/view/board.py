@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from tugmap.data.field import Field
 from tugmap.render.alignment import Turn, best_turn
 from tugmap.render.coloring import plain_coloring
 from tugmap.render.placement import Placement, place
@@ -36,6 +37,8 @@ class Board:
         self.runs = [panel.run for panel in panels]
         self.dataset = self.runs[0].dataset
         self.scene = Scene(plain_coloring(self.dataset.n))
+        self.color: Field | None = None  # what the scene is coloured by
+        self.hover: dict[str, Field] | None = None  # by label; None for the data's own choice
         self._arranging = threading.Lock()
 
     @property
@@ -74,9 +77,12 @@ class Board:
             run.pause()
 
     def step(self, steps: int) -> None:
-        """Take a few steps in the background, then pause."""
+        """Take a few steps in the background, or go back a few, and pause there."""
         for run in self.runs:
-            run.start(steps=steps)
+            if steps >= 0:
+                run.start(steps=steps)
+            elif run.status.ready:
+                run.rewind(max(run.timeline.earliest, run.iteration + steps))
 
     def restart(self) -> None:
         """Go back to step 0. Runs that were paused half way stay paused."""

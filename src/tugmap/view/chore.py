@@ -1,6 +1,7 @@
 """Background work that has a thread only while there is something to do."""
 
 import threading
+import time
 from collections.abc import Callable
 
 from tugmap.runtime.job import Cancelled
@@ -60,6 +61,7 @@ class Chore:
             except Exception as error:  # a thread's traceback would land in whichever cell ran last, or nowhere
                 delay = None
                 self._on_error(error)
+                time.sleep(_LINGER_SECONDS)  # or it would fail again at every step
 
     def _await_turn(self, delay: float | None) -> bool:
         with self._changed:

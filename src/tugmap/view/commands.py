@@ -12,6 +12,7 @@ from tugmap.render.picking import nearest_row, rows_inside
 from tugmap.render.placement import Box
 from tugmap.view.board import Board
 from tugmap.view.frames import Look, Message, Viewport
+from tugmap.view.hover import describe
 from tugmap.view.presenter import Presenter
 
 if TYPE_CHECKING:
@@ -95,7 +96,7 @@ class Commands:
     def _on_describe(self, id: str, row: int | None) -> None:
         info: Any = None
         try:
-            info = None if row is None else self._view.describe(row)
+            info = None if row is None else describe(self._board, row)
         finally:  # the browser asks nothing more until it has an answer
             self._view.send({"type": "answer", "id": id, "info": info})
 

@@ -66,7 +66,7 @@ def compare(
 
     is_grid = sum(len(axis) > 1 for axis in (entries, *swept.values())) > 1
     columns = len(list(swept.values())[-1]) if is_grid else None
-    return open_view(Board(panels, comparison=True, columns=columns), chosen)
+    return open_view(Board(panels, comparison=True, columns=columns), **chosen)
 
 
 class _RunMaker:

@@ -12,8 +12,6 @@ from tugmap.render.palette import Theme
 from tugmap.render.placement import Box, Placement
 from tugmap.render.raster import Rasterizer, to_png
 from tugmap.render.scene import Scene
-from tugmap.runtime.arrays import Array, Floats
-from tugmap.runtime.compiled import kernel
 from tugmap.view.text import cut
 
 Message = dict[str, Any]
@@ -45,7 +43,7 @@ class PointEncoder:
     """Sends positions, for WebGL to draw: four bytes a point while they move, and full precision at rest."""
 
     name = "webgl"
-    cpu_share = 0.04
+    cpu_share = 0.03
 
     def depends_on(self, scene: Scene, look: Look) -> object:
         """What, besides the placement, makes a frame stale."""
@@ -55,8 +53,13 @@ class PointEncoder:
         """One panel's frame."""
         box = placement.box
         shares = np.empty(placement.positions.shape, np.float32 if resting else np.uint16)
-        whole, rounding = (1.0, 0.0) if resting else (65535.0, 0.5)
-        _to_shares(placement.positions, box.left, box.bottom, whole / box.width, whole / box.height, rounding, shares)
+        whole, rounding = (1, 0) if resting else (0xFFFF, 0.5)
+        # Plain NumPy, so that the first frame never waits for a compiler. The box's margin frees 0 to mean hidden.
+        for axis, length in enumerate((box.width, box.height)):
+            values = np.subtract(placement.positions[:, axis], box[axis] - rounding * length / whole, dtype=np.float64)
+            values *= whole / length
+            values[np.isnan(values)] = 0
+            shares[:, axis] = values
         return {"format": shares.dtype.name, "radius": placement.radius, "data": shares.tobytes()}
 
 
@@ -101,7 +104,8 @@ def paint(scene: Scene, encoder: Encoder) -> Message:
         "missingCode": MISSING_CODE,
         "dimmedCode": DIMMED_CODE,
         "opacity": scene.opacity,
-        "radii": list(scene.radii),
+        "leastRadius": scene.least_radius,
+        "greatestRadius": scene.greatest_radius,
     }
 
 
@@ -123,14 +127,3 @@ def _legend(coloring: Coloring) -> Message:
         "omitted": len(listed[_MOST_ENTRIES:]),
         "ticks": coloring.ticks,
     }
-
-
-@kernel
-def _to_shares(
-    positions: Floats, left: float, bottom: float, per_x: float, per_y: float, rounding: float, shares: Array
-) -> None:
-    # The box has a margin, so 0 is free to mean hidden.
-    for i in range(len(positions)):
-        shown = np.isfinite(positions[i, 0])
-        shares[i, 0] = (positions[i, 0] - left) * per_x + rounding if shown else 0.0
-        shares[i, 1] = (positions[i, 1] - bottom) * per_y + rounding if shown else 0.0

@@ -9,11 +9,11 @@ from tugmap.run.reports import Status
 from tugmap.run.run import Run
 from tugmap.view.audience import Audience
 
-_RUN_SECONDS = 4.5
+_RUN_SECONDS = 4.0
 _STEP_SECONDS = (0.006, 0.03)
 # Most of the motion comes in the first steps of a phase, so these take longer.
 _OPENING_SECONDS, _OPENING_STEPS = 0.045, 25
-_LONGEST_WAIT = 0.25
+_FRAME_SECONDS, _LONGEST_WAIT = 0.06, 0.25
 
 
 @dataclass
@@ -36,6 +36,8 @@ class Pacer:
     def __init__(self, runs: list[Run], audience: Audience) -> None:
         self.speed = 1.0
         self._audience = audience
+        # A step after a rest starts with cold caches, so large maps rest less often and for longer.
+        self._shortest_wait = min(_FRAME_SECONDS, 1e-6 * runs[0].dataset.n)
         self._strides = [(run, _Stride()) for run in runs if run.method.iterative]
         self._paces = [(run, partial(self._wait, stride)) for run, stride in self._strides]
         for run, pace in self._paces:
@@ -61,8 +63,9 @@ class Pacer:
         seconds = (usual + _OPENING_SECONDS * math.exp((stride.phase_began - step) / _OPENING_STEPS)) / self.speed
         now = time.monotonic()
         # The time that the step itself took counts towards its share.
-        stride.due = min(max(stride.due + seconds, now), now + seconds)
-        return max(stride.due - now, self._lead(stride.share(status)))
+        stride.due = min(max(stride.due + seconds, now), now + seconds + self._shortest_wait)
+        wait = max(stride.due - now, self._lead(stride.share(status)))
+        return wait if wait >= self._shortest_wait else None
 
     def _lead(self, share: float) -> float:
         if len(self._strides) == 1:

@@ -21,7 +21,7 @@ class Scorer:
 
     def __init__(self, board: Board, on_news: Callable[[], None]) -> None:
         self._board, self._on_news = board, on_news
-        self._measure, self._cpu_share = (self._score, 0.08) if board.comparison else (self._extend_curve, 0.015)
+        self._measure, self._cpu_share = (self._score, 0.08) if board.comparison else (self._extend_curve, 0.009)
         self._job = Job(threads=1)
         self._probe: RecallProbe | None = None
         self._measured: dict[Panel, int] = {}
@@ -41,6 +41,8 @@ class Scorer:
             if not status.ready or self._measured.get(panel) == status.revision:
                 continue
             changed = True
+            if status.running and status.iteration == 0:
+                continue  # on a first run, the engine's kernels get the compiler first
             if (include_moving or not status.running) and (snapshot := panel.run.snapshot()):
                 self._measure(panel, snapshot)
                 self._measured[panel] = snapshot.revision

@@ -3,7 +3,9 @@
 import itertools
 import time
 from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
+
+from ipywidgets import Widget
 
 from tugmap.view.audience import Audience
 from tugmap.view.board import Board
@@ -14,14 +16,20 @@ _REPORT_EVERY = 0.5  # even unchanged, for a view that opens while the kernel is
 _SOCKET_SECONDS = 0.001  # what a message costs on other threads, with its share of a confirmation
 
 
-class Wire(Protocol):
-    """The two ways to a browser."""
+class Wire:
+    """The two ways to a browser, both safe on a background thread."""
+
+    def __init__(self, widget: Widget) -> None:
+        self._widget = widget
 
     def send(self, content: Message, buffers: list[bytes]) -> None:
-        """Reach the views that are open now."""
+        """Reach the views that are open now. Buffers leave later and uncopied, hence bytes and not arrays."""
+        self._widget.send(content, buffers)
 
     def store(self, name: str, content: Message) -> None:
-        """Also reach those that open later."""
+        """Reach later views too, through a dictionary trait. Assigning it would notify observers on this thread."""
+        getattr(self._widget, name).update(content)
+        self._widget.send_state(name)
 
 
 class _Sent(NamedTuple):
@@ -43,6 +51,7 @@ class Stream:
         self._stored_report: Message = {}
         self._reported_at = 0.0
         self._cost = 0.0
+        self._ready = 0
 
     def resend(self) -> None:
         """Send moving frames afresh: a new viewer has missed them."""
@@ -54,7 +63,10 @@ class Stream:
         # Read before the positions: a run that stops in between must not leave an older frame as its last.
         running = [run.status.running for run in self._board.runs]
         serial = next(self._serials)
-        frames = self._frames(serial, running)
+        ready = sum(run.status.ready for run in self._board.runs)
+        # A first frame may take seconds, when datashader has to start, so the news goes ahead of it.
+        announcing, self._ready = ready > self._ready, ready
+        frames = [] if announcing else self._frames(serial, running)
         moving = [frame for frame in frames if not frame["resting"]]
         size = sum(len(frame["data"]) for frame in frames)
         for frame in frames:
@@ -68,11 +80,13 @@ class Stream:
         elif report != self._stored_report or self._last_report != report:
             self._wire.store("_report", {"serial": serial, **report})
             self._last_report = self._stored_report = report
-        elif not frames:
+        elif not (frames or announcing):
             return None
 
+        if announcing:
+            return 0.0
         if not frames:
-            return 0.1 if self._audience.present else 0.25
+            return 0.05 if self._audience.ready else 0.1
         # One slow tick, such as the first, which compiles, should not hold up the next.
         cost = time.thread_time() - began_cpu + _SOCKET_SECONDS
         gap, self._cost = min(cost, self._cost) / self.encoder.cpu_share, cost

@@ -34,4 +34,4 @@ def watch(X: Any, *, layout: Any = None, **keywords: Unpack[Keywords]) -> View:
         reading = {name: settings.pop(name) for name in DATA_SETTINGS & settings.keys()}
         study = Study.of(X, named_columns(X, chosen.get("color"), chosen.get("hover")), **reading)
         run = Run(study, layout=layout, **settings)
-    return open_view(Board([Panel(run.method.label, run, owned=run is not X)]), chosen)
+    return open_view(Board([Panel(run.method.label, run, owned=run is not X)]), **chosen)

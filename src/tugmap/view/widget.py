@@ -9,7 +9,6 @@ import anywidget
 import numpy as np
 import traitlets
 
-from tugmap.data.field import Field
 from tugmap.render.coloring import color_by, plain_coloring
 from tugmap.run.run import Run
 from tugmap.runtime.arrays import Ints
@@ -18,10 +17,11 @@ from tugmap.view.board import Board
 from tugmap.view.commands import Commands
 from tugmap.view.dials import Dials
 from tugmap.view.frames import Message, PointEncoder, RasterEncoder
-from tugmap.view.hover import Describer
+from tugmap.view.hover import hover_fields
 from tugmap.view.notebook import Notebook
 from tugmap.view.presenter import Presenter
 from tugmap.view.selection import as_rows
+from tugmap.view.stream import Wire
 
 _STATIC = Path(__file__).parent / "static"
 
@@ -57,11 +57,12 @@ class View(anywidget.AnyWidget):
     _selected = traitlets.Dict().tag(sync=True)
     _report = traitlets.Dict().tag(sync=True)
 
-    def __init__(self, board: Board, *, height: int | None = None, **traits: Any) -> None:
+    def __init__(
+        self, board: Board, *, height: int | None = None, show: bool = True, paused: bool = False, **traits: Any
+    ) -> None:
         self._board, self._dials, self._notebook = board, Dials(board.runs), Notebook()
-        self._color_field: Field | None = None
         self._shown_during: str | None = None
-        self._presenter = Presenter(board, self._notebook, self, self._current_report)
+        self._presenter = Presenter(board, self._notebook, Wire(self), self._current_report)
         self.add_traits(
             **self._dials.traits(),
             **{f"_frame_{index}": traitlets.Dict().tag(sync=True) for index in range(len(board.panels))},
@@ -79,6 +80,11 @@ class View(anywidget.AnyWidget):
         commands = Commands(self, board, self._presenter)
         self.on_msg(lambda _view, message, _buffers: commands.handle(message))
         self._notebook.follow(self._presenter.leave, self._after_cell)
+        if show and self._notebook.present:
+            self._ipython_display_()
+            self._shown_during = self._notebook.request_id
+        for run in board.runs:
+            run.start(steps=0 if paused else None)
 
     @property
     def run(self) -> Run:
@@ -119,31 +125,12 @@ class View(anywidget.AnyWidget):
             raise
         return self
 
-    def describe(self, row: int) -> Message:
-        """What the tooltip says about a row."""
-        return self._describer.describe(self._board, self._color_field, row)
-
     def close(self) -> None:
         """Remove the view, and pause the runs that it made. They stay usable."""
         if self.comm is not None:
             self._presenter.close()
             self._notebook.unfollow()
         super().close()
-
-    def present(self, *, show: bool = True, paused: bool = False, wait: bool = False) -> Self:
-        """Show the view and set its runs going, as `watch` and `compare` do."""
-        if show and self._notebook.present:
-            self._ipython_display_()
-            self._shown_during = self._notebook.request_id
-        for run in self._board.runs:
-            run.start(steps=0 if paused else None)
-        self._presenter.refresh()
-        return self.wait() if wait else self
-
-    def store(self, name: str, content: Message) -> None:
-        """Update a synced dictionary from a background thread, where traitlets' notifications are not safe."""
-        getattr(self, name).update(content)
-        self.send_state(name)
 
     def __repr__(self) -> str:
         return f"<tugmap view of {self._board.dataset.n:,} points: {', '.join(self.runs)}>"
@@ -155,6 +142,7 @@ class View(anywidget.AnyWidget):
         if self.comm is None or (bundle := self._repr_mimebundle_()) is None:
             raise RuntimeError("This view was closed. tm.watch(view.run) opens its map again.")
         self._notebook.show(*bundle)
+        self._presenter.audience.expect()
         self._presenter.keepsake.forget()
         self._presenter.refresh()
 
@@ -187,12 +175,12 @@ class View(anywidget.AnyWidget):
         dataset = self._board.dataset
         field = None if proposal.value is None else dataset.fields.resolve(proposal.value)
         self._restyle(coloring=plain_coloring(dataset.n) if field is None else color_by(field))
-        self._color_field = field
+        self._board.color = field
         return proposal.value
 
     @traitlets.validate("hover")
     def _set_hover(self, proposal: Any) -> Any:
-        self._describer = Describer(self._board.dataset, proposal.value)
+        self._board.hover = hover_fields(self._board.dataset, proposal.value)
         return proposal.value
 
     @traitlets.validate("selection")
@@ -224,7 +212,7 @@ class View(anywidget.AnyWidget):
         self._refresh()
 
 
-def open_view(board: Board, chosen: dict[str, Any]) -> View:
-    """Make a board's view from checked `ViewOptions`, and present it."""
-    manner = {name: chosen[name] for name in ("show", "paused", "wait") if name in chosen}
-    return View(board, **{name: value for name, value in chosen.items() if name not in manner}).present(**manner)
+def open_view(board: Board, *, wait: bool = False, **chosen: Any) -> View:
+    """Show a board as the `ViewOptions` say, and set its runs going."""
+    view = View(board, **chosen)
+    return view.wait() if wait else view
