@@ -40,6 +40,7 @@ class Dataset:
     projection: Projection | None = None  # for features; build_space fits its axes
     given: Neighbors | None = None  # neighbours that the user brought
     layouts: dict[str, Floats] = field(default_factory=dict)  # maps that came with the data
+    parent_rows: Ints | None = None  # of a sub-map's data: where its rows are in the data set it was taken from
 
     def __repr__(self) -> str:
         return f"Dataset({self.n:,} rows, {self.space_name}, {self.metric})"

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from tugmap.data.annotations import Annotations
 from tugmap.data.field import Field, infer_field, shown
 from tugmap.data.matrices import Matrix, dense
 from tugmap.data.series import Column, alignment, is_a, loose_column
@@ -27,10 +28,19 @@ class Fields:
     matrix_names: list[str] | None = None  # without names, the columns are "x0", "x1"...
     telling: tuple[str, ...] = ()  # the columns that say most about a row, best first
     ids: Any = None  # the index that id= made, to which a Series may be aligned instead
+    annotations: Annotations = field(default_factory=Annotations)
+
+    def annotated(self) -> Field | None:
+        """Return the user's names for rows, if there are any, under a name that no column has."""
+        name = "annotation"
+        while name in self.columns or name in (self.matrix_names or ()):
+            name = f"tugmap_{name}"
+        return self.annotations.read(name)
 
     def names(self) -> list[str]:
         """Return every name that resolve() takes."""
-        return list(dict.fromkeys([*self.columns, *self._matrix_names()]))
+        annotated = [names.name] if (names := self.annotated()) else []
+        return list(dict.fromkeys([*self.columns, *annotated, *self._matrix_names()]))
 
     def resolve(self, spec: Any) -> Field:
         """Return the field of a name, or of n values. A pandas Series is aligned by its index."""
@@ -77,6 +87,8 @@ class Fields:
 
     def _cell(self, name: str, i: int) -> str:
         if name not in self.columns:
+            if names := self._annotated_as(name):
+                return names.shown(i)
             matrix: Matrix = self.matrix
             position = self._position(name)
             return shown(matrix[i, position])
@@ -86,10 +98,16 @@ class Fields:
     def _column(self, name: str) -> Column:
         if name in self.columns:
             return self.columns[name]
+        if names := self._annotated_as(name):
+            return names
         position = self._position(name)
         matrix: Matrix = self.matrix
         amounts = dense(matrix[:, [position]]).ravel() if sparse.issparse(matrix) else matrix[:, position]
         return Field(name, "number", amounts.astype(np.float64))
+
+    def _annotated_as(self, name: str) -> Field | None:
+        names = self.annotated() if name.endswith("annotation") else None
+        return names if names and names.name == name else None
 
     def _position(self, name: str) -> int:
         try:

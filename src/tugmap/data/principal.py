@@ -95,7 +95,7 @@ def pca(X: Any, dims: int = 2, *, threads: int | None = None, **settings: Unpack
     if projection is not None and projection.components is not None and projection.components < dims:
         if settings.get("reduce", "auto") != "auto":
             raise ValueError(f"dims={dims} asks for more components than reduce={settings['reduce']} keeps.")
-        dataset = replace(dataset, projection=replace(projection, components=dims))
+        dataset = replace(dataset, projection=replace(projection, components=dims, axes=None))
     space = build_space(dataset, job)
     # Squared distances grow as the square of the data's scale, but the points do not.
     unit = space.unit**0.5 if space.metric == "sqeuclidean" else space.unit

@@ -155,7 +155,7 @@ def build_space(dataset: Dataset, job: Job) -> Space:
 
 
 def _with_axes(projection: Projection, matrix: Matrix, usable: Ints, job: Job) -> Projection:
-    if projection.components is None:
+    if projection.components is None or projection.axes is not None:  # a saved run brings its axes
         return projection
     job.stage("reducing")
     width = matrix.shape[1] if projection.columns is None else len(projection.columns)

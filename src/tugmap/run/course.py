@@ -36,6 +36,19 @@ class Course:
         state = _showing(plan, State(plan.start, settings, end))
         return cls(method, plan, arrangement, state, History([state]))
 
+    def resume(self, state: State, history: History, arrangement: Arrangement) -> None:
+        """Take up a saved past. If the engine now orders or scales rows otherwise, keep the map and drop the rest."""
+        now = self.arrangement
+        if not np.array_equal(arrangement.inner, now.inner) or arrangement.unit != now.unit:
+            usable = now.inner >= 0
+            positions = np.empty_like(self.state.positions)
+            positions[now.inner[usable]] = arrangement.positions(state.positions)[usable] / np.float32(now.unit)
+            counters = {name: value for name, value in state.memory.items() if isinstance(value, int)}
+            pinned = np.sort(now.inner[arrangement.outer(state.pinned)])
+            state = replace(state, positions=positions, pinned=pinned, memory=counters, readings={})
+            history = History([state], furthest=state.step)
+        self.state, self.history = state, history
+
     def phase(self, state: State) -> Phase | None:
         """What the step after a state will do."""
         return self.plan.system.schedule(state) if self.plan.system else None

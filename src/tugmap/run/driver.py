@@ -10,6 +10,7 @@ from typing import Any, Self
 from tugmap.engine.state import State
 from tugmap.graph.study import Study
 from tugmap.methods.method import Method
+from tugmap.run.arrangement import Arrangement
 from tugmap.run.clock import Shift, Turns
 from tugmap.run.course import Course
 from tugmap.run.history import History
@@ -18,7 +19,7 @@ from tugmap.runtime.compiled import compilations
 from tugmap.runtime.job import Job
 from tugmap.settings import Config
 
-Past = tuple[State, History]
+Past = tuple[State, History, Arrangement]
 
 
 class Driver:
@@ -147,7 +148,7 @@ class Driver:
                 if self._course is None:
                     course = Course.begin(self.study, self.method, plan, self._settings)
                     if self._past:
-                        course.state, course.history = self._past
+                        course.resume(*self._past)
                     self._course, self._past = course, None
         return self._course
 
@@ -169,9 +170,10 @@ class Driver:
             watcher()
 
     def _present(self) -> Past | None:
-        """The state and a copy of the history, which belong together."""
+        """The state, a copy of the history and the order of rows, which belong together."""
         with self._turns.take():
-            return (self._course.state, self._course.history.copy()) if self._course else self._past
+            course = self._course
+            return (course.state, course.history.copy(), course.arrangement) if course else self._past
 
     def __getstate__(self) -> tuple[Any, ...]:
         past = self._present()

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from numbers import Integral
+from os import PathLike
 from typing import Any, Self, Unpack
 
 import numpy as np
@@ -12,11 +13,12 @@ from tugmap.methods.closed import GIVEN
 from tugmap.methods.method import Plan
 from tugmap.methods.registry import METHODS, check_together
 from tugmap.run.arrangement import parking
-from tugmap.run.checks import open_run, row_positions, within_reach
+from tugmap.run.checks import can_tether, check_tether, open_run, row_positions, within_reach
 from tugmap.run.commands import Command, Pin, Set, Unpin
 from tugmap.run.course import Course
 from tugmap.run.driver import Driver
 from tugmap.run.history import Timeline
+from tugmap.run.storage import read_run, write_run
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.settings import LIVE_SETTINGS, LiveSettings, Settings, reject_unknown
 
@@ -48,7 +50,8 @@ class Run(Driver):
     @property
     def dials(self) -> tuple[str, ...]:
         """The settings that `set` can change."""
-        return tuple(name for name in LIVE_SETTINGS if name in self.method.settings)
+        live = (name for name in LIVE_SETTINGS if name in self.method.settings)
+        return tuple(name for name in live if name != "tether" or can_tether(self.dataset))
 
     @property
     def plan(self) -> Plan:
@@ -86,6 +89,7 @@ class Run(Driver):
 
     def set(self, **changes: Unpack[LiveSettings]) -> Self:
         """Change live settings between two steps. Like any command, it leaves at least `method.wake_steps` to run."""
+        check_tether(changes, self.dataset)
         for name in changes:
             if name in self.method.uses and name not in self.dials:
                 raise ValueError(f"{name} cannot change during a run. These can: {', '.join(self.dials) or 'none'}.")
@@ -166,6 +170,10 @@ class Run(Driver):
             placed[space.rows] = course.plan.place(space, state.positions, state.settings, job)
         return placed * np.float32(course.arrangement.unit)
 
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the run, with its data and timeline, to one file that `tugmap.load` opens. See docs/format.md."""
+        write_run(self.__getstate__(), path)
+
     def _movable(self, rows: ArrayLike) -> tuple[Course, Ints]:
         if not self.method.iterative:
             raise ValueError(f"{self.method.label} has no forces to pull against; pin rows of an iterative method.")
@@ -185,3 +193,10 @@ class Run(Driver):
     def __setstate__(self, saved: tuple[Any, ...]) -> None:
         study, method, settings, past = saved
         Driver.__init__(self, study, METHODS.get(method, GIVEN), settings, past)
+
+
+def load(path: str | PathLike[str]) -> Run:
+    """The run that `Run.save` wrote, paused where it was."""
+    run = object.__new__(Run)
+    run.__setstate__(read_run(path))
+    return run

@@ -1,0 +1,178 @@
+"""The saved file: a ZIP archive of JSON and .npy members. docs/format.md describes it."""
+
+import os
+import secrets
+import warnings
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import IO, Any
+from zipfile import BadZipFile, ZipFile
+
+import numpy as np
+
+from tugmap.data.annotated import AnnotatedEncoder
+from tugmap.data.annotations import Annotations, Ledger
+from tugmap.data.dataset import Dataset
+from tugmap.data.features import ArrayEncoder
+from tugmap.data.field import Field
+from tugmap.data.fields import Fields
+from tugmap.data.neighbors import Neighbors
+from tugmap.data.precomputed import DistanceEncoder
+from tugmap.data.projection import Projection
+from tugmap.data.tables import TableEncoder
+from tugmap.data.texts import TextEncoder
+from tugmap.data.vectors import VectorEncoder
+from tugmap.engine.state import State
+from tugmap.graph.study import Study
+from tugmap.methods.closed import GIVEN
+from tugmap.methods.method import Method
+from tugmap.methods.registry import METHODS
+from tugmap.run.arrangement import Arrangement
+from tugmap.run.commands import Pin, Set, Unpin
+from tugmap.run.driver import Past
+from tugmap.run.history import History
+from tugmap.run.packing import MATRIX, Packer, Unpacker
+from tugmap.settings import Config
+
+FORMAT_VERSION = 1  # raise it when an older tugmap could not read the data or the map
+ENGINE_VERSION = 1  # raise it when a saved state can no longer be stepped: such files then open as finished maps
+
+RECORDS: dict[str, type] = {
+    "dataset": Dataset,
+    "fields": Fields,
+    "field": Field,
+    "annotations": Annotations,
+    "ledger": Ledger,
+    "projection": Projection,
+    "neighbors": Neighbors,
+    "array_encoder": ArrayEncoder,
+    "table_encoder": TableEncoder,
+    "text_encoder": TextEncoder,
+    "vector_encoder": VectorEncoder,
+    "anndata_encoder": AnnotatedEncoder,
+    "distance_encoder": DistanceEncoder,
+    "state": State,
+    "history": History,
+    "arrangement": Arrangement,
+    "set": Set,
+    "pin": Pin,
+    "unpin": Unpin,
+}
+
+Saved = tuple[Study, str, Config, Past | None]
+
+_HEADER = "tugmap.json"
+_NAME_AT = 30  # where a ZIP file has the name of its first member
+_DAMAGE = (BadZipFile, EOFError, zlib.error, ValueError, LookupError, TypeError, AttributeError, RuntimeError)
+
+
+def write_run(saved: Saved, path: str | os.PathLike[str]) -> None:
+    """Write what `Driver.__getstate__` returns. Until the new file is whole, an old one stays as it was."""
+    study, method, settings, past = saved
+    shared = study.__getstate__()
+    results, dataset = shared["_results"], study.dataset
+    if "space" in results:
+        dataset = replace(dataset, projection=results["space"].projection)
+    searches = {key[1]: found for key, found in results.items() if isinstance(key, tuple) and key[0] == "searches"}
+    header = {
+        "format": FORMAT_VERSION,
+        "engine": ENGINE_VERSION,
+        "tugmap": version("tugmap"),
+        "method": method,
+        "rows": dataset.n,
+        "step": int(past[0].step) if past else None,
+        "edited": bool(past and past[0].edited),
+    }
+    with _replacing(path) as file, ZipFile(file, "w") as archive:
+        packer = Packer(archive, RECORDS)
+        packer.json(_HEADER, header)
+        if past:
+            packer.array(past[2].positions(past[0].positions), "map")
+            packer.array(past[2].inner, "order")
+        if isinstance(dataset.matrix, np.ndarray):
+            packer.array(dataset.matrix, MATRIX)
+        packer.json("data.json", packer.pack(dataset))
+        packer.json("run.json", packer.pack([settings, shared["_reserved"], searches, past]))
+
+
+def read_run(path: str | os.PathLike[str]) -> Saved:
+    """What `write_run` wrote. A foreign, damaged or newer file is a ValueError that says which it is."""
+    path = Path(path).expanduser()
+    with path.open("rb") as file:
+        if not file.read(_NAME_AT + len(_HEADER)).endswith(_HEADER.encode()):
+            raise ValueError(f"{path} is not a run saved by tugmap.")
+        try:
+            with ZipFile(file) as archive:
+                unpacker = Unpacker(archive, RECORDS)
+                header = unpacker.json(_HEADER)
+                if header["format"] <= FORMAT_VERSION:
+                    return _read(unpacker, header)
+        except _DAMAGE as error:
+            raise ValueError(f"{path} is cut short or damaged ({error}).") from error
+    raise ValueError(
+        f"{path} was saved by a newer tugmap ({header.get('tugmap')}), in format {header['format']}; this one reads "
+        f"up to format {FORMAT_VERSION}. Upgrade with: pip install --upgrade tugmap"
+    )
+
+
+def _read(unpacker: Unpacker, header: dict[str, Any]) -> Saved:
+    dataset = unpacker.unpack(unpacker.json("data.json"))
+    study, method = Study(dataset), {GIVEN.name: GIVEN, **METHODS}.get(header["method"])
+    if method is None or header["engine"] != ENGINE_VERSION:
+        return _as_finished_map(study, unpacker, header, method)
+    settings, reserved, searches, past = unpacker.unpack(unpacker.json("run.json"))
+    study.reserve(reserved)
+    for seed, found in searches.items():
+        for _, lists in found:  # compiled code trusts these
+            n = len(dataset.usable)
+            if len(lists.indices) != n or ((lists.indices < 0) | (lists.indices >= n)).any():
+                raise ValueError("its neighbour lists do not fit its data")
+        study.cached(("searches", seed), lambda found=found: found)  # type: ignore[misc]
+    if past:
+        state, history, arrangement = past
+        if state.positions.shape != (len(dataset.usable), 2):
+            raise ValueError("its map does not fit its data")
+        history.checkpoints = [_completed(kept, method) for kept in history.checkpoints]
+        past = _completed(state, method), history, arrangement
+    return study, method.name, Config({**method.default_settings(), **settings}), past
+
+
+def _completed(state: State, method: Method) -> State:
+    """Settings that were added after the file was written take their defaults."""
+    return replace(state, settings=Config({**method.default_settings(), **state.settings}))
+
+
+def _as_finished_map(study: Study, unpacker: Unpacker, header: dict[str, Any], method: Method | None) -> Saved:
+    cause = f"This {header['method']} run was saved by tugmap {header['tugmap']} and cannot be resumed by this version"
+    if header["step"] is None:
+        warnings.warn(f"{cause}. It had not started, so it opens with default settings.", stacklevel=5)
+        method = method or METHODS["tsne"]
+        return study, method.name, method.default_settings(), None
+    warnings.warn(f"{cause}, so it opens as a finished map. To go on, pass its positions as init=.", stacklevel=5)
+    dataset = study.dataset
+    positions = dataset.layout(unpacker.unpack({"array": "map.npy"}))
+    settings = Config({**GIVEN.default_settings(), "method": GIVEN.name, "init": positions})
+    state = State(positions[dataset.usable].astype(np.float32), settings, end=0, edited=header["edited"])
+    return study, GIVEN.name, settings, (state, History([state]), Arrangement.of(dataset.n, dataset.usable, 1.0))
+
+
+@contextmanager
+def _replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
+    target = Path(path).expanduser().resolve()  # through a link, as a plain write would go
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"There is no folder {target.parent} to save in.")
+    draft = target.with_name(f".{secrets.token_hex(8)}.tug-part")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                draft.chmod(target.stat().st_mode & 0o777)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
