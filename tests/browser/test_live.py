@@ -51,6 +51,23 @@ def test_buttons_keys_and_dials(notebook):
     expect(view.root.locator('[data-dial="exaggeration"] output')).to_have_text("30")
 
 
+def test_the_phase_and_an_error_in_the_worker_are_shown(notebook):
+    view = notebook.show(
+        "from unittest import mock\n"
+        "go = threading.Event()\n"
+        "def failing(space, k, job, **_):\n"
+        "    job.stage('neighbours'); go.wait(); raise OSError('<i>gone</i>')\n"
+        "patch = mock.patch('tugmap.graph.study.find_neighbors', failing); patch.start()\n"
+        "view = tm.watch(X)"
+    )
+    expect(view.root.locator(".tm-status")).to_have_text("neighbours")
+    notebook.run("patch.stop(); go.set()")
+    expect(view.root.locator(".tm-notice")).to_have_text("OSError: <i>gone</i>")
+    view.button("Play").click()
+    see_motion(view)
+    expect(view.root.locator(".tm-notice")).to_be_hidden()
+
+
 def test_it_animates_while_a_cell_waits_and_an_interrupt_keeps_the_layout(notebook):
     cell = notebook.add("view = tm.watch(X, steps=FOREVER)\nview.run.wait()")
     notebook.start(cell)

@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from scipy import sparse
 
 import tugmap as tm
+from tugmap.methods.registry import METHODS
 from tugmap.view import options
 
 QUICK = {"steps": 60, "early_steps": 20}
@@ -260,3 +262,28 @@ def test_python_exits_under_a_running_view_that_never_loaded_datashader():
     """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=200, check=True)
     assert result.stdout.split() == ["False", "True"]
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_opens_with_its_own_dials(watch, blobs, method):
+    browser = watch(blobs[0], method=method)
+    run = browser.view.wait().run
+    np.testing.assert_allclose(browser.positions(), run.positions, atol=1e-5 * np.ptp(run.positions))
+    assert [dial["name"] for dial in browser.state("_setup")["dials"]] == [name for name in run.dials if name != "axes"]
+    assert browser.state("_report")["error"] is None
+
+
+def test_rows_that_have_no_place_yet_are_hidden(watch, blobs):
+    browser = watch(blobs[0], method="fdp-mds", prototypes=50, paused=True)
+    shares = np.frombuffer(browser.state("_frame_0")["data"], np.float32).reshape(-1, 2)
+    assert np.array_equal(shares[:, 0] > 0, browser.view.run.snapshot().placed)
+
+
+def test_data_without_distances_opens_and_is_compared(watch, compare, blobs):
+    neighbors = tm.neighbors(blobs[0])
+    graph = sparse.csr_array((np.ones(3000), neighbors.indices.ravel(), np.arange(0, 3001, 10)))
+    for X in (neighbors, graph + graph.T):
+        metric = {"metric": "precomputed"} if sparse.issparse(X) else {}
+        for browser in (watch(X, **metric, **QUICK), compare(X, ["eigenmaps", "tsne"], **metric, **QUICK)):
+            assert browser.state("_report")["error"] is None
+            json.dumps(browser.state("_report"), allow_nan=False)

@@ -32,8 +32,8 @@ function roomFor(spec: DialSpec): number {
   const needs = spec.marks.slice(1).map(([value, name], index) => {
     const [before, nameBefore] = spec.marks[index];
     const place = placeOf(spec, value);
-    const letters = nameBefore.length / 2 + name.length * (1 - anchorAt(place));
-    return (LETTER * letters + 10) / (place - placeOf(spec, before));
+    const letters = nameBefore.length / 2 + name.length * anchorAt(place);
+    return (LETTER * letters + 4) / (place - placeOf(spec, before));
   });
   return Math.round(Math.max(90, LETTER * spec.label.length + 44, ...needs));
 }

@@ -39,14 +39,14 @@ def distinct(count: int) -> Tables:
 
 
 def sequential(count: int) -> Tables:
-    """Viridis, for numbers. The dark theme leaves out its darkest end."""
+    """Viridis, for numbers. The dark theme leaves out its darkest end and lightens the rest of it."""
     stops = parse(_VIRIDIS.split())
 
     def between(first: float, last: float) -> Array:
         shares, known = np.linspace(first, last, count), np.linspace(0, 1, len(stops))
         return np.column_stack([np.interp(shares, known, channel) for channel in stops.T]).round().astype(np.uint8)
 
-    return {"light": between(0, 0.97), "dark": between(0.14, 1)}
+    return {"light": between(0, 0.97), "dark": _lifted(between(0.14, 1), 0.36)}
 
 
 def as_given(colors: Iterable[str]) -> Tables:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from PIL import Image, ImageDraw, ImageFont
@@ -14,6 +15,7 @@ from tugmap.render.scene import Scene
 _INK, _SOFT = "#1c2026", "#626b77"
 _PAD, _HEADER, _LEGEND, _LINE = 16, 42, 170, 20
 _AGGREGATE_ABOVE = 1_000_000
+_font = cache(ImageFont.load_default)
 
 
 class Exhibit(NamedTuple):
@@ -62,7 +64,7 @@ def _draw_legend(pen: ImageDraw.ImageDraw, coloring: Coloring, x: int, bottom: i
     for code, label, points in listed:
         pen.rounded_rectangle((x, y - 5, x + 9, y + 4), 2, table[code])
         _write(pen, x + 17, y, label, width - 65, 13, _SOFT if code == MISSING_CODE else _INK)
-        pen.text((x + width, y), f"{points:,}", _SOFT, ImageFont.load_default(12), "rm")
+        pen.text((x + width, y), f"{points:,}", _SOFT, _font(12), "rm")
         y += _LINE
     if len(listed) < len(coloring.entries):
         _write(pen, x, y, f"and {len(coloring.entries) - len(listed):,} more", width, 12, _SOFT)
@@ -70,7 +72,7 @@ def _draw_legend(pen: ImageDraw.ImageDraw, coloring: Coloring, x: int, bottom: i
 
 def _write(pen: ImageDraw.ImageDraw, x: int, y: int, text: str, width: int, size: int, color: str) -> None:
     """Write one line, cut to `width`, whose middle is at height `y`."""
-    font = ImageFont.load_default(size)
+    font = _font(size)
     line = kept = " ".join(text[:200].split())
     while kept and font.getlength(line) > width:
         kept = kept[:-1]

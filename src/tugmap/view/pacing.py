@@ -9,10 +9,10 @@ from tugmap.run.reports import Status
 from tugmap.run.run import Run
 from tugmap.view.audience import Audience
 
-_RUN_SECONDS = 4.0
-_STEP_SECONDS = (0.006, 0.03)
+_RUN_SECONDS = 2.6
+_STEP_SECONDS = (0.005, 0.03)
 # Most of the motion comes in the first steps of a phase, so these take longer.
-_OPENING_SECONDS, _OPENING_STEPS = 0.045, 25
+_OPENING_SECONDS, _OPENING_STEPS = 0.04, 22
 _FRAME_SECONDS, _LONGEST_WAIT = 0.06, 0.25
 
 
