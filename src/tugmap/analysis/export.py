@@ -1,0 +1,144 @@
+"""A map as a data frame, or written into an AnnData object."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from tugmap.analysis.colorings import coloring, coloring_names
+from tugmap.data.annotated import is_annotated
+from tugmap.data.dataset import Dataset
+from tugmap.data.field import Field
+from tugmap.data.wording import counted, listed
+from tugmap.run.run import Run
+from tugmap.runtime.arrays import Ints
+from tugmap.runtime.job import Job
+from tugmap.settings import DATA_SETTINGS
+
+_SCORES = ("recall", "trustworthiness")
+
+
+def to_frame(run: Run, labels: Any = None, *, scores: bool = True, job: Job | None = None) -> Any:
+    """A pandas frame under the input's index: `x`, `y`, the labels, annotations and per-point scores.
+
+    `labels` is a name, n values, or a list of names or Fields; by default, the data's categorical columns.
+    A `parked` column appears if any row is, and `edited_by_hand` if the map was. It waits for a run under way.
+    """
+    import pandas as pd
+
+    dataset, positions = run.dataset, _settled(run).positions
+    columns: dict[str, Any] = {"x": positions[:, 0], "y": positions[:, 1]}
+    measured: dict[str, Any] = {each.name: each.values for each in _scores(run, job)} if scores else {}
+    if len(run.parked):
+        measured["parked"] = np.isin(np.arange(dataset.n), run.parked)
+    if run.status.edited:
+        measured["edited_by_hand"] = True
+    given = _labels(dataset, labels)
+    if (annotated := dataset.fields.annotated()) and annotated.name not in [each.name for each in given]:
+        given.append(annotated)
+    for each in given:
+        name = each.name or "label"
+        while name in columns or name in measured:
+            name += "_label"
+        columns[name] = _categorical(each) if each.kind == "category" else each.values
+    frame = pd.DataFrame(columns | measured, index=dataset.index)
+    frame.attrs["tugmap"] = _provenance(run)
+    return frame
+
+
+def to_anndata(run: Run, adata: Any, key: str | None = None, *, scores: bool = True, job: Job | None = None) -> Any:
+    """Write the map into `adata` as scanpy would, and return it. `key` is the method's name by default.
+
+    It sets obsm["X_<key>"], uns[key], and obs["<key>_recall"], obs["<key>_trustworthiness"] and obs["<key>_annotation"].
+    Cells are matched by name, and those that the map lacks get NaN. It waits for a run under way.
+    """
+    if not is_annotated(adata):
+        raise ValueError(f"to_anndata writes into an AnnData, not a {type(adata).__name__}.")
+    if key is None:
+        # Neither scanpy's own components nor the whole data's map may be lost to a default.
+        is_part = run.dataset.parent_rows is not None and run.dataset.n < adata.n_obs
+        key = ("tugmap_pca" if run.method.name == "pca" else run.method.name) + "_sub" * is_part
+    if not isinstance(key, str) or not (key := key.removeprefix("X_")) or "/" in key:
+        raise ValueError(f"key must be a name without slashes, such as 'tsne', not {key!r}.")
+    cells = _cells(run.dataset, adata)
+
+    def spread(values: Any, missing: float) -> Any:
+        whole = np.full((adata.n_obs, *values.shape[1:]), missing, values.dtype)
+        whole[cells] = values
+        return whole
+
+    positions = _settled(run).positions
+    columns = {each.name: spread(each.values, np.nan) for each in (_scores(run, job) if scores else [])}
+    if annotated := run.dataset.fields.annotated():
+        columns["annotation"] = _categorical(Field("", "category", spread(annotated.values, -1), annotated.levels))
+    adata.obsm[f"X_{key}"] = spread(positions, np.nan)
+    adata.uns[key] = _provenance(run)
+    for name, values in columns.items():
+        adata.obs[f"{key}_{name}"] = values
+    return adata
+
+
+def _settled(run: Run) -> Run:
+    """A run that never began is run to its end. One that the user paused is taken as it stands."""
+    return (run if run.wait().iteration or run.status.edited else run.start()).wait()
+
+
+def _scores(run: Run, job: Job | None) -> list[Field]:
+    return [coloring(run, name, job) for name in _SCORES if name in coloring_names(run)]
+
+
+def _labels(dataset: Dataset, labels: Any) -> list[Field]:
+    fields = dataset.fields
+    if labels is None:
+        measured = set(dataset.feature_names or ())
+        found = (fields.resolve(name) for name in fields.columns if name not in measured)
+        return [each for each in found if each.kind == "category" and len(each.levels) < dataset.n]
+    several = isinstance(labels, Sequence) and not isinstance(labels, str)
+    several = several and all(isinstance(each, Field) or each in fields.columns for each in labels)
+    several = several or (isinstance(labels, list | tuple) and len(labels) != dataset.n)
+    return [fields.resolve(each) for each in (labels if several else [labels])]
+
+
+def _categorical(labels: Field) -> Any:
+    import pandas as pd
+
+    return pd.Categorical.from_codes(labels.values, labels.levels)
+
+
+def _provenance(run: Run) -> dict[str, Any]:
+    """Plain values that an .h5ad file can hold."""
+    params = {
+        name: list(value) if isinstance(value, tuple) else "given" if isinstance(value, np.ndarray) else value
+        for name, value in run.settings.items()
+        if value is not None and name not in DATA_SETTINGS and name != "threads"
+    }
+    dataset, status = run.dataset, run.status
+    return {
+        "params": params | {"metric": dataset.metric},
+        "notes": "; ".join(run.notes),
+        "step": int(status.iteration),
+        "finished": bool(status.finished),
+        "edited_by_hand": bool(status.edited),
+    }
+
+
+def _cells(dataset: Dataset, adata: Any) -> Ints:
+    """Where each row is among the cells."""
+    names, window = adata.obs_names, dataset.fields.annotations
+    in_whole = np.arange(dataset.n) if window.rows is None else window.rows
+    fits = (window.whole or dataset.n) == adata.n_obs
+    indexes = [index.to_flat_index() for index in (dataset.fields.index, dataset.index) if index is not None]
+    for index in indexes:
+        ids = index.astype(str)
+        if fits and names[in_whole].equals(ids):
+            return in_whole
+        if names.is_unique and ids.is_unique and ((places := names.get_indexer(ids)) >= 0).all():
+            return np.asarray(places)
+    # Rows without names go by position, unless their numbers show that they were shuffled or filtered.
+    if fits and all(index.dtype.kind in "iu" and np.array_equal(index, in_whole) for index in indexes):
+        return in_whole
+    if not indexes:
+        raise ValueError(f"The map has {counted(dataset.n, 'row')} without ids, and the AnnData {adata.n_obs:,} cells.")
+    absent = indexes[0].astype(str).difference(names)
+    cause = f"the AnnData lacks {listed(absent, 3)}" if len(absent) else "some names are repeated"
+    raise ValueError(f"Rows are matched to cells by obs_names, but {cause}.")

@@ -1,0 +1,160 @@
+"""A map's islands, with names and mean rows."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from tugmap.analysis.amounts import Amounts
+from tugmap.analysis.annotate import annotate
+from tugmap.analysis.peaks import island_codes
+from tugmap.analysis.results import Result
+from tugmap.analysis.rows import map_of
+from tugmap.data.dataset import Dataset
+from tugmap.data.field import Field, names_classes
+from tugmap.data.texts import TextEncoder
+from tugmap.data.wording import counted
+from tugmap.run.run import Run
+from tugmap.runtime.arrays import Floats, Ints
+from tugmap.runtime.job import Job
+
+_WORDS = 3
+_COMMON = 0.3  # a label that fewer of an island's rows have does not name it
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Islands(Result):
+    """Islands, numbered from the largest. `codes` gives each row's, or -1 for a parked row."""
+
+    run: Run = field(repr=False)
+    codes: Ints = field(repr=False)
+    names: list[str]
+    sizes: Ints
+    centres: Floats  # (islands, 2): where a name can sit, always on a point of the island
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def rows(self, island: int | str) -> Ints:
+        """The rows of an island, given by number or name."""
+        return np.flatnonzero(self.codes == self._number(island))
+
+    def rename(self, island: int | str, name: str) -> None:
+        """Name an island. This annotates its rows, so the name lasts."""
+        number = self._number(island)
+        annotate(self.run, self.rows(number), name)
+        self.names[number] = name
+
+    def keep(self) -> None:
+        """Annotate the rows that have no annotation yet with their island's name."""
+        annotated = self.run.dataset.fields.annotated()
+        free = np.ones(len(self.codes), bool) if annotated is None else annotated.values < 0
+        for number, name in enumerate(self.names):
+            if (rows := free & (self.codes == number)).any():
+                annotate(self.run, rows, name)
+
+    def as_field(self) -> Field:
+        """The islands as categories to colour by."""
+        return Field("island", "category", self.codes, _distinct(self.names))
+
+    def means(self, job: Job | None = None) -> Any:
+        """A frame of each island's mean row, in the data's own units."""
+        import pandas as pd
+
+        amounts = Amounts.of(self.run.dataset)
+        means = amounts.moments(self.codes, len(self), job or Job()).means
+        return pd.DataFrame(means, index=pd.Index(self.names, name="island"), columns=amounts.names)
+
+    def mean_images(self, shape: tuple[int, ...], job: Job | None = None) -> Floats:
+        """Each island's mean row as an image: (islands, *shape)."""
+        means = self.means(job).to_numpy()
+        if means.shape[1] != np.prod(shape):
+            raise ValueError(f"Rows of {counted(means.shape[1], 'value')} are not images of shape {shape}.")
+        return np.asarray(means.reshape(len(self), *shape))
+
+    def summary(self) -> list[str]:
+        return [f"{counted(len(self), 'island')} on the map. Noise makes islands too: check one before trusting it."]
+
+    def tables(self) -> dict[str, Any]:
+        import pandas as pd
+
+        return {"Islands": pd.DataFrame({"island": range(len(self)), "name": self.names, "rows": self.sizes})}
+
+    def _number(self, island: int | str) -> int:
+        if island not in (self.names if isinstance(island, str) else range(len(self))):
+            raise ValueError(f"There is no island {island!r}: give one of their names, or 0 to {len(self) - 1}.")
+        return self.names.index(island) if isinstance(island, str) else int(island)
+
+
+def islands(run: Run, *, labels: Any = None, job: Job | None = None) -> Islands:
+    """The islands of the map as it is now.
+
+    Each is named by the annotation that most of its rows have; or else by the commonest of `labels`; by its most
+    telling words; or by the commonest value of the data's first column of classes.
+    """
+    job, dataset, positions = job or Job(run.settings.threads), run.dataset, map_of(run)
+    job.stage("finding islands")
+    found = island_codes(positions, job)
+    sizes = np.bincount(found)
+    means = np.column_stack([np.bincount(found, axis) for axis in positions.T]) / sizes[:, None]
+    off_centre = np.hypot(*(positions - means[found]).T)
+    least = np.full(len(sizes), np.inf)
+    np.minimum.at(least, found, off_centre)
+    central = np.flatnonzero(off_centre == least[found])
+    centres = positions[central[np.unique(found[central], return_index=True)[1]]]
+    codes = np.full(dataset.n, -1, np.int32)
+    codes[dataset.usable] = found
+    return Islands(run, codes, _names(dataset, codes, len(sizes), labels, job), sizes, centres)
+
+
+def _names(dataset: Dataset, codes: Ints, count: int, labels: Any, job: Job) -> list[str]:
+    if labels is not None:
+        automatic = _commonest(dataset.fields.resolve(labels).as_category(), codes, count, _COMMON)
+    elif isinstance(dataset.encoder, TextEncoder):
+        automatic = _telling_words(dataset, codes, count, job)
+    else:
+        automatic = _commonest(_classes(dataset), codes, count, _COMMON)
+    automatic = _distinct([name or f"island {number}" for number, name in enumerate(automatic)])
+    chosen = _commonest(dataset.fields.annotated(), codes, count, 0.5)
+    return [own or name for own, name in zip(chosen, automatic, strict=True)]
+
+
+def _classes(dataset: Dataset) -> Field | None:
+    fields = dataset.fields
+    measured = set(dataset.feature_names or ())
+    for name in sorted(fields.columns, key=lambda name: not names_classes(name)):
+        if name not in measured and (found := fields.resolve(name)).kind == "category" and len(found.levels) > 1:
+            return found
+    return None
+
+
+def _commonest(labels: Field | None, codes: Ints, count: int, share: float) -> list[str]:
+    if labels is None or not labels.levels:
+        return [""] * count
+    known, width = (codes >= 0) & (labels.values >= 0), len(labels.levels)
+    pairs, tallies = np.unique(codes[known].astype(np.int64) * width + labels.values[known], return_counts=True)
+    sizes, names = np.bincount(codes[codes >= 0]), [""] * count
+    enough = np.flatnonzero(tallies > share * sizes[pairs // width])
+    for pair in pairs[enough[np.argsort(tallies[enough], kind="stable")]]:
+        names[pair // width] = labels.levels[pair % width]
+    return names
+
+
+def _telling_words(dataset: Dataset, codes: Ints, count: int, job: Job) -> list[str]:
+    amounts = Amounts.of(dataset)
+    moments = amounts.moments(codes, count, job)
+    rest = (moments.sums.sum(axis=0) - moments.sums) / np.maximum(moments.sizes.sum() - moments.sizes, 1)
+    return [
+        ", ".join(amounts.name(word) for word in np.argsort(-excess, kind="stable")[:_WORDS] if excess[word] > 0)
+        for excess in moments.means - rest
+    ]
+
+
+def _distinct(names: list[str]) -> list[str]:
+    seen: Counter[str] = Counter()
+    distinct = []
+    for name in names:
+        seen[name] += 1
+        distinct.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return distinct

@@ -1,0 +1,99 @@
+"""The extra maps that a check makes: of Gaussian noise, and of the data from other starts."""
+
+from typing import Any
+
+import numpy as np
+
+from tugmap.analysis.peaks import island_codes
+from tugmap.analysis.remap import own_settings
+from tugmap.analysis.rows import sampled
+from tugmap.analysis.surroundings import NEIGHBORS
+from tugmap.data.subset import subset
+from tugmap.graph.exact import select_nearest
+from tugmap.graph.study import Study
+from tugmap.run.run import Run
+from tugmap.runtime.arrays import Floats, Ints
+from tugmap.runtime.blas import serial_blas
+from tugmap.runtime.job import Job
+
+_MOST_PAIRED, _FEWEST_A_SIDE = 1500, 50
+_MOST_RESTARTED, _FEWEST_FOLLOWED = 30_000, 200
+_COMPONENTS = 50
+_DIRECTIONS = 36
+_SIZE_SLACK = 1.25  # lets a cut through the null's map use a gap, as an island's shore does
+_OF_THE_START = ("init", "early_steps", "early_exaggeration", "steps", "learning_rate", "seed")
+
+
+def against_null(run: Run, one: Ints, other: Ints, draws: int, job: Job) -> tuple[float, list[float], int]:
+    """The share of `one`'s neighbours that stay in it when only the two groups count, the same share for the best
+    cut of that size through each map of a Gaussian with the pair's covariance, and the links behind a share.
+    """
+    space, kept = run.study.space(job), min(1, _MOST_PAIRED / (len(one) + len(other)))
+    one, other = (sampled(side, max(_FEWEST_A_SIDE, int(kept * len(side)))) for side in (one, other))
+    pair = np.concatenate([one, other])
+    k = min(NEIGHBORS, len(one) - 1, len(other) - 1)  # a small island could not hold more
+    nearest, _ = select_nearest(lambda part: space.distances(pair[part], pair), np.arange(len(pair)), k, 256, job)
+    flat = space.points if space.euclidean else run.study.principal(_COMPONENTS, job).layout
+    coordinates = np.asarray(flat)[pair].astype(np.float64)
+    with serial_blas():
+        spreads = np.linalg.svd(coordinates - coordinates.mean(axis=0), compute_uv=False)
+    shares = []
+    for draw in range(draws):
+        job.stage(f"mapping noise, {draw + 1} of {draws}")
+        noise = Study.of(np.random.default_rng(draw).standard_normal((len(pair), len(spreads))) * spreads, reduce=None)
+        positions = _finished(Run(noise, **_settings(run)), job)
+        shares.append(_best_cut(positions, noise.neighbors(k, job).indices, len(one)))
+    return float(np.mean(nearest[: len(one)] < len(one))), shares, k * len(one)
+
+
+def _best_cut(positions: Floats, nearest: Ints, size: int) -> float:
+    """The highest share of true neighbours kept by the points on one side of a line, if they are about `size`."""
+    n, k = nearest.shape
+    slack = min(size, n - size) * (_SIZE_SLACK - 1)
+    sizes = np.arange(int(np.ceil(size - slack)), int(size + slack) + 1)
+    best = 0.0
+    for angle in np.linspace(0, 2 * np.pi, _DIRECTIONS, endpoint=False):
+        rank = np.argsort(np.argsort(positions[:, 0] * np.cos(angle) + positions[:, 1] * np.sin(angle)))
+        within = np.cumsum(np.bincount(np.maximum(rank[:, None], rank[nearest]).ravel(), minlength=n))
+        best = max(best, float((within[sizes - 1] / (k * sizes)).max()))
+    return best
+
+
+def from_other_starts(run: Run, one: Ints, other: Ints, starts: int, job: Job) -> tuple[list[float], list[float]]:
+    """For each random start, the share of `one` on its main island, and the share of `other` on that same island."""
+    dataset, space = run.dataset, run.study.space(job)
+    rows = np.arange(dataset.n)
+    one, other = dataset.usable[one], dataset.usable[other]
+    if space.n > _MOST_RESTARTED and space.has_distances:
+        followed = [sampled(side, _FEWEST_FOLLOWED) for side in (one, other)]
+        rows = np.unique(np.concatenate([sampled(dataset.usable, _MOST_RESTARTED), *followed]))
+        study = Study(subset(dataset, rows))
+    else:
+        study = Study(dataset)  # the trials' searches stay out of the user's run, and out of its saved file
+        study.cached("space", lambda: space)
+    usable = study.dataset.usable
+    in_one, in_other = np.isin(rows[usable], one), np.isin(rows[usable], other)
+    together, joined = [], []
+    for start in range(starts):
+        job.stage(f"another start, {start + 1} of {starts}")
+        trial = Run(study, **_settings(run), init="random", seed=(run.settings.seed + start + 1) % 2**32)
+        codes = island_codes(_finished(trial, job)[usable], job)
+        on_main = codes == np.bincount(codes[in_one]).argmax()
+        together.append(float(on_main[in_one].mean()))
+        joined += [float(on_main[in_other].mean())] if len(other) else []
+    return together, joined
+
+
+def _settings(run: Run) -> dict[str, Any]:
+    """The run's forces with the usual start and schedule, since a poor schedule would repeat its own accident."""
+    return {name: value for name, value in own_settings(run).items() if name not in _OF_THE_START}
+
+
+def _finished(trial: Run, job: Job) -> Floats:
+    try:
+        trial.start()
+        while (status := trial.wait(timeout=0.05).status).running:
+            job.advance(status.progress if status.ready else 0.0)
+    finally:
+        trial.pause()
+    return trial.wait().positions
