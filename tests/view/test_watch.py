@@ -14,7 +14,7 @@ from scipy import sparse
 
 import tugmap as tm
 from tugmap.methods.registry import METHODS
-from tugmap.view import options
+from tugmap.view import options, scoring
 
 QUICK = {"steps": 60, "early_steps": 20}
 ENDLESS = {"steps": 10**7}
@@ -287,3 +287,18 @@ def test_data_without_distances_opens_and_is_compared(watch, compare, blobs):
         for browser in (watch(X, **metric, **QUICK), compare(X, ["eigenmaps", "tsne"], **metric, **QUICK)):
             assert browser.state("_report")["error"] is None
             json.dumps(browser.state("_report"), allow_nan=False)
+
+
+def test_the_curve_covers_the_steps_taken_while_its_probe_was_being_built(watch, blobs, monkeypatch, until):
+    built, probe = threading.Event(), scoring.RecallProbe
+    monkeypatch.setattr(scoring, "RecallProbe", lambda *arguments: built.wait() and probe(*arguments))
+    browser = watch(blobs[0], paused=True, **ENDLESS)
+    browser.say("hello", viewer="a")
+    browser.say("play")
+    until(lambda: browser.view.run.iteration > 100)
+    browser.say("pause")
+    built.set()
+    steps = [step for step, _ in browser.state("_report")["panels"][0]["curve"]]
+    assert len(steps) >= 4
+    assert steps == sorted(set(steps))
+    assert steps[-1] == browser.view.run.iteration

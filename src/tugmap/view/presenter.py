@@ -64,5 +64,6 @@ class Presenter:
         self.leave()
 
     def _poke(self) -> None:
+        self._scorer.keep_up()
         for chore in self._chores:
             chore.poke()

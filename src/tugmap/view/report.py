@@ -2,6 +2,8 @@
 
 import math
 
+from tugmap.run.reports import Status
+from tugmap.run.run import Run
 from tugmap.view.board import Board, Panel
 from tugmap.view.dials import Dials, dial_spec, speed_spec
 from tugmap.view.frames import Message
@@ -55,7 +57,7 @@ def _panel(panel: Panel) -> Message:
         if name in scores
     }
     return {
-        "phase": status.phase,
+        "phase": _phase(run, status),
         "progress": round(status.progress, 3),
         "step": status.iteration,
         "steps": status.steps,
@@ -68,6 +70,13 @@ def _panel(panel: Panel) -> Message:
         "repulsion": _finite(snapshot.readings.get("repulsion", math.nan)) if snapshot else None,
         "axes": {"shown": run.settings.axes, "count": run.settings.dims} if "axes" in run.dials else None,
     }
+
+
+def _phase(run: Run, status: Status) -> str:
+    """Once the map moves, what is still compiling is the view's own work, and no phase of the run."""
+    if status.phase != "compiling" or status.iteration == 0:
+        return status.phase
+    return next((name for first, name in reversed(run.timeline.phases) if first <= status.iteration), status.phase)
 
 
 def _finite(value: float) -> float | None:

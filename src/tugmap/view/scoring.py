@@ -14,6 +14,7 @@ from tugmap.view.report import SCORE_NAMES
 
 _SHORTEST_GAP = 0.12
 _MOST_CURVE_POINTS = 80
+_BACKLOG_POINTS = 2_000_000
 
 
 class Scorer:
@@ -25,7 +26,17 @@ class Scorer:
         self._job = Job(threads=1)
         self._probe: RecallProbe | None = None
         self._measured: dict[Panel, int] = {}
-        self._due = self._cost = 0.0
+        self._due = self._cost = self._kept_at = 0.0
+        self._backlog: list[Snapshot] = []
+
+    def keep_up(self) -> None:
+        """Keep a few of the maps that pass while the probe is being built or compiled, so the curve has no gap."""
+        if self._board.comparison or self._measured or time.monotonic() < self._kept_at + 2 * _SHORTEST_GAP:
+            return
+        self._kept_at = time.monotonic()
+        has_room = len(self._backlog) < min(_MOST_CURVE_POINTS, _BACKLOG_POINTS // self._board.dataset.n)
+        if has_room and (snapshot := self._board.runs[0].snapshot()):
+            self._backlog.append(snapshot)
 
     def cancel(self) -> None:
         """Stop the measurement in progress."""
@@ -61,8 +72,16 @@ class Scorer:
             self._probe = self._probe or RecallProbe(panel.run.study, self._job)
         except Undefined:  # such data has no true neighbours, and so no curve
             return
-        recall = self._probe(snapshot.positions)
-        curve = [point for point in panel.curve if point[0] < snapshot.iteration]
-        if len(curve) >= _MOST_CURVE_POINTS:
-            curve = curve[::2]
-        panel.curve = [*curve, (snapshot.iteration, round(recall, 3))] if math.isfinite(recall) else curve
+        panel.curve = _extended(panel.curve, snapshot.iteration, self._probe(snapshot.positions))
+        missed, self._backlog = self._backlog, []
+        for later in missed:
+            if later.revision > snapshot.revision:
+                panel.curve = _extended(panel.curve, later.iteration, self._probe(later.positions))
+
+
+def _extended(curve: list[tuple[int, float]], step: int, recall: float) -> list[tuple[int, float]]:
+    """The curve up to `step`, which is earlier than its end after a restart, and a point there."""
+    curve = [point for point in curve if point[0] < step]
+    if len(curve) >= _MOST_CURVE_POINTS:
+        curve = curve[::2]
+    return [*curve, (step, round(recall, 3))] if math.isfinite(recall) else curve
