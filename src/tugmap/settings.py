@@ -143,7 +143,7 @@ class LiveSettings(TypedDict, total=False):
         ),
     ]
     temperature: Annotated[
-        float, Rule("The random force on strained points.", 0.5, _number(0, 100), Dial("temperature", 0, 3))
+        float, Rule("The random force on strained points.", 0.5, _number(0, 100), Dial("temperature", 0, 1.5))
     ]
     axes: Annotated[
         tuple[int, int],

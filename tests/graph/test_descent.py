@@ -9,6 +9,7 @@ from scipy import sparse
 from tugmap.graph import descent, search
 from tugmap.graph.exact import exact_neighbors
 from tugmap.graph.study import Study
+from tugmap.runtime.child import in_child
 from tugmap.runtime.job import Cancelled, Job
 
 JOB = Job(2)
@@ -87,8 +88,6 @@ def test_cancelling_ends_the_child():
     assert not children[0].is_running()
 
 
-def test_a_failure_in_the_child_is_told(tmp_path, monkeypatch):
-    (tmp_path / "child.py").write_text("raise ValueError('no such metric')")
-    monkeypatch.setattr(descent, "_SCRIPT", tmp_path / "child.py")
-    with pytest.raises(RuntimeError, match="no such metric"):
-        descent.descend(np.zeros((5, 2), np.float32), "manhattan", 2, JOB, 0)
+def test_a_failure_in_the_child_is_told():
+    with pytest.raises(RuntimeError, match=r"(?s)Parsing ended.*not a number"):
+        in_child("Parsing", JOB, int, "not a number")

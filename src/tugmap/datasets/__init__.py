@@ -4,7 +4,7 @@ from tugmap.datasets.bundled import cities, digits, pbmc68k_reduced, rrna
 from tugmap.datasets.clusters import dumbbells, hierarchical, ten_clusters, two_clusters
 from tugmap.datasets.example import Example
 from tugmap.datasets.fetched import mnist, newsgroups
-from tugmap.datasets.shapes import branching, chain, circle, open_box, two_boxes
+from tugmap.datasets.shapes import branching, chain, circle, open_box, trapped, two_boxes
 
 __all__ = [
     "Example",
@@ -21,6 +21,7 @@ __all__ = [
     "pbmc68k_reduced",
     "rrna",
     "ten_clusters",
+    "trapped",
     "two_boxes",
     "two_clusters",
 ]

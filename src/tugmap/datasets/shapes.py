@@ -72,3 +72,16 @@ def two_boxes(n: int = 512, *, gap: float = 1.0, seed: int = 0) -> Example:
     faces = np.concatenate([upright.labels, tipped.labels])
     box = np.repeat([0, 1], [len(upright.X), len(tipped.X)])
     return Example(X, faces, "Two open boxes, after Lespinats, Giron and Fertil (2005).", {"box": box})
+
+
+def trapped() -> Example:
+    """A flat grid with one point above it, and a start that puts this point below. For `method="fdp-mds"`.
+
+    The grid's springs bar the way back: the point stays trapped at `temperature=0`, and escapes when it is warm.
+    """
+    grid = np.mgrid[-5.5:6, 0:-5:-1].reshape(2, -1).T
+    X, start = (np.vstack([[0, height], grid]) for height in (2, -6))
+    labels = np.array(["trapped"] + ["grid"] * len(grid))
+    return Example(
+        X, labels, "A trapped prototype, after Lespinats, Giron and Fertil (2005).", settings={"init": start}
+    )

@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from tugmap.forces.tether import best_turn
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.compiled import kernel
 
@@ -35,6 +36,14 @@ def keep_in_frame(positions: Floats, before: Floats, floor: float | None) -> boo
         return True
     _transform(positions, np.float32(mean_x), np.float32(mean_y), stretch.astype(np.float32))
     return True
+
+
+def face(positions: Floats, guide: Floats) -> None:
+    """Turn or mirror the positions in place, about their mean, to match a guide."""
+    centred = positions - positions.mean(axis=0)
+    a, b, c, d = best_turn(centred, guide - guide.mean(axis=0))
+    if size := math.hypot(a, b):
+        positions += centred[:, :1] * [a / size - 1, b / size] + centred[:, 1:] * [c / size, d / size - 1]
 
 
 def _spread(axis: tuple[float, float], xx: float, xy: float, yy: float) -> float:

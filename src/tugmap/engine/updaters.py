@@ -14,7 +14,7 @@ from tugmap.runtime.compiled import kernel
 _LONGEST_MOVE = np.float32(5)
 
 
-def _move(moment: Moment, force_on: ForceOn, rule: Callable[..., None], constants: tuple, **starts: float) -> Floats:
+def _move(moment: Moment, force_on: ForceOn, rule: Callable[..., None], constants: tuple, starts: dict[str, int]) -> Floats:
     """Apply `rule(constants, force, old, new)` to all rows; old and new are (positions, *the named arrays), flat."""
     y = moment.positions
     old = (y, *(moment.memory[name] if name in moment.memory else np.full_like(y, at) for name, at in starts.items()))
@@ -32,7 +32,8 @@ def _move(moment: Moment, force_on: ForceOn, rule: Callable[..., None], constant
 
 def gains(moment: Moment, force_on: ForceOn) -> Floats:
     """t-SNE's momentum descent, with a gain for each coordinate that grows while it keeps its direction."""
-    return _move(moment, force_on, _gains, (moment.dials["rate"], moment.dials["momentum"]), velocity=0, gain=1)
+    starts = {"velocity": 0, "cache.gain": 1}  # gains that suited the old forces would throw the map apart
+    return _move(moment, force_on, _gains, (moment.dials["rate"], moment.dials["momentum"]), starts)
 
 
 @kernel
@@ -59,7 +60,7 @@ class Adam:
     def __call__(self, moment: Moment, force_on: ForceOn) -> Floats:
         steps = moment.step + 1
         rate = moment.dials["rate"] * math.sqrt(1 - self.square_decay**steps) / (1 - self.mean_decay**steps)
-        return _move(moment, force_on, _adam, (rate, self.mean_decay, self.square_decay), mean=0, square=0)
+        return _move(moment, force_on, _adam, (rate, self.mean_decay, self.square_decay), {"mean": 0, "square": 0})
 
 
 @kernel

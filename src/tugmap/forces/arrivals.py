@@ -11,7 +11,7 @@ from tugmap.runtime.arrays import Floats
 from tugmap.runtime.compiled import kernel
 from tugmap.runtime.job import Job
 
-_LOCATING_ROUNDS = 12
+_LOCATING_ROUNDS = 8
 
 
 def locate(lengths: Callable[[slice], Floats], n: int, anchors: Floats, curve: Stiffness, job: Job) -> Floats:

@@ -97,12 +97,18 @@ class Springs:
     """
 
     lengths: Floats  # between prototypes, padded
+    hottest: float = np.inf  # noise strains the springs, which makes more noise; this bounds it
 
     def __call__(self, moment: Moment) -> Term | None:
         count = moment.dials["sprung"]
         pulls, heat = np.empty((count, 2), np.float32), heat_of(moment)
         law, anchors = moment.dials["curve"].law, as_anchors(moment.positions[:count])
-        noise = np.float32(moment.dials.get("temperature", 0)), moment.dials["seed"], moment.step
+        noise = (
+            np.float32(moment.dials.get("temperature", 0)),
+            np.float32(self.hottest),
+            moment.dials["seed"],
+            moment.step,
+        )
         moment.job.share_rows(
             count,
             lambda rows: _spring(law, noise, rows.start, rows.stop, self.lengths, anchors, pulls, heat),
@@ -135,9 +141,9 @@ def adding(values: Floats, first: int) -> Term:
 def _spring(
     law: Floats, noise: tuple, first: int, last: int, lengths: Floats, anchors: Floats, pulls: Floats, heat: Floats
 ) -> None:
-    temperature, seed, step = noise
+    temperature, hottest, seed, step = noise
     for i in range(first, last):
         fx, fy, heat[i] = pulls_on(law, anchors[0, i], anchors[1, i], lengths[i], anchors, len(pulls), i)
         angle = 2 * np.pi * draws.fraction(draws.mix(draws.mix(seed, step), i))
-        pulls[i, 0] = fx + temperature * heat[i] * np.cos(angle)
-        pulls[i, 1] = fy + temperature * heat[i] * np.sin(angle)
+        kick = min(temperature * heat[i], hottest)
+        pulls[i, 0], pulls[i, 1] = fx + kick * np.cos(angle), fy + kick * np.sin(angle)

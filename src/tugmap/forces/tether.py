@@ -13,7 +13,7 @@ from tugmap.runtime.job import Job
 
 @dataclass(frozen=True)
 class Tether:
-    """Pull y_i with force `pull` * (R_i - y_i), where R is the reference, turned and scaled to the map."""
+    """Pull y_i with force `pull` * (R_i - y_i), where R is the reference, turned and scaled to `size` times the map."""
 
     reference: Callable[[Job], Floats]  # centred; made when the dial first leaves 0
 
@@ -24,7 +24,7 @@ class Tether:
         reference, y = self.reference(moment.job), moment.positions
         age, turn = moment.memory.get("cache.tether", (0, None))
         if turn is None or age >= moment.dials["refresh"]:
-            age, turn = 0, _fit(reference, y)
+            age, turn = 0, best_turn(reference, y) * np.float32(moment.dials.get("size", 1))
         moment.keep["cache.tether"] = age + 1, turn
         return lambda rows, force: _pull(pull, turn, *(part[rows.start : rows.stop] for part in (reference, y, force)))
 
@@ -44,8 +44,8 @@ class Gravity:
 
 
 @kernel
-def _fit(reference: Floats, y: Floats) -> Floats:
-    """The rotation or reflection that best matches the map, times the ratio of their sizes."""
+def best_turn(reference: Floats, y: Floats) -> Floats:
+    """The flat 2 x 2 rotation or reflection that best takes the reference to y, times the ratio of their sizes."""
     xx = xy = yx = yy = map_size = reference_size = 0.0
     for i in range(len(y)):
         u, v, x, height = np.float64(reference[i, 0]), np.float64(reference[i, 1]), y[i, 0], y[i, 1]

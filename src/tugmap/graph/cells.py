@@ -16,7 +16,8 @@ from tugmap.runtime.job import Job
 CELL_SIZE = 144
 SAMPLE = 384
 # (recall aimed at, points that a query may be compared with to reach it): easy data is searched more thoroughly.
-AIMS = ((0.97, 4_000), (0.915, 50_000))
+# The first aim is never met: misses lie along the cells' borders, where a few would cut a curve into pieces.
+AIMS = ((1.01, 600), (0.97, 4_000), (0.915, 50_000))
 _CACHED_VALUES = 1 << 16  # packed values that stay in the second-level cache while a block of queries passes
 _ITEM_WORK = 1 << 31  # multiplications in one parallel item, so that a search can be stopped promptly
 _FEW_CENTRES = 2048  # above this, the nearest centre is itself found through cells
@@ -157,7 +158,7 @@ def _calibrate(points: Floats, cells: _Cells, k: int, random: np.random.Generato
     # Comparing a query with the centres is work too.
     breadth = int(min(np.quantile(needed_ranks, 0.995) + 8, AIMS[-1][1] / 12, count))
     within = ranks < breadth
-    tried = np.geomspace(1e-3, 4, 256)
+    tried = np.geomspace(1e-3, 1e4, 512)
     costs = np.cumsum(np.histogram(margins[within], [-1, *tried], weights=(within * sizes)[within])[0]) / len(rows)
     needed = np.sort(np.where(needed_ranks < breadth, needed, np.inf), axis=None)
     recalls = np.searchsorted(needed, tried) / len(needed)

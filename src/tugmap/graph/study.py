@@ -94,6 +94,7 @@ class Study:
         space = self.space(job)
         with self._turn(key, job):
             if (found := earlier()) is None:
+                job.stage("neighbours")
                 width = max(k, self._reserved)
                 found = find_neighbors(space, width, job, seed=seed)
                 self._results[key] = (*self._results.get(key, ()), (width, found))

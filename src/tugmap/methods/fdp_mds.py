@@ -13,6 +13,7 @@ from tugmap.graph.study import Study
 from tugmap.methods.method import Method, Plan
 from tugmap.methods.prototypes import Prototypes, learning_steps
 from tugmap.methods.starts import start_to_scale
+from tugmap.runtime.arrays import Floats
 from tugmap.runtime.job import Job
 from tugmap.settings import Config
 
@@ -24,10 +25,15 @@ def prepare(study: Study, settings: Config, job: Job) -> Plan:
     space = study.space(job)
     job.stage("choosing prototypes")
     prototypes = Prototypes.choose(space, settings.prototypes, settings.seed, job)
-    system = System(prototypes.forces(), Damped(0.7, 0.5), partial(schedule, prototypes))
+    positions = start_to_scale(study, settings, prototypes.mean, job)
+    if settings.init is None and space.metric == "haversine":  # it only sets which way the map faces: north up
+        x, y, z = space.points.T
+        positions = np.column_stack([np.arctan2(y, x), np.arcsin(np.clip(z, -1, 1))])
+    positions = positions[prototypes.order].astype(np.float32)
+    system = System(prototypes.forces(study, settings.seed), Damped(0.7, 0.5), partial(schedule, prototypes, positions))
     return Plan(
         prototypes.order,
-        start_to_scale(study, settings, prototypes.mean, job)[prototypes.order].astype(np.float32),
+        positions,
         system,
         lambda new, positions, now, job: prototypes.place(new, positions, stiffness(prototypes, now), job),
         space.unit,
@@ -40,7 +46,7 @@ def stiffness(prototypes: Prototypes, settings: Config) -> Stiffness:
     return Stiffness.against(prototypes.mean, prototypes.spread, settings)
 
 
-def schedule(prototypes: Prototypes, state: State) -> Phase:
+def schedule(prototypes: Prototypes, start: Floats, state: State) -> Phase:
     settings, count = state.settings, prototypes.count
     pace = 1.0
     if settings.steps is not None:
@@ -63,7 +69,8 @@ def schedule(prototypes: Prototypes, state: State) -> Phase:
     dials.update(curve=curve, sprung=sprung, temperature=settings.temperature * float(np.clip(left / 0.7 - 0.4, 0, 1)))
     phase = Phase("placing prototypes" if done < 1 or sprung < count else "cooling", dials, placed)
     if sprung < count:
-        phase = replace(phase, dials={**dials, "anchors": sprung, "arriving": range(sprung, _grown(count, done))})
+        arrivals = {"anchors": sprung, "arriving": range(sprung, _grown(count, done))}
+        phase = replace(phase, dials=dials | arrivals, guide=start[: max(sprung, _grown(count, done))])
     return phase
 
 

@@ -8,6 +8,7 @@ from tugmap.engine.state import State
 from tugmap.engine.updaters import AdaptiveSpeed
 from tugmap.forces.attraction import Attraction
 from tugmap.forces.edges import Edges, local_order
+from tugmap.forces.leash import Leash
 from tugmap.forces.moment import Force
 from tugmap.forces.repulsion import Repulsion
 from tugmap.forces.tether import Gravity
@@ -28,7 +29,7 @@ def prepare(study: Study, settings: Config, job: Job) -> Plan:
     masses = (np.diff(graph.indptr)[order] + 1).astype(np.float32)
     mass = float(masses.sum(dtype=float))
     edge_length = mass / np.sqrt(float(edges.degrees.sum(dtype=float)) / 2 or 1)  # at rest, by the virial theorem
-    forces: list[Force] = [Attraction(edges), Repulsion(masses)]
+    forces: list[Force] = [Attraction(edges), Repulsion(masses), Leash(lambda job: graph, order, 15.0)]
     if connected_components(graph, return_labels=False) > 1:  # or its pieces would fly apart for ever
         forces.append(Gravity(masses * np.float32(2 * mass / (_LOOSE_RADIUS * edge_length) ** 2)))
     positions = start(study, settings, graph, _START_SPREAD * edge_length, job)[order]

@@ -21,11 +21,11 @@ from tugmap.settings import Config
 _RELAXING_STEPS = 150
 
 
-def prepare(study: Study, settings: Config, job: Job, greedy: bool = False) -> Plan:
+def prepare(study: Study, settings: Config, job: Job) -> Plan:
     space = study.space(job)
     job.stage("distances")
-    prototypes = Prototypes.choose(space, settings.prototypes, settings.seed, job, greedy)
-    system = System(prototypes.forces(), Damped(0.85, 1.3), partial(schedule, prototypes))
+    prototypes = Prototypes.choose(space, settings.prototypes, settings.seed, job, greedy=False)
+    system = System(prototypes.forces(study, settings.seed), Damped(0.85, 1.3), partial(schedule, prototypes))
     return Plan(
         prototypes.order,
         start_to_scale(study, settings, prototypes.mean, job)[prototypes.order].astype(np.float32),

@@ -53,6 +53,12 @@ class Method:
         """Every setting that it takes."""
         return DATA_SETTINGS | {"method", "seed", "threads", *self.settings}
 
+    def end(self, settings: Config, n: int) -> int:
+        """The step at which a run on n rows finishes, if it is left alone."""
+        if self.steps is None:
+            return 0
+        return self.steps(settings, n) if settings.steps is None else settings.steps
+
     def default_settings(self) -> Config:
         """Its settings when none is given."""
         return Config(

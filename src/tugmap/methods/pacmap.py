@@ -9,6 +9,8 @@ from tugmap.engine.loop import Phase, System
 from tugmap.engine.state import State
 from tugmap.engine.updaters import Adam
 from tugmap.forces.edges import Edges, local_order
+from tugmap.forces.leash import Leash
+from tugmap.forces.moment import Force
 from tugmap.forces.pairs import PairForce
 from tugmap.graph.study import Study
 from tugmap.methods.method import Method, Plan
@@ -30,10 +32,11 @@ def prepare(study: Study, settings: Config, job: Job) -> Plan:
     graph = _both_ends(near)
     order = local_order(graph)
     mid = _mid_range(space, round(k / 2), random, job)
-    forces = [
+    forces: list[Force] = [
         PairForce(Edges.of(graph, order), 10, "near"),
         PairForce(Edges.of(_both_ends(mid), order), 10_000, "mid"),
         PairForce(Edges.of(_both_ends(_far(space.n, 2 * k, random)), order), 1, "far"),
+        Leash(lambda job: graph, order, 1.0),
     ]
     positions = start(study, settings, graph, 0.02, job)[order]
     return Plan(order, positions, System(forces, Adam(0.9, 0.999), schedule), AmongNeighbors(space, graph, order))

@@ -8,8 +8,10 @@ from tugmap.data.space import Space
 from tugmap.engine.loop import Phase
 from tugmap.engine.state import State
 from tugmap.forces.arrivals import Arrivals, locate
+from tugmap.forces.leash import Leash
 from tugmap.forces.moment import Force
 from tugmap.forces.springs import Springs, Stiffness, padded
+from tugmap.graph.study import Study
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import kernel
 from tugmap.runtime.job import Job
@@ -56,7 +58,7 @@ class Prototypes:
         """The steps, at a run's end, in which the other rows are placed."""
         return learning_steps(self.space.n, self.count)
 
-    def forces(self) -> list[Force]:
+    def forces(self, study: Study, seed: int) -> list[Force]:
         """Springs among the prototypes, and the arrival of rows among them."""
 
         def lengths(rows: slice, anchors: int) -> Floats:
@@ -64,7 +66,8 @@ class Prototypes:
                 return self.lengths[rows, :anchors].copy()
             return self.space.distances(self.order[rows], self.order[:anchors])
 
-        return [Springs(self.lengths), Arrivals(lengths, self.count)]
+        leash = Leash(lambda job: study.graph(job, seed=seed), self.order, 0.8)
+        return [Springs(self.lengths, self.mean), Arrivals(lengths, self.count), leash]
 
     def learning(self, state: State, curve: Stiffness, shown: int | None = None) -> Phase | None:
         """The phase, if it is time, in which the prototypes hold still and the other rows arrive in batches."""

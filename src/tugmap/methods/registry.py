@@ -6,6 +6,7 @@ from typing import Any
 from tugmap.methods.closed import EIGENMAPS, PCA
 from tugmap.methods.fdp_mds import FDP_MDS
 from tugmap.methods.forceatlas2 import FORCEATLAS2
+from tugmap.methods.manifolds import ISOMAP, LLE
 from tugmap.methods.mds import MDS
 from tugmap.methods.method import Method
 from tugmap.methods.pacmap import PACMAP
@@ -13,7 +14,9 @@ from tugmap.methods.tsne import SNE, TSNE
 from tugmap.methods.umap import UMAP
 from tugmap.settings import RULES, Config, reject_unknown
 
-METHODS = {method.name: method for method in (TSNE, SNE, UMAP, FORCEATLAS2, PACMAP, FDP_MDS, MDS, EIGENMAPS, PCA)}
+METHODS = {
+    method.name: method for method in (TSNE, SNE, UMAP, FORCEATLAS2, PACMAP, FDP_MDS, MDS, ISOMAP, LLE, EIGENMAPS, PCA)
+}
 
 
 def find_method(name: Any) -> Method:

@@ -8,9 +8,11 @@ from tugmap.engine.state import State
 from tugmap.engine.updaters import gains
 from tugmap.forces.attraction import Attraction
 from tugmap.forces.edges import Edges, local_order
+from tugmap.forces.leash import Leash
 from tugmap.forces.repulsion import Repulsion
 from tugmap.graph.affinities import neighbors_for
 from tugmap.graph.study import Study
+from tugmap.methods import tethering
 from tugmap.methods.method import Method, Plan
 from tugmap.methods.placing import AmongNeighbors
 from tugmap.methods.starts import start
@@ -29,19 +31,27 @@ def prepare(study: Study, settings: Config, job: Job) -> Plan:
     edges = Edges.of(graph, order)
     # Forces are n times the gradient, so that they are of order 1 at any size.
     attraction = Attraction(edges, len(order) / (float(edges.degrees.sum(dtype=float)) or 1))
-    system = System([attraction, Repulsion()], gains, schedule)
+    tether, leash = tethering.tether(study, graph, order, settings.seed), Leash(lambda job: graph, order, 0.3)
+    system = System([attraction, Repulsion(), tether, leash], gains, schedule)
     positions = start(study, settings, graph, START_SPREAD, job)[order]
     return Plan(order, positions, system, AmongNeighbors(study.space(job), graph, order))
 
 
+def _is_early(state: State) -> bool:
+    return state.step < state.settings.early_steps or tethering.rearranging(state)
+
+
 def schedule(state: State) -> Phase:
     settings, n = state.settings, len(state.positions)
-    early = state.step < settings.early_steps
+    early = _is_early(state)
     exaggeration = max(settings.early_exaggeration, settings.exaggeration) if early else settings.exaggeration
-    settling = state.step - (0 if early else settings.early_steps) < _SETTLING
+    earlier = replace(state, step=state.step - _SETTLING)
+    settling = earlier.step < 0 or early != _is_early(earlier)
     dials = {
         "exaggeration": exaggeration,
         "rate": settings.learning_rate / n if settings.learning_rate else 1 / max(exaggeration, 1),
+        "pull": tethering.pull(state, exaggeration),
+        "size": 0.8 if tethering.firm(state) else 1,  # a wide map must shrink before its attraction can act
         "momentum": 0.8,
         "refresh": 1 if settling else 10 if early else 2,
     }
@@ -58,11 +68,11 @@ TSNE = Method(
     "t-SNE",
     prepare,
     settings=(
-        *("n_neighbors", "perplexity", "exaggeration", "dof", "init"),
+        *("n_neighbors", "perplexity", "exaggeration", "dof", "tether", "init"),
         *("early_exaggeration", "early_steps", "steps", "learning_rate"),
     ),
     steps=lambda settings, n: settings.early_steps + 250,
-    wake_steps=300,
+    wake_steps=400,
     neighbors=lambda settings: neighbors_for(settings.perplexity) if settings.perplexity else settings.n_neighbors,
 )
 SNE = replace(TSNE, name="sne", label="SNE", defaults={"dof": math.inf})

@@ -7,15 +7,19 @@ from tugmap.engine.loop import Phase, System
 from tugmap.engine.state import State
 from tugmap.engine.updaters import Adam
 from tugmap.forces.edges import Edges, local_order
+from tugmap.forces.leash import Leash
+from tugmap.forces.moment import Force
 from tugmap.forces.sampled import FuzzyAttraction, SampledRepulsion
 from tugmap.graph.affinities import fuzzy
 from tugmap.graph.study import Study
+from tugmap.methods import tethering
 from tugmap.methods.method import Method, Plan
 from tugmap.methods.placing import AmongNeighbors
 from tugmap.methods.starts import start
 from tugmap.runtime.job import Job
 from tugmap.settings import Config
 
+_TETHER_SCALE, _FIRMNESS = 200, 0.05  # its maps are smaller than t-SNE's, and its edges stiffer
 _START_SPREAD = 2.5  # about a square of side 10
 
 
@@ -36,7 +40,12 @@ def prepare(study: Study, settings: Config, job: Job) -> Plan:
         graph = study.cached(("fuzzy", k, seed), lambda: fuzzy(study.neighbors(k, job, seed), job), job)
     order = local_order(graph)
     edges = Edges.of(graph, order)
-    forces = [FuzzyAttraction(edges), SampledRepulsion.of(edges.degrees, settings.seed)]
+    forces: list[Force] = [
+        FuzzyAttraction(edges),
+        SampledRepulsion.of(edges.degrees, settings.seed),
+        tethering.tether(study, graph, order, settings.seed),
+        Leash(lambda job: graph, order, 20.0),
+    ]
     positions = start(study, settings, graph, _START_SPREAD, job)[order]
     return Plan(order, positions, System(forces, Adam(0.5, 0.9), schedule), AmongNeighbors(space, graph, order))
 
@@ -46,14 +55,15 @@ def schedule(state: State) -> Phase:
     settings = state.settings
     epochs = settings.steps or _epochs(settings, len(state.positions))
     left = min(1, max(state.end - state.step, 1) / epochs)
-    return Phase("refining", {"rate": (settings.learning_rate or 1.0) * left})
+    pull = tethering.pull(state, _FIRMNESS) * _TETHER_SCALE
+    return Phase("refining", {"rate": (settings.learning_rate or 1.0) * left, "pull": pull, "refresh": 2})
 
 
 UMAP = Method(
     "umap",
     "UMAP",
     prepare,
-    settings=("n_neighbors", "min_dist", "negative_samples", "init", "steps", "learning_rate"),
+    settings=("n_neighbors", "min_dist", "negative_samples", "tether", "init", "steps", "learning_rate"),
     defaults={"n_neighbors": 15, "init": "eigenmaps"},
     steps=_epochs,
     wake_steps=150,

@@ -32,6 +32,7 @@ def open_run(X: Any, layout: Any, given: Mapping[str, Any]) -> tuple[Study, Meth
         reach = 1e38 if method.keeps_units else _FARTHEST
         settings = settings.changed(init=within_reach(dataset.layout(settings.init, "init"), "init", reach))
     _check_fit(method, dataset)
+    check_tether(settings, dataset)
     neighbors = min(method.neighbors(settings), dataset.n)
     ensure_fits(dataset.n * (_BYTES_A_ROW + _BYTES_A_NEIGHBOR * neighbors), f"{method.label} on {dataset.n:,} rows")
     study.reserve(neighbors)
@@ -48,6 +49,16 @@ def _check_fit(method: Method, dataset: Dataset) -> None:
             f"{method.label} takes at most {method.most_rows:,} rows, since its cost grows as n² or faster; "
             f"this data has {dataset.n:,}. Map a sample, or try 'eigenmaps' or 'tsne'."
         )
+
+
+def can_tether(dataset: Dataset) -> bool:
+    """The tether's reference is made from distances between far rows, which a graph does not give."""
+    return dataset.kind in ("features", "distances")
+
+
+def check_tether(settings: Mapping[str, Any], dataset: Dataset) -> None:
+    if settings.get("tether") and not can_tether(dataset):
+        raise ValueError(f"The tether needs distances between all rows, which a {dataset.space_name} does not give.")
 
 
 def within_reach(positions: Floats, what: str, farthest: float = _FARTHEST) -> Floats:

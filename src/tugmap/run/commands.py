@@ -37,7 +37,7 @@ class Pin:
         if self.xy is not None:
             held = positions[self.rows]
             positions[self.rows] = self.xy if self.xy.ndim == 2 else held - held.mean(axis=0, dtype=float) + self.xy
-        return replace(state, positions=positions, pinned=np.union1d(state.pinned, self.rows), edited=True)
+        return replace(_holding(state, np.union1d(state.pinned, self.rows)), positions=positions, edited=True)
 
     def __str__(self) -> str:
         return f"held {len(self.rows):,} point{'s' * (len(self.rows) != 1)}"
@@ -50,7 +50,7 @@ class Unpin:
     rows: Ints | None
 
     def __call__(self, state: State) -> State:
-        return replace(state, pinned=state.pinned[:0] if self.rows is None else np.setdiff1d(state.pinned, self.rows))
+        return _holding(state, state.pinned[:0] if self.rows is None else np.setdiff1d(state.pinned, self.rows))
 
     def __str__(self) -> str:
         return "let go"
@@ -59,9 +59,15 @@ class Unpin:
 Command = Set | Pin | Unpin
 
 
+def _holding(state: State, pinned: Ints) -> State:
+    """When the held rows change, the leash takes its rest lengths from the map as it then is."""
+    if len(pinned) == len(state.pinned):
+        return state
+    return replace(state, pinned=pinned, memory={**state.memory, "grabbed": state.positions})
+
+
 def apply(command: Command, state: State, wake_steps: int) -> State:
     """The state after a command: its caches dropped, and at least `wake_steps` left to run."""
+    state = command(state)
     memory = {key: value for key, value in state.memory.items() if not key.startswith("cache.")}
-    return replace(
-        command(state), memory=memory, commands=state.commands + 1, end=max(state.end, state.step + wake_steps)
-    )
+    return replace(state, memory=memory, commands=state.commands + 1, end=max(state.end, state.step + wake_steps))

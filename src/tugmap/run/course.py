@@ -30,10 +30,7 @@ class Course:
         """A course at step 0."""
         dataset = study.dataset
         arrangement = Arrangement.of(dataset.n, dataset.usable[plan.order], plan.unit)
-        end = 0
-        if method.steps is not None:
-            end = method.steps(settings, len(plan.order)) if settings.steps is None else settings.steps
-        state = _showing(plan, State(plan.start, settings, end))
+        state = _showing(plan, State(plan.start, settings, method.end(settings, len(plan.order))))
         return cls(method, plan, arrangement, state, History([state]))
 
     def resume(self, state: State, history: History, arrangement: Arrangement) -> None:
@@ -45,7 +42,8 @@ class Course:
             positions[now.inner[usable]] = arrangement.positions(state.positions)[usable] / np.float32(now.unit)
             counters = {name: value for name, value in state.memory.items() if isinstance(value, int)}
             pinned = np.sort(now.inner[arrangement.outer(state.pinned)])
-            state = replace(state, positions=positions, pinned=pinned, memory=counters, readings={})
+            memory = counters | ({"grabbed": positions} if len(pinned) else {})
+            state = replace(state, positions=positions, pinned=pinned, memory=memory, readings={})
             history = History([state], furthest=state.step)
         self.state, self.history = state, history
 

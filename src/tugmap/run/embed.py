@@ -15,12 +15,12 @@ def embed(X: Any, *, progress: bool = True, **settings: Unpack[Settings]) -> Flo
 
 
 def finish(run: Run, progress: bool) -> Run:
-    """Run to the end, showing the phase and its progress on standard error."""
+    """Run to the end, showing the phase and its progress."""
     if not progress:
         return run.start().wait()
-    from tqdm import tqdm
+    from tqdm.auto import tqdm
 
-    layout = "{desc:<20} {percentage:3.0f}% |{bar:30}| {elapsed}"
+    layout = "{desc:<20} {percentage:3.0f}% {bar} {elapsed}"
     with tqdm(total=1.0, bar_format=layout, delay=_QUIET_SECONDS, leave=False, miniters=0) as bar:
         try:
             run.start()

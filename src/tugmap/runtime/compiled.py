@@ -1,12 +1,12 @@
 """How every numba function is compiled."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from numba import njit
 from numba.core import event
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Function = Callable[..., Any]  # numba types the arguments itself, and narrower than Python's own numbers
 
 # Fast maths, less the flags that assume away inf and NaN: a map that blows up must be noticed.
 _OPTIONS = {"fastmath": {"contract", "reassoc", "arcp", "nsz", "afn"}, "error_model": "numpy", "no_cfunc_wrapper": True}

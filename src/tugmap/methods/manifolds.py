@@ -1,0 +1,67 @@
+"""Isomap and locally linear embedding, as scikit-learn computes them."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from tugmap.graph.study import Study
+from tugmap.methods.method import Method, Plan
+from tugmap.runtime.arrays import Floats
+from tugmap.runtime.blas import serial_blas
+from tugmap.runtime.child import in_child
+from tugmap.runtime.job import Job
+from tugmap.runtime.memory import ensure_fits
+from tugmap.settings import Config
+
+_BRIEF = 1000  # rows that take under a second; more go to a child process, which can be stopped
+
+
+def _isomap(study: Study, settings: Config, job: Job) -> Plan:
+    space = study.space(job)
+    ensure_fits(32 * space.n**2, f"Isomap on {space.n:,} rows")
+    table = np.vstack(job.over_rows(space.n, space.distances, 256))
+    return Plan(np.arange(space.n), _solve("Isomap", _geodesic_layout, table, settings, job), unit=space.unit)
+
+
+def _lle(study: Study, settings: Config, job: Job) -> Plan:
+    space = study.space(job)
+    if not space.euclidean:
+        raise ValueError("LLE rebuilds rows from their neighbours, so it needs dense Euclidean or cosine data.")
+    return Plan(np.arange(space.n), _solve("LLE", _linear_layout, space.points, settings, job))
+
+
+def _solve(name: str, layout: Callable[..., Floats], data: Any, settings: Config, job: Job) -> Floats:
+    job.stage("eigenvectors")
+    n = len(data)
+    if n <= 3 or not np.ptp(data, axis=0).any():  # too little to solve for: any figure fits
+        return np.column_stack([np.arange(n) % 2, np.arange(n) // 2]).astype(np.float32) * (n <= 3)
+    arguments = data, min(settings.n_neighbors, n - 1), settings.seed
+    if n > _BRIEF:
+        return in_child(name, job, layout, *arguments)
+    with serial_blas(), warnings.catch_warnings(action="ignore"):  # they tell of pieces being joined, as documented
+        return layout(*arguments)
+
+
+def _geodesic_layout(table: Floats, k: int, seed: int) -> Floats:
+    from sklearn.manifold import Isomap
+
+    solver = "arpack" if len(table) > _BRIEF else "dense"
+    if solver == "arpack":
+        np.random.seed(seed)  # noqa: NPY002  (Isomap takes no seed; this is the child's own generator)
+    return Isomap(n_neighbors=k, metric="precomputed", eigen_solver=solver).fit_transform(table.astype(float))
+
+
+def _linear_layout(points: Floats, k: int, seed: int) -> Floats:
+    from sklearn.manifold import LocallyLinearEmbedding
+
+    points = np.pad(points.astype(float), ((0, 0), (0, max(0, 2 - points.shape[1]))))
+    # ARPACK factorises a matrix that is singular, exactly so where rows repeat.
+    sparse = len(points) > 3 * _BRIEF and len(np.unique(points, axis=0)) == len(points)
+    solver = "arpack" if sparse else "dense"
+    return LocallyLinearEmbedding(n_neighbors=k, eigen_solver=solver, random_state=seed).fit_transform(points)
+
+
+ISOMAP = Method("isomap", "Isomap", _isomap, ("n_neighbors",), needs="distances", most_rows=10_000)
+LLE = Method("lle", "LLE", _lle, ("n_neighbors",), needs="points", most_rows=10_000)

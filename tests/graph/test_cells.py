@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+from scipy.sparse.csgraph import connected_components
+from sklearn.neighbors import NearestNeighbors
+
+import tugmap as tm
+from tugmap.graph import cells
+from tugmap.graph.study import Study
+from tugmap.runtime.job import Job
+
+
+def blobs(n, d, seed=0):
+    random = np.random.default_rng(seed)
+    spreads = np.geomspace(1, 0.1, d)
+    return (
+        (3 * random.normal(size=(20, d))[random.integers(20, size=n)] + random.normal(size=(n, d))) * spreads
+    ).astype(np.float32)
+
+
+@pytest.mark.parametrize(("n", "d", "k"), [(2, 1, 1), (17, 3, 16), (501, 25, 10), (300, 700, 90)])
+def test_scan_equals_scikit_learn(n, d, k):
+    points = blobs(n, d)
+    found, squares = cells.scan(points, k, Job())
+    distances, indices = NearestNeighbors(n_neighbors=k).fit(points.astype(float)).kneighbors()
+    np.testing.assert_allclose(np.sqrt(squares), distances, rtol=1e-4)
+    assert (found == indices).mean() > 0.999
+
+
+@pytest.mark.parametrize("few_centres", [2048, 20])
+@pytest.mark.parametrize(
+    ("points", "least"), [(blobs(12_000, 30), 0.95), (np.random.default_rng(0).random((12_000, 40), np.float32), 0.89)]
+)
+def test_cell_search_reaches_its_recall(points, least, few_centres, monkeypatch):
+    monkeypatch.setattr(cells, "_FEW_CENTRES", few_centres)
+    found, squares = cells.cell_search(points, 10, Job())
+    assert (squares <= cells.scan(points, 10, Job())[1][:, -1:]).mean() > least
+    assert (found != np.arange(len(points))[:, None]).all()
+    assert (np.diff(np.sort(found), axis=1) > 0).all()
+
+
+def test_a_curve_is_not_cut_at_the_cells_borders():
+    assert connected_components(Study.of(tm.datasets.circle(20_000).X).graph(Job()))[0] == 1
+
+
+def test_threads_and_batches_change_no_answer():
+    points, queries = np.split(blobs(9000, 20), [8000])
+    whole = cells.cell_search(points, 5, Job(1), queries=queries)[0]
+    np.testing.assert_array_equal(whole[:7], cells.cell_search(points, 5, Job(3), queries=queries[:7])[0])
+    np.testing.assert_array_equal(*(cells.cell_search(points, 5, Job(threads))[0] for threads in (1, 3)))
