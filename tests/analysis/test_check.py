@@ -27,7 +27,6 @@ def test_islands_in_noise_are_weaker_than_planted_clusters(dims):
     X[:, :2] += 8 * np.repeat([[0, 0], [0, 1], [1, 0], [1, 1]], 250, axis=0)
     run = tm.Run(X, dof=0.5).start().wait()
     planted = [check(run, range(250 * i, 250 * i + 250), starts=0, draws=2).separation for i in range(4)]
-    print(noise, planted)
     assert np.median(noise) < 2
     assert min(planted) > 2 * max(noise)
 

@@ -154,3 +154,14 @@ def test_every_input_can_be_remapped(form, table):
     part = remap(run, range(60, 200)).start().wait()
     assert part.dataset.index.tolist() == list(range(60, 200))
     assert tm.score(part, labels=np.arange(60, 200) < 120, only=["accuracy"])["accuracy"] > 0.9
+
+
+def test_a_small_stranded_clump_is_an_island():
+    X = np.random.default_rng(0).random((400, 2))
+    X[:8] = X[:8] / 20 + 3
+    assert islands(tm.Run(X, layout=X)).sizes.tolist() == [392, 8]
+
+
+def test_find_reads_ids_of_any_type_and_a_column_called_id(table):
+    assert find(tm.Run(table.assign(key=np.arange(300) + 7000), id="key"), "7012").rows.tolist() == [12]
+    assert find(tm.Run(table.reset_index(names="id")), table.index[4]).rows[0] == 4

@@ -49,7 +49,7 @@ def to_frame(run: Run, labels: Any = None, *, scores: bool = True, job: Job | No
 def to_anndata(run: Run, adata: Any, key: str | None = None, *, scores: bool = True, job: Job | None = None) -> Any:
     """Write the map into `adata` as scanpy would, and return it. `key` is the method's name by default.
 
-    It sets obsm["X_<key>"], uns[key], and obs["<key>_recall"], obs["<key>_trustworthiness"] and obs["<key>_annotation"].
+    It sets obsm["X_<key>"], uns[key], and in obs "<key>_recall", "<key>_trustworthiness" and "<key>_annotation".
     Cells are matched by name, and those that the map lacks get NaN. It waits for a run under way.
     """
     if not is_annotated(adata):

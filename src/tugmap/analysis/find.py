@@ -126,15 +126,15 @@ class WordIndex:
 
 
 def _searchable(dataset: Dataset) -> list[Field]:
-    index, fields = dataset.index, dataset.fields
-    found = [] if index is None else [Field("id", "text", np.asarray(index.to_flat_index()))]
+    """Ids are among the columns, unless they only count the rows or are a sub-map's row numbers."""
+    fields, found = dataset.fields, []
+    ids = {str(index.name or "id") for index in (fields.index, fields.ids) if index is not None}
     for name, column in fields.columns.items():
-        if isinstance(column, Field) or column.dtype.kind in "OUST" or names_classes(name):
-            if found and not isinstance(column, Field) and name == (index.name or "id" if index is not None else None):
-                continue
-            if (resolved := fields.resolve(name)).kind in ("category", "text"):
-                found.append(resolved)
-    return found
+        if name in ids and not isinstance(column, Field):
+            found.append(Field(name, "text", column))
+        elif isinstance(column, Field) or column.dtype.kind in "OUST" or names_classes(name):
+            found.append(fields.resolve(name))
+    return [each for each in found if each.kind in ("category", "text")]
 
 
 def _bytes(text: str) -> Array:

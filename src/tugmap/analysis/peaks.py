@@ -9,6 +9,8 @@ from tugmap.runtime.job import Job
 _MOST_POINTS = 20_000  # in a larger map, the others join their nearest point of a sample
 _NEIGHBORS = 15
 _VALLEY = np.log(3)  # the pass between two islands has at most a third of the lower peak's density
+_STRAIT = 4  # a link this many times longer than is usual at both its ends joins nothing
+_CLOSE = 4  # neighbours that a stranded clump has of its own
 
 
 def island_codes(positions: Floats, job: Job) -> Ints:
@@ -43,6 +45,11 @@ def _peaks(grid: Grid, job: Job) -> Ints:
     nearest = grid.all_neighbors(k, job)
     height = log_density(grid.positions, nearest)
     rank = np.argsort(np.argsort(height, kind="stable"))
+
+    # A clump of fewer than k points has neighbours on another island, however far that is.
+    lengths = np.linalg.norm(grid.positions[:, None] - grid.positions[nearest], axis=2)
+    usual = np.maximum(lengths[:, min(_CLOSE, k) - 1, None], lengths[nearest, -1])
+    nearest = np.where(lengths > _STRAIT * usual, np.arange(n)[:, None], nearest)
 
     # Each point climbs to its nearest higher neighbour, and so on to a peak.
     higher = rank[nearest] > rank[:, None]
