@@ -5,7 +5,6 @@ import time
 
 from tugmap.view.notebook import Notebook
 
-_ARRIVAL_SECONDS = 3.0  # how long a browser may take to show a new view
 _STALLED_SECONDS = 2.0
 _WINDOW = 2  # confirmations that may be outstanding
 # A confirmation costs the kernel more than a frame does, so small frames share one.
@@ -56,7 +55,8 @@ class Audience:
     def present(self) -> bool:
         """Whether a browser has the view, or is about to."""
         waited = time.monotonic() - self._notebook.idle_since
-        return bool(self._viewers) or (self._expected and (self._notebook.busy or waited < _ARRIVAL_SECONDS))
+        on_its_way = self._notebook.busy or waited < self._notebook.arrival_seconds
+        return bool(self._viewers) or (self._expected and on_its_way)
 
     @property
     def arriving(self) -> bool:

@@ -1,15 +1,22 @@
-"""What a view needs to know of the IPython kernel that it lives in. Outside one, nothing here does anything."""
+"""What a view needs to know of its host: an IPython kernel, or marimo. Outside these, nothing here does anything."""
 
 import math
+import os
+import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from IPython import get_ipython
 from IPython.display import DisplayHandle, display
 
+from tugmap.view.relay import Relay
+
 # The kernel is as good as busy between the queued cells of Run All.
 _GAP_SECONDS = 0.5
+# How long a browser may take to show a new view. Voila runs all cells first, and only then starts its page.
+_ARRIVAL_SECONDS, _VOILA_ARRIVAL_SECONDS = 3.0, 15.0
 
 
 class Notebook:
@@ -18,20 +25,33 @@ class Notebook:
     def __init__(self) -> None:
         shell = get_ipython()
         self._shell = shell if hasattr(shell, "kernel") else None
+        marimo = sys.modules.get("marimo")
+        self._marimo = marimo if marimo is not None and marimo.running_in_notebook() else None
+        # Colab shows nothing that a background thread sends.
+        colab = self._shell is not None and "google.colab" in sys.modules
+        self._relay = Relay(shell.kernel.io_loop.add_callback) if colab else None
         request = self._request()
         self._cell = request.get("metadata", {}).get("cellId")
         self.in_cell = request.get("header", {}).get("msg_type") == "execute_request"
         self._rerun = False
         self._hooks: dict[str, Callable[[Any], None]] = {}
         self._stills: list[DisplayHandle] = []
-        self.idle_since = -math.inf if self._shell is None else time.monotonic()
+        self.idle_since = time.monotonic() if self.present else -math.inf
+        voila = self._shell is not None and "VOILA_REQUEST_URL" in os.environ
+        self.arrival_seconds = _VOILA_ARRIVAL_SECONDS if voila else _ARRIVAL_SECONDS
         # Batch runners such as nbconvert accept no input; nobody is watching them.
-        self.attended = bool(request) and request.get("content", {}).get("allow_stdin", True)
+        takes_input = bool(request) and request.get("content", {}).get("allow_stdin", True)
+        self.attended = takes_input or voila or self._marimo is not None
 
     @property
     def present(self) -> bool:
         """Whether there is a kernel to show things in."""
-        return self._shell is not None
+        return self._shell is not None or self._marimo is not None
+
+    @property
+    def animates_from_cell(self) -> bool:
+        """Whether a new view should hold its cell until the maps rest."""
+        return self._relay is not None
 
     @property
     def busy(self) -> bool:
@@ -78,11 +98,26 @@ class Notebook:
         variables = {} if self._shell is None else self._shell.user_ns
         return any(held is value and not name.startswith("_") for name, held in variables.items())
 
-    def show(self, bundle: dict[str, Any], metadata: dict[str, Any]) -> None:
+    def deliver(self, send: Callable[[], None]) -> None:
+        """Call `send`, on a thread whose messages the host shows."""
+        if self._relay is None:
+            send()
+        else:
+            self._relay.post(send)
+
+    def keep_delivering(self, busy: Callable[[], bool]) -> None:
+        """Where messages need the cell's thread, lend it to them for as long as `busy()`."""
+        if self._relay is not None:
+            self._relay.serve(busy)
+
+    def show(self, widget: object, bundle: dict[str, Any], metadata: dict[str, Any]) -> None:
         """Display a widget, and after it an empty output for its picture.
 
         The picture needs an output of its own: a trusted notebook without a kernel prefers the dead widget to it.
         """
+        if self._marimo is not None:
+            self._marimo.output.append(widget)
+            return
         display(bundle, metadata=metadata, raw=True)
         if self._shell is not None:
             self._stills.append(display({}, raw=True, display_id=True))
@@ -90,7 +125,7 @@ class Notebook:
     def show_still(self, png: bytes, description: str) -> None:
         """Put a picture into the outputs that `show` left for it."""
         for handle in list(self._stills):
-            handle.update({"image/png": png, "text/plain": description}, raw=True)
+            self.deliver(partial(handle.update, {"image/png": png, "text/plain": description}, raw=True))
 
     def _request(self) -> dict[str, Any]:
         return {} if self._shell is None else self._shell.get_parent() or {}

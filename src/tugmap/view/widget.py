@@ -2,6 +2,7 @@
 
 import uuid
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -117,9 +118,11 @@ class View(anywidget.AnyWidget):
         An interrupt pauses all panels and keeps their layouts.
         """
         try:
+            self._notebook.keep_delivering(lambda: self._board.running)
             for run in self._board.runs:
                 run.wait()
             self._presenter.finish()
+            self._notebook.keep_delivering(lambda: False)
         except KeyboardInterrupt:
             self._board.pause()
             raise
@@ -141,10 +144,13 @@ class View(anywidget.AnyWidget):
             return  # the view has just shown itself, and is now its cell's value as well
         if self.comm is None or (bundle := self._repr_mimebundle_()) is None:
             raise RuntimeError("This view was closed. tm.watch(view.run) opens its map again.")
-        self._notebook.show(*bundle)
+        self._notebook.show(self, *bundle)
         self._presenter.audience.expect()
         self._presenter.keepsake.forget()
         self._presenter.refresh()
+
+    def _send(self, msg: Message, buffers: Any = None) -> None:
+        self._notebook.deliver(partial(super()._send, msg, buffers))  # ipywidgets sends all through here
 
     def _after_cell(self, rerun: bool) -> None:
         if rerun and not self._notebook.names(self) and not self._presenter.audience.present:
@@ -215,4 +221,5 @@ class View(anywidget.AnyWidget):
 def open_view(board: Board, *, wait: bool = False, **chosen: Any) -> View:
     """Show a board as the `ViewOptions` say, and set its runs going."""
     view = View(board, **chosen)
-    return view.wait() if wait else view
+    holds_cell = view._notebook.animates_from_cell and chosen.get("show", True)
+    return view.wait() if wait or holds_cell else view
