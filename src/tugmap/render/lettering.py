@@ -1,0 +1,93 @@
+"""Find room on a still map for each cluster's name."""
+
+import math
+
+import numpy as np
+
+from tugmap.render.coloring import FIRST_CODE, Coloring
+from tugmap.render.placement import Placement
+from tugmap.runtime.arrays import Array, Floats
+
+_FARTHEST = 14  # from its cluster, in heights of a name
+_INK_COST, _ANCHOR_COST, _CROSSING_COST = 5.0, 6.0, 4.0
+
+
+def anchors(coloring: Coloring, placement: Placement) -> dict[int, Floats]:
+    """A point in the densest part of each category, by colour code, the largest category first."""
+    shown = np.flatnonzero(np.isfinite(placement.positions[:, 0]) & (coloring.codes >= FIRST_CODE))
+    rows = shown[np.argsort(coloring.codes[shown], kind="stable")]
+    codes, starts, counts = np.unique(coloring.codes[rows], return_index=True, return_counts=True)
+    found = {}
+    for index in np.argsort(-counts, kind="stable"):
+        members = rows[starts[index] : starts[index] + counts[index] : 1 + counts[index] // 200]
+        points = placement.positions[members].astype(np.float64)
+        apart = np.hypot(*(points[:, None] - points).T)
+        found[int(codes[index])] = points[np.sort(apart, axis=1)[:, : 1 + len(points) * 2 // 3].sum(axis=1).argmin()]
+    return found
+
+
+def find_room(anchors: Floats, widths: Floats, height: float, ink: Floats) -> Floats:
+    """The centres of names that do not overlap, (m, 2); NaN for one that finds no room. Earlier ones choose first.
+
+    Lengths are in cells of `ink`, which says from 0 to 1 how much is drawn in each; y runs down. A name stays near its
+    anchor, but gives way where it would hide points, another anchor, or the line that leads to another name.
+    """
+    rows, columns = ink.shape
+    cells = np.clip(anchors.astype(int), 0, (columns - 1, rows - 1))
+    marked, taken, led = np.zeros(ink.shape), np.zeros(ink.shape), np.zeros(ink.shape)
+    marked[cells[:, 1], cells[:, 0]] = 1
+    centres, down = np.full((len(anchors), 2), np.nan), math.ceil(height)
+    for index, ((x, y), width) in enumerate(zip(anchors.tolist(), widths.tolist(), strict=True)):
+        across, reach = math.ceil(width), _FARTHEST * height
+        left, top = max(0, int(x - reach - across)), max(0, int(y - reach - down))
+        near = np.s_[top : int(y + reach + down), left : int(x + reach + across)]
+        if ink[near].shape[0] < down or ink[near].shape[1] < across:
+            continue
+        hidden = _INK_COST * ink[near] / (across * down) + _ANCHOR_COST * marked[near] + led[near] / down
+        cost = _sums(hidden, across, down)
+        dy = np.abs(top + np.arange(cost.shape[0]) + down / 2 - y)[:, None]
+        dx = np.abs(left + np.arange(cost.shape[1]) + across / 2 - x)
+        gap = np.hypot(np.maximum(0, dx - across / 2), np.maximum(0, dy - down / 2))
+        cost += (gap + 0.08 * np.hypot(dx, dy)) / height
+        cost[_sums(taken[near], across, down) > 0.5] = np.inf
+        best = _best(cost, (x - left, y - top), across, down, taken[near], height)
+        if best is not None:
+            column, row = left + best[0], top + best[1]
+            taken[row : row + down, column : column + across] = 1
+            centres[index] = column + across / 2, row + down / 2
+            led[_line((x, y), column, row, across, down, ink.shape)] = _CROSSING_COST
+    return centres
+
+
+def _best(
+    cost: Floats, anchor: tuple[float, float], across: int, down: int, taken: Floats, height: float
+) -> tuple[int, int] | None:
+    """The cheapest corner, once the cheaper ones have paid for the names that their leading lines would cross."""
+    cheapest = np.argsort(cost, axis=None, kind="stable")[:1500:12]
+    options = [
+        (
+            cost[row, column]
+            + _CROSSING_COST * taken[_line(anchor, column, row, across, down, cost.shape)].sum() / height,
+            int(column),
+            int(row),
+        )
+        for row, column in zip(*np.unravel_index(cheapest, cost.shape), strict=True)
+        if cost[row, column] < np.inf
+    ]
+    return min(options)[1:] if options else None
+
+
+def _line(
+    anchor: tuple[float, float], left: int, top: int, across: int, down: int, shape: tuple[int, ...]
+) -> tuple[Array, Array]:
+    """The cells from an anchor to the nearest point of a name."""
+    x, y = anchor
+    dx, dy = min(max(x, left), left + across) - x, min(max(y, top), top + down) - y
+    along = np.arange(count := int(math.hypot(dx, dy))) / max(count, 1)
+    return np.clip(y + along * dy, 0, shape[0] - 1).astype(int), np.clip(x + along * dx, 0, shape[1] - 1).astype(int)
+
+
+def _sums(values: Floats, across: int, down: int) -> Floats:
+    """The sum over every box of this size, by its top left cell."""
+    total = np.pad(values.cumsum(axis=0).cumsum(axis=1), ((1, 0), (1, 0)))
+    return np.asarray(total[down:, across:] - total[:-down, across:] - total[down:, :-across] + total[:-down, :-across])

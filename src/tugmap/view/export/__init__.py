@@ -1,0 +1,1 @@
+"""Files made from a view with no browser: figures, clips and pages."""

@@ -1,0 +1,149 @@
+"""A run's timeline as evenly changing frames.
+
+A map grows a millionfold as it forms, so maps are compared, blended and framed in a `Pose`: centred, and scaled to a
+root-mean-square radius of 1. What is left of their motion is the change of shape, which is what the eye follows.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d
+
+from tugmap.render.placement import Box, Placement, place, sample_rows
+from tugmap.run.run import Run
+from tugmap.runtime.arrays import Floats
+from tugmap.settings import RULES
+from tugmap.view.board import Board, Panel
+
+_MOST_STATIONS = 600
+_EVEN_SHARE = 0.25  # of the time, that goes by steps and not by motion
+_SWEEP_STEPS, _STEPS_A_TURN, _SETTLING_STEPS = 900, 3, 150
+
+
+class Stretch:
+    """The steps of one panel's run that are shown: from `first` to where the run is."""
+
+    def __init__(self, panel: Panel, first: int) -> None:
+        self.panel, self.first, self.last = panel, first, panel.run.iteration
+        # Rewinding to the last step would leave out the commands that were given there, so a fork does the moving.
+        self._moving = Board([Panel(panel.title, panel.run.fork())])
+        self.now = panel
+
+    def go(self, share: float) -> Floats:
+        """Take the run to a share of the stretch, and return its map there, turned like the final one."""
+        step = round(self.first + share * (self.last - self.first))
+        self.now = self.panel if step == self.last else self._moving.panels[0]
+        if step < self.last:
+            self.now.run.rewind(step)
+            self._moving.arrange()
+        assert self.now.placement is not None
+        positions = self.now.placement.positions
+        return positions if step == self.last else self.panel.turn.apply(positions)
+
+
+class Replay:
+    """Goes over the runs once to learn how they move, keeping a few numbers a step. `frames` goes over them again.
+
+    The panels of a comparison are always at the same share of their stretches.
+    """
+
+    def __init__(self, board: Board, sweep: tuple[str, list[float]] | None = None) -> None:
+        firsts = _sweep(board, *sweep) if sweep else [run.timeline.earliest for run in board.runs]
+        board.arrange()
+        self.stretches = [Stretch(panel, first) for panel, first in zip(board.panels, firsts, strict=True)]
+        self.last = min(_MOST_STATIONS, max(stretch.last - stretch.first for stretch in self.stretches))
+        self._boxes = np.empty((self.last + 1, len(board.panels), 4))
+        motion, rows, before = np.zeros(self.last + 1), sample_rows(board.dataset.n), None
+        for station in range(self.last + 1):
+            poses = [pose(positions) for positions in self.visit(station)]
+            self._boxes[station] = [place(positions).box for positions in poses]
+            samples = np.concatenate([positions[rows] for positions in poses])
+            if before is not None:
+                appeared = np.isnan(before[:, 0]) & np.isfinite(samples[:, 0])
+                motion[station] = np.nan_to_num(np.hypot(*(samples - before).T)).mean() + appeared.mean()
+            before = samples
+        # A sweep's dial should move steadily.
+        self._clock = _clock(motion[1:], 0.8 if sweep else _EVEN_SHARE)
+
+    def visit(self, station: int) -> list[Floats]:
+        """Take the panels' runs to a station, from 0 to `last`, and return their maps."""
+        return [stretch.go(station / max(1, self.last)) for stretch in self.stretches]
+
+    def stations(self, count: int) -> Floats:
+        """Where, between stations, `count` frames fall that are alike in how much changes."""
+        return np.interp(np.linspace(0, 1, count), self._clock, np.arange(self.last + 1))
+
+    def frames(self, count: int, steadiness: float) -> Iterator[list[Placement]]:
+        """Each panel's pose in `count` frames. Their boxes are a camera that is smoothed over `steadiness` frames."""
+        times = self.stations(count)
+        cameras = self._cameras(times, steadiness)
+        kept: dict[int, list[Floats]] = {}
+        for time, boxes in zip(times, cameras, strict=True):
+            below, above = math.floor(time), math.ceil(time)
+            kept = {at: kept.get(at) or [pose(map_) for map_ in self.visit(at)] for at in dict.fromkeys((below, above))}
+            blends = [a + np.float32(time - below) * (b - a) for a, b in zip(kept[below], kept[above], strict=True)]
+            placed = map(place, blends)
+            yield [Placement(p.positions, Box(*box), p.radius) for p, box in zip(placed, boxes.tolist(), strict=True)]
+
+    def _cameras(self, times: Floats, steadiness: float) -> Floats:
+        """Each edge moves out early and back in late, so the camera never cuts a point off and never trembles."""
+        outwards = self._boxes * (-1, -1, 1, 1)
+        needed = np.maximum(outwards[np.floor(times).astype(int)], outwards[np.ceil(times).astype(int)])
+        reach = max(1, round(steadiness))
+        widest = maximum_filter1d(needed, 2 * reach + 1, axis=0, mode="nearest")
+        return np.asarray(gaussian_filter1d(widest, reach / 2, axis=0, mode="nearest", radius=reach) * (-1, -1, 1, 1))
+
+
+def pose(positions: Floats) -> Floats:
+    """The map centred, and scaled to a root-mean-square radius of 1. Hidden points stay NaN."""
+    points = np.ascontiguousarray(positions).view(np.complex64)[:, 0].astype(np.complex128)
+    shown = np.isfinite(points)
+    if shown.any():
+        points -= points[shown].mean()
+        points /= math.sqrt(np.square(points[shown].view(np.float64)).sum() / shown.sum()) or 1.0
+    return points.astype(np.complex64).view(np.float32).reshape(-1, 2)
+
+
+def _clock(motion: Floats, even_share: float) -> Floats:
+    """The share of the clip's time at which each station is reached."""
+    if not len(motion):
+        return np.zeros(1)
+    # Without the root, the first few steps, in which everything moves, would take all the time.
+    weights = gaussian_filter1d(motion, 1.5, mode="nearest") ** 0.8
+    weights = (1 - even_share) * weights / (weights.sum() or 1) + even_share / len(motion)
+    return np.concatenate([[0], np.cumsum(weights) / weights.sum()])
+
+
+def _sweep(board: Board, name: str, values: list[float]) -> list[int]:
+    """Let each run settle at the first value, and turn its dial through the others. Returns the steps it began at."""
+    if not any(name in run.dials for run in board.runs):
+        offered = dict.fromkeys(dial for run in board.runs for dial in run.dials if RULES[dial].dial)
+        raise ValueError(f"No map here has the dial {name!r}. They have: {', '.join(offered) or 'none'}.")
+    for panel in board.panels:
+        if name in panel.run.dials:
+            panel.scores = {}
+    return [_turn_dial(run, name, values) if name in run.dials else run.iteration for run in board.runs]
+
+
+def _turn_dial(run: Run, name: str, values: list[float]) -> int:
+    run.set(**{name: values[0]}).start().wait()
+    first = run.pause().iteration
+    for value in dial_path(name, values, _SWEEP_STEPS // _STEPS_A_TURN):
+        run.set(**{name: value}).step(_STEPS_A_TURN)
+    run.step(_SETTLING_STEPS)
+    return first
+
+
+def dial_path(name: str, values: list[float], count: int) -> list[float]:
+    """`count` settings of a dial on its way through `values`: by ratios if its scale is logarithmic."""
+    dial = RULES[name].dial
+    assert dial is not None
+    along, stops = np.linspace(0, len(values) - 1, count), np.arange(len(values))
+    if math.inf in values:
+        with np.errstate(divide="ignore"):
+            path = 1 / np.interp(along, stops, 1 / np.array(values))
+    else:
+        path = np.exp(np.interp(along, stops, np.log(values))) if dial.log else np.interp(along, stops, values)
+    path[[0, -1]] = values[0], values[-1]
+    return [round(value) if dial.whole else value for value in np.clip(path, min(values), max(values)).tolist()]
