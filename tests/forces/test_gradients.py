@@ -122,5 +122,5 @@ def test_the_tether_ignores_rotation_reflection_and_scale():
     y = setup(45)[2]
     y -= y.mean(axis=0)
     turned = (7 * y @ np.array([[0.6, 0.8], [0.8, -0.6]])).astype(np.float32)
-    assert np.abs(total([Tether(lambda job: turned)], y, pull=1.0)).max() < 1e-4
-    assert_near(total([Tether(lambda job: turned)], y, pull=0.5, size=0.5), -0.25 * y, 1e-4)
+    assert np.abs(total([Tether(lambda job: (turned, 1.0))], y, pull=1.0)).max() < 1e-4
+    assert_near(total([Tether(lambda job: (turned, 1.0))], y, pull=0.5, size=0.5), -0.25 * y, 1e-4)

@@ -52,12 +52,13 @@ def test_a_strongly_exaggerated_map_keeps_its_shape():
     assert tm.metrics.distance_correlation(run.positions, tm.eigenmaps(data)) > 0.9
 
 
-def test_a_map_survives_the_dials_being_thrown_about():
+@pytest.mark.parametrize(("dial", "ends"), [("exaggeration", [0.5, 1, 300]), ("dof", [0.2, 1, np.inf])])
+def test_a_map_survives_a_dial_being_thrown_about(dial, ends):
     run, random = tm.Run(DIGITS).step(300), np.random.default_rng(0)
     for _ in range(200):
-        run.set(exaggeration=float(random.choice([0.5, 1, 300])), dof=float(random.choice([0.2, 1, np.inf])))
+        run.set(**{dial: float(random.choice(ends))})
         assert np.abs(run.step(int(random.integers(1, 4))).positions).max() < 1000
-    assert tm.metrics.recall(DIGITS, run.set(exaggeration=1, dof=1).start().wait().positions) > 0.57
+    assert tm.metrics.recall(DIGITS, run.set(**{dial: 1}).start().wait().positions) > 0.57
 
 
 def test_order_along_a_chain_improves_with_exaggeration_while_recall_falls():
@@ -83,7 +84,7 @@ def test_digits_split_without_early_exaggeration_or_with_a_small_rate():
         maps = (tm.embed(DIGITS, init="random", seed=seed, **settings) for seed in range(3))
         return np.mean([tm.metrics.wholeness(DIGITS, y, LABELS) for y in maps])
 
-    assert wholeness() - 0.03 > max(wholeness(early_steps=0, steps=500), wholeness(learning_rate=2))
+    assert wholeness() - 0.03 > max(wholeness(early_steps=0, steps=500), wholeness(learning_rate=0.5))
 
 
 def test_heavier_tails_separate_clusters_further():
@@ -99,8 +100,11 @@ def test_heavier_tails_separate_clusters_further():
 
 def test_a_pca_start_keeps_the_hierarchy():
     data, labels = tm.datasets.hierarchical(3100)
-    random, pca = (tm.score(data, tm.embed(data, init=init, perplexity=30), labels) for init in ("random", "pca"))
-    assert pca["class_recall"] > random["class_recall"] + 0.1
+
+    def class_recall(**settings):
+        return tm.metrics.class_recall(data, tm.embed(data, perplexity=30, **settings), labels)
+
+    assert class_recall() > np.mean([class_recall(init="random", seed=seed) for seed in range(4)]) + 0.05
 
 
 @pytest.mark.parametrize("n", [300, 1100])

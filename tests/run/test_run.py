@@ -138,7 +138,7 @@ def test_bad_settings_are_named(settings, message):
 
 
 def test_only_live_settings_change():
-    with pytest.raises(ValueError, match="n_neighbors cannot change during a run. These can: exaggeration"):
+    with pytest.raises(ValueError, match=r"n_neighbors cannot change during a run\. These can: exaggeration"):
         tm.Run(SMALL).set(n_neighbors=3)
 
 

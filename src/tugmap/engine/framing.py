@@ -1,10 +1,7 @@
-"""Keep a map where float32 can describe it.
-
-Under strong attraction a map shrinks without end, one axis faster than the other. The forces are then linear, so
-stretching it back changes only its scale, and it settles on the two leading eigenvectors instead of a line or a dot.
-"""
+"""The map as a whole: its centre, its size and the way it faces."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,26 +10,46 @@ from tugmap.runtime.arrays import Floats
 from tugmap.runtime.compiled import kernel
 
 _REGROWTH = 1.05  # a step, for an axis below the floor
+_MOST_BOOST = 0.03  # a step
 _DRIFT = 0.002  # of the map's size, before it is centred again
 _TOO_WIDE = 1e17  # squared distances would overflow
 
 
-def keep_in_frame(positions: Floats, before: Floats, floor: float | None) -> bool:
-    """Centre the positions in place and hold each principal axis's SD at `floor`. False if they are not finite."""
+@dataclass(frozen=True)
+class Frame:
+    """Keep a map centred, and help its size along.
+
+    `floor`: under strong attraction a map shrinks without end, one axis faster than the other. The forces are then
+    linear, so holding each principal axis's SD at a floor changes only the scale, and the map settles on the two
+    leading eigenvectors instead of a line or a dot.
+
+    `boost`: a large map spends most of its steps expanding, since size is its softest mode. So whatever it grew by in
+    a step, it grows by this many times more. Where it stops growing by itself, nothing is added.
+    """
+
+    floor: float
+    boost: float = 0.0
+
+
+def keep_in_frame(positions: Floats, before: Floats, frame: Frame | None) -> bool:
+    """Apply a frame to the positions, in place. False if they are not finite."""
     mean_x, mean_y, xx, xy, yy = _moments(positions)
-    if not xx + yy < _TOO_WIDE**2:
+    size = math.sqrt(xx + yy)
+    if not size < _TOO_WIDE:
         return False
-    if floor is None:
+    if frame is None:
         return True
     stretch = np.eye(2)
-    if (xx + yy) / 2 - math.hypot((xx - yy) / 2, xy) < floor**2:
+    if (xx + yy) / 2 - math.hypot((xx - yy) / 2, xy) < frame.floor**2:
         angle, earlier = math.atan2(2 * xy, xx - yy) / 2, _moments(before)[2:]
         for axis in ((math.cos(angle), math.sin(angle)), (-math.sin(angle), math.cos(angle))):
             now, then = (_spread(axis, *covariance) for covariance in ((xx, xy, yy), earlier))
-            # An axis a million times shorter than the other is only rounding.
-            if 1e-6 * math.sqrt(xx + yy) < now < floor:
-                stretch += (max(1.0, min(floor, then * _REGROWTH) / now) - 1) * np.outer(axis, axis)
-    elif math.hypot(mean_x, mean_y) < _DRIFT * math.sqrt(xx + yy):
+            if 1e-6 * size < now < frame.floor:  # an axis a million times shorter than the other is only rounding
+                stretch += (max(1.0, min(frame.floor, then * _REGROWTH) / now) - 1) * np.outer(axis, axis)
+    elif frame.boost:
+        growth = size / (math.sqrt(sum(_moments(before)[2::2])) or size) - 1
+        stretch *= 1 + min(max(frame.boost * growth, 0), _MOST_BOOST)
+    elif math.hypot(mean_x, mean_y) < _DRIFT * size:
         return True
     _transform(positions, np.float32(mean_x), np.float32(mean_y), stretch.astype(np.float32))
     return True

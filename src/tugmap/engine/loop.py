@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tugmap.engine.framing import face, keep_in_frame
+from tugmap.engine.framing import Frame, face, keep_in_frame
 from tugmap.engine.state import State
 from tugmap.forces.moment import Force, Moment
 from tugmap.runtime.arrays import Floats
@@ -26,7 +26,7 @@ class Phase:
     name: str
     dials: Mapping[str, Any] = field(default_factory=dict)
     shown: int | None = None  # the leading rows that have a place yet, if not all
-    floor: float | None = None  # if given, the map is kept centred, and neither axis's SD stays below this
+    frame: Frame | None = None  # it applies only while nothing is pinned
     guide: Floats | None = None  # if given, the map is turned so that its leading rows face the way these do
 
 
@@ -60,7 +60,7 @@ def advance(system: System, state: State, job: Job) -> State:
         positions[pinned] = state.positions[pinned]
     elif phase.guide is not None:
         face(positions[: len(phase.guide)], phase.guide)
-    if not keep_in_frame(positions, state.positions, None if len(pinned) else phase.floor):
+    if not keep_in_frame(positions, state.positions, None if len(pinned) else phase.frame):
         raise FloatingPointError(
             f"Step {state.step + 1} gave positions that are not finite, so the map stays at step {state.step}. "
             "A smaller learning_rate, or a start of ordinary size, should avoid this."

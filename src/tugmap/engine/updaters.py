@@ -14,7 +14,9 @@ from tugmap.runtime.compiled import kernel
 _LONGEST_MOVE = np.float32(5)
 
 
-def _move(moment: Moment, force_on: ForceOn, rule: Callable[..., None], constants: tuple, starts: dict[str, int]) -> Floats:
+def _move(
+    moment: Moment, force_on: ForceOn, rule: Callable[..., None], constants: tuple, starts: dict[str, int]
+) -> Floats:
     """Apply `rule(constants, force, old, new)` to all rows; old and new are (positions, *the named arrays), flat."""
     y = moment.positions
     old = (y, *(moment.memory[name] if name in moment.memory else np.full_like(y, at) for name, at in starts.items()))

@@ -15,13 +15,14 @@ from tugmap.runtime.job import Job
 class Tether:
     """Pull y_i with force `pull` * (R_i - y_i), where R is the reference, turned and scaled to `size` times the map."""
 
-    reference: Callable[[Job], Floats]  # centred; made when the dial first leaves 0
+    # The centred reference, and the share of the pull that it can bear. Made when the dial first leaves 0.
+    reference: Callable[[Job], tuple[Floats, float]]
 
     def __call__(self, moment: Moment) -> Term | None:
-        pull = moment.dials["pull"]
-        if not pull:
+        if not moment.dials["pull"]:
             return None
-        reference, y = self.reference(moment.job), moment.positions
+        (reference, share), y = self.reference(moment.job), moment.positions
+        pull = share * moment.dials["pull"]
         age, turn = moment.memory.get("cache.tether", (0, None))
         if turn is None or age >= moment.dials["refresh"]:
             age, turn = 0, best_turn(reference, y) * np.float32(moment.dials.get("size", 1))

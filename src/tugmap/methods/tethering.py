@@ -18,29 +18,38 @@ from tugmap.runtime.job import Job
 
 _PROTOTYPES = 1000
 _AVERAGINGS = 4
+_BEARABLE = 1.2e-5  # pull times roughness, with the dial at 0.5
 _FIRM, _FIRM_STEPS, _REARRANGING_STEPS = 0.2, 40, 180
 
 
 def tether(study: Study, graph: csr_array, order: Ints, seed: int) -> Tether:
     """The force, whose reference is made when it is first needed."""
-    made: list[Floats] = []
+    made: list[tuple[Floats, float]] = []
 
-    def reference(job: Job) -> Floats:
+    def reference(job: Job) -> tuple[Floats, float]:
         if not made:
             layout = study.cached(("stress layout", seed), lambda: _stress_layout(study, seed, job), job)
             degrees = graph.sum(axis=1)[:, None]
             for _ in range(_AVERAGINGS):
-                layout = np.divide(graph @ layout, degrees, out=layout.copy(), where=degrees > 0)
-            made.append((layout - layout.mean(axis=0, dtype=float))[order].astype(np.float32))
+                before = layout - layout.mean(axis=0, dtype=float)
+                layout = np.divide(graph @ before, degrees, out=before.copy(), where=degrees > 0)
+            # The more the layout still disagrees with the graph, the sooner a pull towards it tears the graph.
+            roughness = abs(np.sum(degrees * before * (before - layout))) / (np.sum(degrees * before**2) or 1)
+            share = min(1.0, _BEARABLE / (roughness * _weak(0.5, len(order)) or _BEARABLE))
+            made.append(((layout - layout.mean(axis=0))[order].astype(np.float32), share))
         return made[0]
 
     return Tether(reference)
 
 
+def _weak(dial: float, n: int) -> float:
+    return dial * 64**dial / (n + 1000) ** 0.85
+
+
 def pull(state: State, attraction: float) -> float:
     """The pull on each row: for a moment firm against `attraction`, which puts clusters in place, and then weak."""
     dial = state.settings.tether
-    return dial * attraction * _FIRM if firm(state) else 4.5 * dial * 64**dial / (len(state.positions) + 1000)
+    return dial * attraction * _FIRM if firm(state) else _weak(dial, len(state.positions))
 
 
 def firm(state: State) -> bool:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+from tugmap.engine.framing import Frame
 from tugmap.engine.loop import Phase, System
 from tugmap.engine.state import State
 from tugmap.engine.updaters import gains
@@ -20,7 +21,8 @@ from tugmap.runtime.job import Job
 from tugmap.settings import Config
 
 START_SPREAD = 1e-4
-_SETTLING = 20  # careful steps at each end of a phase: no reuse of forces at its start, and low momentum
+_SETTLING = 20  # careful steps: no reuse of the repulsion as a phase starts, and no boost as the run ends
+_LARGE = 30_000  # rows
 _COLLAPSING = 2.0  # above this exaggeration a map may shrink for ever, and is held at
 _HELD_SPREAD = 0.5
 
@@ -53,14 +55,18 @@ def schedule(state: State) -> Phase:
         "pull": tethering.pull(state, exaggeration),
         "size": 0.8 if tethering.firm(state) else 1,  # a wide map must shrink before its attraction can act
         "momentum": 0.8,
-        "refresh": 1 if settling else 10 if early else 2,
+        "refresh": 1 if settling else 10 if early else 1 if settings.dof > 2 else 2 if n < _LARGE else 3,
     }
     if early:
-        return Phase("early exaggeration", dials, floor=START_SPREAD)
-    if not settling and state.end - state.step > _SETTLING:
-        # Refining is mostly a slow expansion, the longer the more points there are; momentum halves its steps.
-        dials["momentum"] = 1 - min(0.2, max(0.05, 10 / math.sqrt(n)))
-    return Phase("refining", dials, floor=_HELD_SPREAD if exaggeration > _COLLAPSING else START_SPREAD)
+        return Phase("early exaggeration", dials, frame=Frame(START_SPREAD))
+    floor = _HELD_SPREAD if exaggeration > _COLLAPSING else START_SPREAD
+    boost = math.sqrt(n) / 26 / max(exaggeration, 1) if state.end - state.step > _SETTLING else 0
+    return Phase("refining", dials, frame=Frame(floor, boost))
+
+
+def _steps(settings: Config, n: int) -> int:
+    """Steps are nearly free in a small map, and a very large one has further to expand."""
+    return settings.early_steps + (250 if n < _LARGE else 150 + round(60 * max(0, math.log10(n) - 5)))
 
 
 TSNE = Method(
@@ -71,7 +77,7 @@ TSNE = Method(
         *("n_neighbors", "perplexity", "exaggeration", "dof", "tether", "init"),
         *("early_exaggeration", "early_steps", "steps", "learning_rate"),
     ),
-    steps=lambda settings, n: settings.early_steps + 250,
+    steps=_steps,
     wake_steps=400,
     neighbors=lambda settings: neighbors_for(settings.perplexity) if settings.perplexity else settings.n_neighbors,
 )

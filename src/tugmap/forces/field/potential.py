@@ -45,7 +45,7 @@ class Field:
         self.mesh: Mesh | None = None
         self.cells: CellList | None = None
         self.radius = math.inf
-        self.finer: list[tuple[Ints, Ints, Field]] = []  # crowded cells, the sources around them, and their field
+        self.finer: list[tuple[Ints, Field]] = []  # crowded cells, and the field of their points and those around
         self._solved = False
         if outer or len(sources) > EXACT_UP_TO:
             spacing = _spacing(kernel, self.box, len(sources), outer)
@@ -58,7 +58,7 @@ class Field:
         A target outside the box reads the field at the box's edge.
         """
         if targets is not None:
-            targets = np.clip(targets, np.float32(self.box[:2]), np.float32(self.box[2:]))
+            targets = np.clip(targets, self.box[:2], self.box[2:]).astype(np.float32)
         points = self.sources if targets is None else targets
         out = np.zeros((len(points), 3), np.float32)
         tasks: list[Callable[[], None]] = []
@@ -86,14 +86,14 @@ class Field:
         if targets is not None:
             listed = CellList.of(targets, np.zeros(len(targets), np.float32), self.box, self.radius)
         skipped = np.zeros(len(listed.starts), bool)
-        for crowd, around, field in self.finer:
+        for crowd, field in self.finer:
             skipped[crowd] = True
             rows = listed.members(crowd)
             out[rows] = field.read(job)[: len(rows)] if targets is None else field.read(job, targets[rows])
         write = partial(sum_near, self.kernel, self.radius, self.cells, listed, skipped, out=out)
         job.over_rows(len(out), write, block=max(len(out) // (4 * job.threads), 2048 if self.mesh else 400))
 
-    def _refine(self, cells: CellList) -> list[tuple[Ints, Ints, "Field"]]:
+    def _refine(self, cells: CellList) -> list[tuple[Ints, "Field"]]:
         counts = cells.counts
         if counts.max() <= _CROWDED:
             return []
@@ -113,7 +113,7 @@ class Field:
             field = Field(self.kernel, self.sources[around], self.masses[around], self.spectra, outer=self.radius)
             nodes = math.prod(field.mesh.shape) if field.mesh else 0
             if costs[label] > _FIXED_COST + _POINT_COST * len(around) + _CELL_COST * nodes:
-                finer.append((crowd, around, field))
+                finer.append((crowd, field))
         return finer
 
 
