@@ -39,7 +39,7 @@ class Evidence(Result):
         if self.null:
             sentences.append(
                 f"Beside {self.nearest} alone, {self.inside_pair:.1%} are. Gaussian noise of the pair's shape, mapped "
-                f"and cut in two, keeps {_span(self.null, 1)}. Separation: {self.separation:.1f} (noise gives 0.5 to 2)."
+                f"and cut in two, keeps {_span(self.null, 1)}. Separation: {self.separation:.1f} (noise: 0.5 to 2)."
             )
         if self.together:
             joined = f", along with {_span(self.with_nearest)} of {self.nearest}" if self.with_nearest else ""

@@ -99,7 +99,8 @@ class WordIndex:
         is_category = source.kind == "category"
         texts = [*source.levels, ""] if is_category else source.values.tolist()
         number: defaultdict[str, int] = defaultdict(itertools.count().__next__)
-        parts, lengths, digests = [], [0], []
+        parts, lengths = [], [0]
+        digests: list[int] = []
         for first in range(0, len(texts), _CELLS_AT_ONCE):
             job.advance(first / len(texts))
             cells = [shown(text).casefold().split() for text in texts[first : first + _CELLS_AT_ONCE]]

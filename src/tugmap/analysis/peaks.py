@@ -9,6 +9,7 @@ from tugmap.runtime.job import Job
 _MOST_POINTS = 20_000  # in a larger map, the others join their nearest point of a sample
 _NEIGHBORS = 15
 _VALLEY = np.log(3)  # the pass between two islands has at most a third of the lower peak's density
+_TALLEST = np.log(1.75)  # a peak over the median density, at most; or UMAP's tight knots would be islands
 _STRAIT = 4  # a link this many times longer than is usual at both its ends joins nothing
 _CLOSE = 4  # neighbours that a stranded clump has of its own
 
@@ -60,6 +61,7 @@ def _peaks(grid: Grid, job: Job) -> Ints:
     # Peaks merge from the highest pass down, unless the valley is deep and both sides are large enough.
     starts, slots = np.nonzero(peak[nearest] != peak[:, None])
     ends = nearest[starts, slots]
+    height = np.minimum(height, np.median(height) + _TALLEST)
     passes = np.minimum(height[starts], height[ends])
     order = np.argsort(-passes, kind="stable")
     order = order[np.sort(np.unique(peak[starts[order]] * n + peak[ends[order]], return_index=True)[1])]

@@ -25,7 +25,8 @@ def remap(run: Run, rows: Any, **settings: Unpack[Settings]) -> Run:
         inherited = {name: value for name, value in inherited.items() if name not in ("n_neighbors", "perplexity")}
     if not isinstance(inherited.get("init", ""), str):
         inherited["init"] = inherited["init"][chosen]
-    return Run(Study(subset(run.dataset, chosen)), **(inherited | settings))
+    inherited.update(settings)
+    return Run(Study(subset(run.dataset, chosen)), **inherited)
 
 
 def own_settings(run: Run) -> dict[str, Any]:

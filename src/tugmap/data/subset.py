@@ -48,7 +48,7 @@ def _fields(parent: Dataset, rows: Ints) -> Fields:
 def _measurements(parent: Dataset, rows: Ints, fields: Fields) -> Dataset:
     if parent.projection is not None and parent.encoder is not None:
         matrix = fields.matrix if parent.fields.matrix is parent.matrix else parent.matrix[rows]
-        reduce = parent.projection.components
+        reduce: int | str | None = parent.projection.components
         if reduce is None and sparse.issparse(matrix) and not parent.projection.sparse:
             reduce = "auto"  # few columns are in use, and are again made dense
         return feature_dataset(matrix, parent.metric, reduce, fields, parent.encoder, names=parent.feature_names)
