@@ -8,8 +8,10 @@ from tugmap.render.coloring import FIRST_CODE, Coloring
 from tugmap.render.placement import Placement
 from tugmap.runtime.arrays import Array, Floats
 
-_FARTHEST = 14  # from its cluster, in heights of a name
-_INK_COST, _ANCHOR_COST, _CROSSING_COST = 5.0, 6.0, 4.0
+_FARTHEST = 6  # from its cluster, in heights of a name
+_MOST_COVERED = 0.22  # of the map, by all names together
+_SPARED = 0.15  # of a cluster's area
+_INK_COST, _ANCHOR_COST, _CROSSING_COST = 9.0, 6.0, 4.0
 
 
 def anchors(coloring: Coloring, placement: Placement) -> dict[int, Floats]:
@@ -26,24 +28,28 @@ def anchors(coloring: Coloring, placement: Placement) -> dict[int, Floats]:
     return found
 
 
-def find_room(anchors: Floats, widths: Floats, height: float, ink: Floats) -> Floats:
+def find_room(anchors: Floats, shares: Floats, widths: Floats, height: float, ink: Floats) -> Floats:
     """The centres of names that do not overlap, (m, 2); NaN for one that finds no room. Earlier ones choose first.
 
     Lengths are in cells of `ink`, which says from 0 to 1 how much is drawn in each; y runs down. A name stays near its
-    anchor, but gives way where it would hide points, another anchor, or the line that leads to another name.
+    anchor, but gives way where it would hide points, another anchor, or the line that leads to another name. A
+    cluster with a large enough share of the ink can spare the points under its name.
     """
     rows, columns = ink.shape
     cells = np.clip(anchors.astype(int), 0, (columns - 1, rows - 1))
     marked, taken, led = np.zeros(ink.shape), np.zeros(ink.shape), np.zeros(ink.shape)
     marked[cells[:, 1], cells[:, 0]] = 1
-    centres, down = np.full((len(anchors), 2), np.nan), math.ceil(height)
+    centres, down, inked = np.full((len(anchors), 2), np.nan), math.ceil(height), ink.sum()
+    covered = 0
     for index, ((x, y), width) in enumerate(zip(anchors.tolist(), widths.tolist(), strict=True)):
         across, reach = math.ceil(width), _FARTHEST * height
         left, top = max(0, int(x - reach - across)), max(0, int(y - reach - down))
         near = np.s_[top : int(y + reach + down), left : int(x + reach + across)]
-        if ink[near].shape[0] < down or ink[near].shape[1] < across:
+        if ink[near].shape[0] < down or ink[near].shape[1] < across or covered > _MOST_COVERED * ink.size:
             continue
-        hidden = _INK_COST * ink[near] / (across * down) + _ANCHOR_COST * marked[near] + led[near] / down
+        shy = across * down > _SPARED * shares[index] * inked
+        marked[cells[index, 1], cells[index, 0]] = shy
+        hidden = shy * _INK_COST * ink[near] / (across * down) + _ANCHOR_COST * marked[near] + led[near] / down
         cost = _sums(hidden, across, down)
         dy = np.abs(top + np.arange(cost.shape[0]) + down / 2 - y)[:, None]
         dx = np.abs(left + np.arange(cost.shape[1]) + across / 2 - x)
@@ -54,6 +60,7 @@ def find_room(anchors: Floats, widths: Floats, height: float, ink: Floats) -> Fl
         if best is not None:
             column, row = left + best[0], top + best[1]
             taken[row : row + down, column : column + across] = 1
+            covered += across * down
             centres[index] = column + across / 2, row + down / 2
             led[_line((x, y), column, row, across, down, ink.shape)] = _CROSSING_COST
     return centres

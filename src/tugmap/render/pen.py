@@ -8,18 +8,20 @@ from typing import Any
 
 import matplotlib
 import matplotlib.style
+import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont
 from matplotlib.text import Text
 
-from tugmap.render.palette import Theme
+from tugmap.render.palette import Theme, parse
 from tugmap.runtime.arrays import Array
 
 _GROUND = {"light": "#ffffff", "dark": "#14171c"}
 _INK = {"light": "#1c2026", "dark": "#e8eaed"}
 _SOFT = {"light": "#626b77", "dark": "#9aa3ae"}
 _ALERT = {"light": "#b45309", "dark": "#f5b556"}
+_LUMA, _LEAST_CONTRAST = (0.299, 0.587, 0.114), 0.72
 _STYLE = {
     "text.parse_math": False,
     "text.hinting": "no_hinting",  # so that text is as wide in pixels as in a PDF
@@ -71,6 +73,17 @@ class Pen:
         """Write a line whose small letters are centred on height `y`."""
         weight = "bold" if bold else "normal"
         return self.axes.text(x, y + 0.34 * size, line, size=size, color=color, weight=weight, **style)
+
+    def legible(self, color: Array) -> Array:
+        """An RGB colour from 0 to 255, mixed with ink until small text in it stands out from the ground."""
+        ground, ink = parse([self.ground, self.ink]).astype(float)
+        contrast = float(abs(color - ground) @ _LUMA / (abs(ink - ground) @ _LUMA))
+        share = max(0.15, 1 - (1 - _LEAST_CONTRAST) / max(1 - contrast, 1e-3))
+        return np.asarray((color + share * (ink - color)) / 255)
+
+    def rule(self, left: float, y: float, width: float, thickness: float) -> None:
+        """Draw a faint horizontal line."""
+        self.axes.plot([left, left + width], [y, y], color=self.soft, alpha=0.4, linewidth=thickness)
 
     def image(self, pixels: Array, left: float, top: float, width: float, height: float) -> None:
         """Place an image, which vector formats keep at its own resolution."""

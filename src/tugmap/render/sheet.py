@@ -12,7 +12,7 @@ from PIL import Image
 from tugmap.render.coloring import Coloring
 from tugmap.render.key import Key
 from tugmap.render.lettering import anchors, find_room
-from tugmap.render.palette import Theme, parse
+from tugmap.render.palette import Theme
 from tugmap.render.pen import Pen, drawing
 from tugmap.render.placement import Box, Placement
 from tugmap.runtime.arrays import Array
@@ -22,7 +22,7 @@ __all__ = ["Design", "Heading", "Sheet", "drawing"]
 _LINE = 1.45  # in font sizes
 _KEY_SHARE = 0.3  # of the width
 _MOST_LISTED = 30  # in the legend of a single map; more colours than this cannot be told apart
-_MOST_NAMES, _MANY_NAMES = 300, 40
+_MOST_NAMES, _MANY_NAMES, _FEW_LETTERS = 300, 40, 40
 _CELLS_A_NAME = 4  # the height of a name on the grid that names are placed on
 
 
@@ -99,36 +99,40 @@ class Sheet:
             caption = pen.fitted(heading.caption, size, width)
             self._captions.append(pen.write(left, y + head - line / 2, caption, size, pen.soft))
             self.frames.append(self._frame(left, y + head, width, height))
+            if count > 1:
+                pen.rule(left, y + head + 0.15 * size, width, size / 16)
 
     def show(self, frame: Frame, points: Array) -> None:
         """Put an RGBA picture of a map in its frame."""
         self._pen.image(points, *frame[:4])
 
     def name(self, frame: Frame, placement: Placement, window: Box, points: Array) -> list[Artist]:
-        """Write the clusters' names on a map whose picture is `points`, if the page has names. Says what is left out."""
+        """Write the clusters' names on a map whose picture is `points`, if the page has names."""
         if not self._named:
             return []
         pen, table = self._pen, self._coloring.tables[self._design.theme]
         found = anchors(self._coloring, placement)
-        labels = {entry.code: entry.label for entry in self._coloring.entries}
+        entries = {entry.code: entry for entry in self._coloring.entries}
         codes, places = list(found)[:_MOST_NAMES], np.reshape(list(found.values())[:_MOST_NAMES], (-1, 2))
-        size = self._design.font_size * (0.72 if len(found) > _MANY_NAMES else 1)
+        roomy = len(self.frames) == 1 and sum(len(entries[code].label) for code in codes) <= _FEW_LETTERS
+        size = self._design.font_size * (0.72 if len(found) > _MANY_NAMES else 1.5 if roomy else 1)
         bold = len(found) <= _MANY_NAMES
-        lines = [pen.fitted(labels[code], size, min(16 * size, frame.width / 2), bold) for code in codes]
+        lines = [pen.fitted(entries[code].label, size, min(16 * size, frame.width / 2), bold) for code in codes]
         widths = np.array([pen.measure(line, size, bold) + 0.5 * size for line in lines])
         places = (places - (window.left, window.top)) * (frame.width / window.width, -frame.height / window.height)
+        shares = np.array([entries[code].points for code in codes]) / len(self._coloring.codes)
         cell = 1.2 * size / _CELLS_A_NAME
         grid = math.ceil(frame.width / cell), math.ceil(frame.height / cell)
         ink = np.asarray(Image.fromarray(points[..., 3]).resize(grid, Image.Resampling.BOX)) / 255
-        centres = cell * find_room(places / cell, widths / cell, _CELLS_A_NAME, ink[:-1, :-1] ** 0.5)
-        halo = [Stroke(linewidth=0.3 * size, foreground=pen.ground, alpha=0.85)]
+        centres = cell * find_room(places / cell, shares, widths / cell, _CELLS_A_NAME, ink[:-1, :-1] ** 0.5)
+        halo = [Stroke(linewidth=0.36 * size, foreground=pen.ground, alpha=0.9)]
         corner, drawn = np.array(frame[:2]), list[Artist]()
         for code, line, width, place, centre in zip(
             codes, lines, widths, places + corner, centres + corner, strict=True
         ):
             if np.isnan(centre[0]):
                 continue
-            color = (0.6 * table[code] + 0.4 * parse([pen.ink])[0]) / 255
+            color = pen.ink if roomy else pen.legible(table[code])
             reach = np.array([width / 2 - 0.15 * size, 0.45 * size])
             end = np.clip(place, centre - reach, centre + reach)
             if math.dist(place, end) > 0.5 * size:

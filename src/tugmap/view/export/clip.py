@@ -35,7 +35,7 @@ def write_mp4(subject: Subject, file: IO[bytes], chosen: Chosen) -> None:
     from tugmap.render.sheet import drawing
 
     with drawing(chosen.font), tempfile.TemporaryDirectory(prefix="tugmap-") as folder:
-        film = Film(subject, chosen, width=1280 if subject.board.comparison else 1080, fps=30)
+        film = Film(subject, chosen, width=1280 if subject.board.comparison else 900, fps=30)
         _encode(film, [*_BT709, *_H264], Path(folder, "clip.mp4"), file)
 
 
@@ -109,7 +109,8 @@ class Film:
             return " · ".join(scores or settings_text(panel))
         if sweep:
             said = settings_text(panel, [sweep[0]])
-            return " · ".join(sorted(said, key=lambda text: not text.startswith(sweep[0])))
+            said.sort(key=lambda text: not text.startswith(sweep[0]))
+            return " · ".join([f"step {run.iteration:,}", *said])
         phase = "finished" if last and run.status.finished else phase_at(run)
         main = [name for name in run.dials if RULES[name].dial][: not self._comparison]
         # A phase such as "early exaggeration" has a setting of its own, which overrides the dial.

@@ -5,6 +5,7 @@ root-mean-square radius of 1. What is left of their motion is the change of shap
 """
 
 import math
+from collections import Counter, deque
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,12 +13,13 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from tugmap.render.placement import Box, Placement, place, sample_rows
 from tugmap.run.run import Run
-from tugmap.runtime.arrays import Floats
+from tugmap.runtime.arrays import Floats, Ints
 from tugmap.settings import RULES
 from tugmap.view.board import Board, Panel
+from tugmap.view.export.subject import phase_at
 
 _MOST_STATIONS = 600
-_EVEN_SHARE = 0.25  # of the time, that goes by steps and not by motion
+_EVEN_SHARE = 0.15  # of the time, that goes by steps and not by motion
 _SWEEP_STEPS, _STEPS_A_TURN, _SETTLING_STEPS = 900, 3, 150
 
 
@@ -52,19 +54,24 @@ class Replay:
         firsts = _sweep(board, *sweep) if sweep else [run.timeline.earliest for run in board.runs]
         board.arrange()
         self.stretches = [Stretch(panel, first) for panel, first in zip(board.panels, firsts, strict=True)]
-        self.last = min(_MOST_STATIONS, max(stretch.last - stretch.first for stretch in self.stretches))
+        longest = max(self.stretches, key=lambda stretch: stretch.last - stretch.first)
+        self.last = min(_MOST_STATIONS, longest.last - longest.first)
         self._boxes = np.empty((self.last + 1, len(board.panels), 4))
-        motion, rows, before = np.zeros(self.last + 1), sample_rows(board.dataset.n), None
+        motion, rows = np.zeros(self.last + 1), sample_rows(board.dataset.n)
+        phases: list[str] = []
+        earlier: deque[Floats] = deque(maxlen=2)  # over two stations, a swing to and fro is no motion
         for station in range(self.last + 1):
             poses = [pose(positions) for positions in self.visit(station)]
-            self._boxes[station] = [place(positions).box for positions in poses]
+            self._boxes[station] = [_extent(positions, rows, station in (0, self.last)) for positions in poses]
             samples = np.concatenate([positions[rows] for positions in poses])
-            if before is not None:
+            if earlier:
+                before = earlier[0]
                 appeared = np.isnan(before[:, 0]) & np.isfinite(samples[:, 0])
                 motion[station] = np.nan_to_num(np.hypot(*(samples - before).T)).mean() + appeared.mean()
-            before = samples
+            earlier.append(samples)
+            phases.append(phase_at(longest.now.run))
         # A sweep's dial should move steadily.
-        self._clock = _clock(motion[1:], 0.8 if sweep else _EVEN_SHARE)
+        self._clock = _clock(motion[1:], phases[:-1], 0.8 if sweep else _EVEN_SHARE)
 
     def visit(self, station: int) -> list[Floats]:
         """Take the panels' runs to a station, from 0 to `last`, and return their maps."""
@@ -80,14 +87,16 @@ class Replay:
         cameras = self._cameras(times, steadiness)
         kept: dict[int, list[Floats]] = {}
         for time, boxes in zip(times, cameras, strict=True):
-            below, above = math.floor(time), math.ceil(time)
-            kept = {at: kept.get(at) or [pose(map_) for map_ in self.visit(at)] for at in dict.fromkeys((below, above))}
-            blends = [a + np.float32(time - below) * (b - a) for a, b in zip(kept[below], kept[above], strict=True)]
-            placed = map(place, blends)
+            # An optimiser often swings from step to step; the mean over one station's time does not flicker.
+            blur = min(0.5, time, self.last - time)
+            weights = _between(time - blur) + _between(time + blur)
+            kept = {at: kept.get(at) or [pose(map_) for map_ in self.visit(at)] for at in sorted(weights)}
+            shares = np.array([weights[at] / 2 for at in kept], np.float32)
+            placed = [place(sum(map(np.multiply, shares, poses))) for poses in zip(*kept.values(), strict=True)]
             yield [Placement(p.positions, Box(*box), p.radius) for p, box in zip(placed, boxes.tolist(), strict=True)]
 
     def _cameras(self, times: Floats, steadiness: float) -> Floats:
-        """Each edge moves out early and back in late, so the camera never cuts a point off and never trembles."""
+        """Each edge moves out early and back in late, so the camera keeps the map in sight and never trembles."""
         outwards = self._boxes * (-1, -1, 1, 1)
         needed = np.maximum(outwards[np.floor(times).astype(int)], outwards[np.ceil(times).astype(int)])
         reach = max(1, round(steadiness))
@@ -105,12 +114,32 @@ def pose(positions: Floats) -> Floats:
     return points.astype(np.complex64).view(np.float32).reshape(-1, 2)
 
 
-def _clock(motion: Floats, even_share: float) -> Floats:
+def _between(time: float) -> Counter[int]:
+    """The weights of the two stations around a time. Added up, those of 0 drop out."""
+    below = math.floor(time)
+    return Counter({below: below + 1 - time, below + 1: time - below})  # type: ignore[dict-item]
+
+
+def _extent(positions: Floats, rows: Ints, whole: bool) -> Box:
+    """The map's box; but the camera does not chase the few points that are flung far out while it forms."""
+    box, sample = place(positions).box, positions[rows]
+    sample = sample[np.isfinite(sample[:, 0])]
+    if whole or len(sample) < 200:
+        return box
+    low, high = np.quantile(sample, [0.004, 0.996], axis=0)
+    slack = 0.12 * (high - low).max() or math.inf
+    return Box(*np.maximum(box[:2], low - slack), *np.minimum(box[2:], high + slack))
+
+
+def _clock(motion: Floats, phases: list[str], even_share: float) -> Floats:
     """The share of the clip's time at which each station is reached."""
     if not len(motion):
         return np.zeros(1)
     # Without the root, the first few steps, in which everything moves, would take all the time.
-    weights = gaussian_filter1d(motion, 1.5, mode="nearest") ** 0.8
+    weights = gaussian_filter1d(motion, 1.5, mode="nearest") ** 0.75
+    # A short phase, such as the one in which t-SNE's clusters bloom, would pass in a blink.
+    phase = np.unique(phases, return_inverse=True)[1]
+    weights /= np.maximum(np.bincount(phase, weights), 1e-12)[phase] ** 0.7
     weights = (1 - even_share) * weights / (weights.sum() or 1) + even_share / len(motion)
     return np.concatenate([[0], np.cumsum(weights) / weights.sum()])
 
@@ -127,7 +156,10 @@ def _sweep(board: Board, name: str, values: list[float]) -> list[int]:
 
 
 def _turn_dial(run: Run, name: str, values: list[float]) -> int:
-    run.set(**{name: values[0]}).start().wait()
+    run.set(**{name: values[0]})
+    if not run.status.edited:
+        run.restart()  # a map that has spread out takes far longer to settle at a new value than a fresh one
+    run.start().wait()
     first = run.pause().iteration
     for value in dial_path(name, values, _SWEEP_STEPS // _STEPS_A_TURN):
         run.set(**{name: value}).step(_STEPS_A_TURN)
