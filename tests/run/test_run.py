@@ -258,3 +258,20 @@ print(runs[0].iteration, runs[1].status.running)
     environment = {**os.environ, "NUMBA_THREADING_LAYER": "workqueue"}
     done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True, timeout=300)
     assert (done.returncode, done.stdout.split()) == (0, ["60", "True"])
+
+
+def test_a_killed_run_resumes_from_its_checkpoint(tmp_path):
+    path = tmp_path / "map.tug"
+    script = f"""
+import tugmap as tm
+run = tm.Run(tm.datasets.digits().X, steps=400)
+run.pace = lambda status: 600 * (status.iteration == 300)
+tm.embed(run, checkpoint={str(path)!r}, checkpoint_seconds=0)
+"""
+    with subprocess.Popen([sys.executable, "-c", script]) as child:
+        until(lambda: path.exists() and tm.load(path).iteration > 0)
+        child.kill()
+    with pytest.raises(FileExistsError, match="resume it with"):
+        tm.embed(X, checkpoint=path)
+    assert 0 < tm.load(path).iteration < 400
+    assert_array_equal(tm.embed(tm.load(path), checkpoint=path), tm.embed(X, steps=400))

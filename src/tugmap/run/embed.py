@@ -1,5 +1,8 @@
 """A map with no view."""
 
+import time
+from os import PathLike
+from pathlib import Path
 from typing import Any, Unpack
 
 from tugmap.run.run import Run
@@ -7,26 +10,58 @@ from tugmap.runtime.arrays import Floats
 from tugmap.settings import Settings
 
 _QUIET_SECONDS = 0.5  # a run shorter than this shows no bar
+_POLL_SECONDS = 0.1
 
 
-def embed(X: Any, *, progress: bool = True, **settings: Unpack[Settings]) -> Floats:
-    """The finished map of X: (n, 2) float32, in input order. `progress=False` hides the progress bar."""
-    return finish(Run(X, **settings), progress).positions
+def embed(
+    X: Any,
+    *,
+    progress: bool = True,
+    checkpoint: str | PathLike[str] | None = None,
+    checkpoint_seconds: float = 300,
+    **settings: Unpack[Settings],
+) -> Floats:
+    """The finished map of X: (n, 2) float32, in input order. `progress=False` hides the progress bar.
+
+    With a `checkpoint` path, the run is saved there every `checkpoint_seconds`. X may be a Run, so
+    `embed(load(path), checkpoint=path)` resumes one that was killed.
+    """
+    if isinstance(X, Run) and settings:
+        raise ValueError(f"A Run has its settings already, so {', '.join(settings)} cannot be given. Use run.set.")
+    if checkpoint is not None:
+        checkpoint = Path(checkpoint).expanduser()
+        if not checkpoint.parent.is_dir():
+            raise FileNotFoundError(f"There is no folder {checkpoint.parent} to save checkpoints in.")
+        if checkpoint.exists() and not isinstance(X, Run):
+            path = repr(str(checkpoint))
+            raise FileExistsError(
+                f"{path} exists. Remove it, or resume it with embed(load({path}), checkpoint={path})."
+            )
+    return finish(X if isinstance(X, Run) else Run(X, **settings), progress, checkpoint, checkpoint_seconds).positions
 
 
-def finish(run: Run, progress: bool) -> Run:
-    """Run to the end, showing the phase and its progress."""
-    if not progress:
-        return run.start().wait()
-    from tqdm.auto import tqdm
-
-    layout = "{desc:<20} {percentage:3.0f}% {bar} {elapsed}"
-    with tqdm(total=1.0, bar_format=layout, delay=_QUIET_SECONDS, leave=False, miniters=0) as bar:
-        try:
-            run.start()
-            while (status := run.wait(timeout=0.1).status).running:
+def finish(run: Run, progress: bool, checkpoint: Path | None = None, seconds: float = 0) -> Run:
+    """Run to the end, showing the phase and its progress, and saving now and then while the steps go on."""
+    bar, began = None, time.monotonic()
+    saved = began
+    try:
+        run.start()
+        while (status := run.wait(_POLL_SECONDS).status).running:
+            if progress and time.monotonic() - began > _QUIET_SECONDS:
+                bar = _bar() if bar is None else bar
                 bar.set_description_str(status.phase, refresh=False)
                 bar.update(status.progress - bar.n)
-        finally:
-            run.pause()
+            if checkpoint and status.ready and time.monotonic() - saved > seconds:
+                run.save(checkpoint)
+                saved = time.monotonic()
+    finally:
+        run.pause()
+        if bar is not None:
+            bar.close()
     return run.wait()
+
+
+def _bar() -> Any:
+    from tqdm.auto import tqdm
+
+    return tqdm(total=1.0, bar_format="{desc:<20} {percentage:3.0f}% {bar} {elapsed}", leave=False, miniters=0)
