@@ -1,11 +1,10 @@
 """Find room on a still map for each cluster's name."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from tugmap.render.coloring import FIRST_CODE, Coloring
-from tugmap.render.placement import Placement
 from tugmap.runtime.arrays import Array, Floats
 
 _FARTHEST = 6  # from its cluster, in heights of a name
@@ -14,18 +13,20 @@ _SPARED = 0.15  # of a cluster's area
 _INK_COST, _ANCHOR_COST, _CROSSING_COST = 9.0, 6.0, 4.0
 
 
-def anchors(coloring: Coloring, placement: Placement) -> dict[int, Floats]:
-    """A point in the densest part of each category, by colour code, the largest category first."""
-    shown = np.flatnonzero(np.isfinite(placement.positions[:, 0]) & (coloring.codes >= FIRST_CODE))
-    rows = shown[np.argsort(coloring.codes[shown], kind="stable")]
-    codes, starts, counts = np.unique(coloring.codes[rows], return_index=True, return_counts=True)
-    found = {}
-    for index in np.argsort(-counts, kind="stable"):
-        members = rows[starts[index] : starts[index] + counts[index] : 1 + counts[index] // 200]
-        points = placement.positions[members].astype(np.float64)
-        apart = np.hypot(*(points[:, None] - points).T)
-        found[int(codes[index])] = points[np.sort(apart, axis=1)[:, : 1 + len(points) * 2 // 3].sum(axis=1).argmin()]
-    return found
+class Tag(NamedTuple):
+    """A name, the row that it sits on, the share of all rows that it stands for, and their colour if they have one."""
+
+    text: str
+    row: int
+    share: float
+    code: int | None
+
+
+class Lettering(NamedTuple):
+    """The names of one map, the most important first, out of `wanted` in all."""
+
+    tags: list[Tag]
+    wanted: int
 
 
 def find_room(anchors: Floats, shares: Floats, widths: Floats, height: float, ink: Floats) -> Floats:

@@ -11,18 +11,18 @@ from PIL import Image
 
 from tugmap.render.coloring import Coloring
 from tugmap.render.key import Key
-from tugmap.render.lettering import anchors, find_room
+from tugmap.render.lettering import Lettering, find_room
 from tugmap.render.palette import Theme
 from tugmap.render.pen import Pen, drawing
-from tugmap.render.placement import Box, Placement
-from tugmap.runtime.arrays import Array
+from tugmap.render.placement import Box
+from tugmap.runtime.arrays import Array, Floats
 
 __all__ = ["Design", "Heading", "Sheet", "drawing"]
 
 _LINE = 1.45  # in font sizes
 _KEY_SHARE = 0.3  # of the width
 _MOST_LISTED = 30  # in the legend of a single map; more colours than this cannot be told apart
-_MOST_NAMES, _MANY_NAMES, _FEW_LETTERS = 300, 40, 40
+_MANY_NAMES, _FEW_LETTERS = 40, 40
 _CELLS_A_NAME = 4  # the height of a name on the grid that names are placed on
 
 
@@ -60,7 +60,10 @@ class Frame(NamedTuple):
 
 
 class Sheet:
-    """Lays the page out for maps with these `boxes`, and draws all but the maps. Use it within `drawing()`."""
+    """Lays the page out for maps with these `boxes`, and draws all but the maps. Use it within `drawing()`.
+
+    `names_colors` says whether the colours should be named on the maps.
+    """
 
     def __init__(self, design: Design, coloring: Coloring, headings: Sequence[Heading], boxes: Sequence[Box]) -> None:
         self._design, self._coloring = design, coloring
@@ -106,45 +109,40 @@ class Sheet:
         """Put an RGBA picture of a map in its frame."""
         self._pen.image(points, *frame[:4])
 
-    def name(self, frame: Frame, placement: Placement, window: Box, points: Array) -> list[Artist]:
-        """Write the clusters' names on a map whose picture is `points`, if the page has names."""
-        if not self._named:
+    def name(self, frame: Frame, names: Lettering, positions: Floats, window: Box, points: Array) -> list[Artist]:
+        """Write names on a map whose picture is `points`, and say how many found no room."""
+        pen, table, (tags, wanted) = self._pen, self._coloring.tables[self._design.theme], names
+        if not tags:
             return []
-        pen, table = self._pen, self._coloring.tables[self._design.theme]
-        found = anchors(self._coloring, placement)
-        entries = {entry.code: entry for entry in self._coloring.entries}
-        codes, places = list(found)[:_MOST_NAMES], np.reshape(list(found.values())[:_MOST_NAMES], (-1, 2))
-        roomy = len(self.frames) == 1 and sum(len(entries[code].label) for code in codes) <= _FEW_LETTERS
-        size = self._design.font_size * (0.72 if len(found) > _MANY_NAMES else 1.5 if roomy else 1)
-        bold = len(found) <= _MANY_NAMES
-        lines = [pen.fitted(entries[code].label, size, min(16 * size, frame.width / 2), bold) for code in codes]
+        bold = len(tags) <= _MANY_NAMES
+        roomy = len(self.frames) == 1 and sum(len(tag.text) for tag in tags) <= _FEW_LETTERS
+        size = self._design.font_size * (1.5 if roomy else 1 if bold else 0.72)
+        lines = [pen.fitted(tag.text, size, min(16 * size, frame.width / 2), bold) for tag in tags]
         widths = np.array([pen.measure(line, size, bold) + 0.5 * size for line in lines])
-        places = (places - (window.left, window.top)) * (frame.width / window.width, -frame.height / window.height)
-        shares = np.array([entries[code].points for code in codes]) / len(self._coloring.codes)
-        cell = 1.2 * size / _CELLS_A_NAME
+        places = (
+            (positions[[tag.row for tag in tags]] - (window.left, window.top)) * (1, -1) * frame.width / window.width
+        )
+        cell, shares = 1.2 * size / _CELLS_A_NAME, np.array([tag.share for tag in tags])
         grid = math.ceil(frame.width / cell), math.ceil(frame.height / cell)
         ink = np.asarray(Image.fromarray(points[..., 3]).resize(grid, Image.Resampling.BOX)) / 255
-        centres = cell * find_room(places / cell, shares, widths / cell, _CELLS_A_NAME, ink[:-1, :-1] ** 0.5)
-        halo = [Stroke(linewidth=0.36 * size, foreground=pen.ground, alpha=0.9)]
         corner, drawn = np.array(frame[:2]), list[Artist]()
-        for code, line, width, place, centre in zip(
-            codes, lines, widths, places + corner, centres + corner, strict=True
-        ):
-            if np.isnan(centre[0]):
-                continue
-            color = pen.ink if roomy else pen.legible(table[code])
-            reach = np.array([width / 2 - 0.15 * size, 0.45 * size])
+        centres = corner + cell * find_room(places / cell, shares, widths / cell, _CELLS_A_NAME, ink[:-1, :-1] ** 0.5)
+        placed = np.flatnonzero(np.isfinite(centres[:, 0]))
+        for index in placed:
+            code, place, centre = tags[index].code, corner + places[index], centres[index]
+            color = pen.ink if roomy or code is None else pen.legible(table[code])
+            reach = np.array([widths[index] / 2 - 0.15 * size, 0.45 * size])
             end = np.clip(place, centre - reach, centre + reach)
             if math.dist(place, end) > 0.5 * size:
                 drawn += pen.axes.plot(*np.transpose([place, end]), color=color, linewidth=size / 20, alpha=0.8)
             # An outlined text is drawn as paths, so the real text goes over it.
-            for effects in (halo, []):
-                drawn.append(pen.write(*centre, line, size, color, bold, ha="center", path_effects=effects))
-        if omitted := len(found) - np.count_nonzero(np.isfinite(centres[:, 0])):
-            note = f"{omitted:,} of {len(found):,} names did not fit"
+            for effects in ([Stroke(linewidth=0.36 * size, foreground=pen.ground, alpha=0.9)], []):
+                drawn.append(pen.write(*centre, lines[index], size, color, bold, ha="center", path_effects=effects))
+        if wanted > len(placed):
+            note, small = f"{wanted - len(placed):,} of {wanted:,} names did not fit", 0.72 * self._design.font_size
             x, y = corner + frame[2:4]
             ground = {"color": pen.ground, "pad": 1}
-            drawn.append(pen.write(x, y - size / 2, note, size, pen.soft, ha="right", bbox=ground))
+            drawn.append(pen.write(x, y - small / 2, note, small, pen.soft, ha="right", bbox=ground))
         return drawn
 
     def save(self, file: IO[bytes], format: str) -> None:
@@ -172,16 +170,16 @@ class Sheet:
 
     def _choose_key(self, height: float, panels: int) -> Key | None:
         design, coloring = self._design, self._coloring
-        self._named = bool(design.names) and coloring.legend == "category"
+        self.names_colors = bool(design.names) and coloring.legend == "category"
         if coloring.legend == "none":
             return None
         key = Key(self._pen, coloring, design.theme, design.font_size, _KEY_SHARE * design.width, height)
         if coloring.legend == "category":
             crowded = not key.whole or (panels == 1 and len(coloring.entries) > _MOST_LISTED)
-            self._named = (crowded or design.legend is False) if design.names is None else bool(design.names)
+            self.names_colors = (crowded or design.legend is False) if design.names is None else bool(design.names)
         if design.legend and design.names is None:
-            self._named = False
-        return key if design.legend or (design.legend is None and not self._named) else None
+            self.names_colors = False
+        return key if design.legend or (design.legend is None and not self.names_colors) else None
 
     def _head(self, heading: Heading, left: float, y: float, width: float) -> None:
         pen, size = self._pen, self._design.font_size

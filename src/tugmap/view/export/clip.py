@@ -1,7 +1,5 @@
 """A clip of the maps forming, or of a dial being turned. Frames go to ffmpeg one by one, so memory stays flat."""
 
-from __future__ import annotations
-
 import itertools
 import shutil
 import subprocess
@@ -14,6 +12,7 @@ from typing import IO
 import numpy as np
 from PIL import Image
 
+from tugmap.render.coloring import FIRST_CODE
 from tugmap.render.placement import Placement, place
 from tugmap.render.raster import Rasterizer
 from tugmap.runtime.arrays import Array
@@ -21,6 +20,7 @@ from tugmap.settings import RULES
 from tugmap.view.export.options import Chosen
 from tugmap.view.export.replay import Replay, Stretch, pose
 from tugmap.view.export.subject import EDITED, Subject, phase_at, scores_text, settings_text
+from tugmap.view.export.tags import lettering, names_by_color
 
 _SECONDS = 10
 _OPENING, _CLOSING = 0.04, 0.14  # the shares of a clip for which the first and the last frame are held
@@ -46,7 +46,8 @@ def write_gif(subject: Subject, file: IO[bytes], chosen: Chosen) -> None:
     with drawing(chosen.font), tempfile.TemporaryDirectory(prefix="tugmap-") as folder:
         film = Film(subject, chosen, width=800 if subject.board.comparison else 560, fps=12.5)
         # ffmpeg's own palette maker would hold every frame in memory.
-        _palette(film.samples(), int(chosen.colors)).save(Path(folder, "palette.png"))
+        exact = subject.board.scene.coloring.tables[subject.ground][FIRST_CODE:]
+        _palette(film.samples(), exact, int(chosen.colors)).save(Path(folder, "palette.png"))
         arguments = ["-i", str(Path(folder, "palette.png")), "-lavfi", "paletteuse=dither=none"]
         _encode(film, arguments, Path(folder, "clip.gif"), file)
 
@@ -63,16 +64,17 @@ class Film:
         self.fps, self._chosen, self._comparison = chosen.fps or fps, chosen, board.comparison
         self._edited = [run.status.edited for run in board.runs]
         self._replay = Replay(board, chosen.sweep)
-        self._final = [place(pose(placement.positions)) for placement in subject.placements]
+        final = [place(pose(placement.positions)) for placement in subject.placements]
         width, height = chosen.size[0] or width, chosen.size[1]
         # At 72 dpi a point is a pixel. H.264 needs even sides.
         font_size = max(10, width / (85 if board.comparison else 54))
         even = 2 * round(width / 2), height and 2 * round(height / 2)
-        title = chosen.title if board.comparison else None
-        design = Design(*even, 72, font_size, subject.ground, chosen.names, chosen.legend, title, board.columns, True)
+        title, names = chosen.title if board.comparison else None, names_by_color(board, chosen)
+        design = Design(*even, 72, font_size, subject.ground, names, chosen.legend, title, board.columns, True)
         titles = [p.title if board.comparison or chosen.title is None else chosen.title for p in board.panels]
         headings = [Heading(t, " " * chosen.caption, EDITED * e) for t, e in zip(titles, self._edited, strict=True)]
-        self._sheet = Sheet(design, board.scene.coloring, headings, [placement.box for placement in self._final])
+        self._sheet = Sheet(design, board.scene.coloring, headings, [placement.box for placement in final])
+        self._names = [lettering(board, panel, chosen, self._sheet.names_colors) for panel in board.panels]
         self._rasterizer = Rasterizer(board.scene, subject.ground, aggregate=False)
         self._ratio = max(1.0, font_size / 13)
         self._backdrop = self._sheet.pixels()
@@ -93,12 +95,12 @@ class Film:
 
     def _draw(self, placements: list[Placement], last: bool) -> Array:
         sheet, picture, names = self._sheet, Image.fromarray(self._backdrop), []
-        for frame, placement in zip(sheet.frames, placements, strict=True):
+        for frame, placement, tags in zip(sheet.frames, placements, self._names, strict=True):
             window = placement.box.widened(frame.width / frame.height)
             points = self._rasterizer.draw(placement, window, *frame.pixels, self._ratio)
             picture.paste(layer := Image.fromarray(points), (round(frame.left), round(frame.top)), layer)
             if last:
-                names += sheet.name(frame, placement, window, points)
+                names += sheet.name(frame, tags, placement.positions, window, points)
         captions = [self._caption(stretch, last) * self._chosen.caption for stretch in self._replay.stretches]
         return sheet.letter(np.asarray(picture), captions, names)
 
@@ -121,15 +123,20 @@ class Film:
         return " · ".join([f"step {run.iteration:,}", f"{phase} {own:g}" if own else phase, *said])
 
 
-def _palette(samples: list[Array], colors: int) -> Image.Image:
-    """The 16 x 16 image of colours that ffmpeg takes. The ground is exact, and the last entry is transparent."""
-    pixels = np.concatenate([sample.reshape(-1, 3) for sample in samples])
-    ground = pixels[0]
-    inked = Image.fromarray(np.vstack([pixels[(pixels != ground).any(axis=1)], ground])[None])
-    found = inked.quantize(colors - 2, Image.Quantize.MAXCOVERAGE, kmeans=1 + inked.width // 200).getpalette()
-    chosen = np.reshape(found or [], (-1, 3))[: colors - 2]
-    table = np.full((256, 4), (*ground, 255), np.uint8)
-    table[1 : 1 + len(chosen), :3], table[-1] = chosen, 0
+def _palette(samples: list[Array], exact: Array, colors: int) -> Image.Image:
+    """The 16 x 16 image of colours that ffmpeg takes; its last entry is transparent.
+
+    The ground is kept exactly, and so are the `exact` colours if they are few. The rest go where these serve worst.
+    """
+    pixels = np.concatenate([sample.reshape(-1, 3)[::3] for sample in samples])
+    kept = np.vstack([pixels[0], exact if len(exact) < colors / 2 else exact[:0]])
+    for color in kept:
+        pixels = pixels[np.abs(pixels - color.astype(np.int16)).max(axis=1) > 600 / colors]
+    spare, pixels = colors - 1 - len(kept), np.vstack([pixels, kept[0]])
+    found = Image.fromarray(pixels[None]).quantize(spare, Image.Quantize.MAXCOVERAGE, kmeans=1 + len(pixels) // 200)
+    chosen = np.vstack([kept, np.reshape(found.getpalette() or [], (-1, 3))[:spare]])
+    table = np.full((256, 4), (*kept[0], 255), np.uint8)
+    table[: len(chosen), :3], table[-1] = chosen, 0
     return Image.fromarray(table.reshape(16, 16, 4))
 
 

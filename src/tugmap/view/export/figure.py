@@ -7,6 +7,7 @@ from tugmap.runtime.memory import ensure_fits
 from tugmap.view.board import Panel
 from tugmap.view.export.options import Chosen
 from tugmap.view.export.subject import EDITED, Subject, scores_text, settings_text
+from tugmap.view.export.tags import lettering, names_by_color
 
 _POINTS_IN_MM = 72 / 25.4
 _NARROW_MM, _WIDE_MM = 120, 180
@@ -29,7 +30,7 @@ def write_figure(subject: Subject, file: IO[bytes], chosen: Chosen) -> None:
         chosen.dpi,
         chosen.font_size,
         subject.ground,
-        chosen.names,
+        names_by_color(board, chosen),
         chosen.legend,
         chosen.title if board.comparison else None,
         board.columns,
@@ -37,11 +38,11 @@ def write_figure(subject: Subject, file: IO[bytes], chosen: Chosen) -> None:
     rasterizer = Rasterizer(board.scene, subject.ground, aggregate=False)
     with drawing(chosen.font):
         sheet = Sheet(design, board.scene.coloring, headings, [placement.box for placement in subject.placements])
-        for frame, placement in zip(sheet.frames, subject.placements, strict=True):
+        for frame, panel, placement in zip(sheet.frames, board.panels, subject.placements, strict=True):
             window = placement.box.widened(frame.width / frame.height)
             points = rasterizer.draw(placement, window, *frame.pixels, chosen.dpi / 96 * 0.7)
             sheet.show(frame, points)
-            sheet.name(frame, placement, window, points)
+            sheet.name(frame, lettering(board, panel, chosen, sheet.names_colors), placement.positions, window, points)
         sheet.save(file, chosen.suffix[1:])
 
 

@@ -12,7 +12,7 @@ from tugmap.settings import RULES
 from tugmap.view.options import checked_theme
 
 _CLIPS = (".gif", ".mp4")
-_RANGES = {"dpi": (50, 2400), "font_size": (3, 40), "seconds": (1, 600), "fps": (1, 60), "colors": (4, 256)}
+_RANGES = {"dpi": (50, 2400), "font_size": (3, 40), "seconds": (1, 600), "fps": (1, 60), "colors": (8, 256)}
 
 
 @dataclass(frozen=True)

@@ -136,7 +136,7 @@ def _clock(motion: Floats, phases: list[str], even_share: float) -> Floats:
     if not len(motion):
         return np.zeros(1)
     # Without the root, the first few steps, in which everything moves, would take all the time.
-    weights = gaussian_filter1d(motion, 1.5, mode="nearest") ** 0.75
+    weights = np.maximum(motion, gaussian_filter1d(motion, 1.5, mode="nearest")) ** 0.75
     # A short phase, such as the one in which t-SNE's clusters bloom, would pass in a blink.
     phase = np.unique(phases, return_inverse=True)[1]
     weights /= np.maximum(np.bincount(phase, weights), 1e-12)[phase] ** 0.7

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
+from tugmap.methods.closed import GIVEN
 from tugmap.render.palette import Theme
 from tugmap.render.placement import Placement
 from tugmap.run.run import Run
@@ -35,7 +36,8 @@ class Subject:
         live = view._board
         panels = [Panel(p.title, p.run.fork(), curve=p.curve, scores=p.scores) for p in live.panels]
         board = Board(panels, comparison=live.comparison, columns=live.columns)
-        board.scene, board.color, board.hover = replace(live.scene), live.color, live.hover
+        board.scene, board.color, board.hover = live.scene, live.color, live.hover
+        board.names, board.labels = live.names, live.labels
         board.arrange()
         return cls(board, chosen.theme or (view.theme if chosen.suffix == ".html" else "light"))
 
@@ -53,7 +55,7 @@ class Subject:
 def settings_text(panel: Panel, always: Collection[str] = ()) -> list[str]:
     """The settings that are not the method's defaults, unless the panel's title has them, and those of `always`."""
     run = panel.run
-    defaults = run.method.default_settings()
+    defaults = run.settings if run.method is GIVEN else run.method.default_settings()
     said = {
         f"{name} {_value(value)}": name
         for name, value in run.settings.items()

@@ -1,0 +1,131 @@
+import math
+import re
+import tracemalloc
+
+import imageio_ffmpeg
+import numpy as np
+import pytest
+from PIL import Image, ImageSequence
+
+import tugmap as tm
+from tugmap.render.pen import Pen
+from tugmap.render.sheet import Sheet
+from tugmap.view.board import Board, Panel
+from tugmap.view.export import clip
+from tugmap.view.export.files import export
+from tugmap.view.export.replay import Replay, dial_path, pose
+
+SHORT = {"seconds": 2, "fps": 10, "size": 400}
+
+
+@pytest.fixture
+def captions(monkeypatch):
+    """Each drawn frame's captions."""
+    seen, letter = [], Sheet.letter
+    monkeypatch.setattr(Sheet, "letter", lambda *given: seen.append(given[2]) or letter(*given))
+    return seen
+
+
+def frames_of(path):
+    if path.suffix == ".gif":
+        frames = [(np.asarray(f.convert("RGB")), f.info["duration"]) for f in ImageSequence.Iterator(Image.open(path))]
+        return np.array([frame for frame, _ in frames]), sum(duration for _, duration in frames) / 1000
+    about, *frames = imageio_ffmpeg.read_frames(str(path))
+    return np.array([np.frombuffer(f, np.uint8).reshape(*about["size"][::-1], 3) for f in frames]), about["duration"]
+
+
+@pytest.mark.parametrize("suffix", [".gif", ".mp4"])
+def test_a_clip_shows_the_run_and_leaves_it_alone(watch, blobs, tmp_path, captions, suffix):
+    view = watch(blobs[0], color=np.array(["#d02020", "#20a020", "#2020d0"])[blobs[1]], init="random", wait=True)
+    before = view.run.status, view.run.timeline, view.run.positions
+    frames, seconds = frames_of(export(view, tmp_path / f"a{suffix}", **SHORT | {"size": (401, 300)}))
+    assert frames.shape == (20, 300, 400, 3)
+    assert seconds == pytest.approx(2, abs=0.05)
+    assert (view.run.status, view.run.timeline) == before[:2]
+    assert np.array_equal(view.run.positions, before[2])
+
+    def spread_of_red(frame):
+        return np.argwhere(frame[..., 0].astype(int) - frame[..., 1] > 70).std(axis=0).max()
+
+    assert spread_of_red(frames[-1]) < 0.6 * spread_of_red(frames[0])
+    assert np.abs(frames[-1].astype(int) - (0x20, 0x20, 0xD0)).max(axis=2).min() < 25
+    assert captions[0] == ["step 0 · early exaggeration 12 · init random"]
+    assert captions[-1] == [f"step {view.run.iteration} · finished · exaggeration 1 · init random"]
+
+
+def test_a_clip_replays_changes_and_marks_an_edit(watch, blobs, tmp_path, captions, monkeypatch):
+    written, write = [], Pen.write
+    monkeypatch.setattr(Pen, "write", lambda *given, **style: written.append(given[3]) or write(*given, **style))
+    view = watch(blobs[0], paused=True, early_steps=10)
+    view.run.step(30).set(dof=math.inf).step(30).pin([0], (3, 3))
+    export(view, tmp_path / "a.mp4", **SHORT)
+    steps = [int(re.match(r"step (\d+)", caption)[1]) for (caption,) in captions]
+    assert steps == sorted(steps)
+    assert (steps[0], steps[-1]) == (0, 60)
+    assert ["dof ∞" in caption for (caption,) in captions] == [step > 30 for step in steps]
+    assert "edited by hand" in written
+
+
+def test_a_sweep_turns_the_dial_of_a_copy(compare, blobs, tmp_path, captions):
+    view = compare(blobs[0], ["pca", "tsne"], wait=True)
+    status = view.runs["t-SNE"].status
+    export(view, tmp_path / "a.mp4", sweep={"exaggeration": (30, 1)}, **SHORT)
+    values = [float(re.search(r"exaggeration ([\d.]+)", caption)[1]) for _, caption in captions]
+    assert values == sorted(values, reverse=True)
+    assert (values[0], values[-1]) == (30, 1)
+    assert len(set(values)) > 10
+    assert view.runs["t-SNE"].status == status
+    assert view.runs["t-SNE"].settings.exaggeration == 1
+
+
+def test_a_dial_moves_on_its_own_scale():
+    assert dial_path("exaggeration", [16, 1, 4], 5) == pytest.approx([16, 4, 1, 2, 4])
+    assert dial_path("tether", [0, 1], 3) == [0, 0.5, 1]
+    assert dial_path("dof", [math.inf, 0.5], 3) == [math.inf, 1, 0.5]
+    assert dial_path("negative_samples", [1, 10], 3) == [1, 3, 10]
+
+
+@pytest.mark.parametrize("method", ["tsne", "umap", "forceatlas2", "pacmap", "fdp-mds"])
+def test_a_replay_runs_from_the_start_to_the_very_map(blobs, method):
+    run = tm.Run(blobs[0], method=method, steps=60)
+    start = run.step(0).snapshot()
+    run.step(60).pin([5], run.positions[6])
+    frames = [placement for (placement,) in Replay(Board([Panel("", run.fork())])).frames(12, 3)]
+    if start.placed is None:
+        assert np.array_equal(frames[0].positions, pose(start.positions))
+    else:
+        assert np.array_equal(np.isfinite(frames[0].positions[:, 0]), start.placed)
+    last, (left, bottom, right, top) = frames[-1].positions, frames[-1].box
+    assert np.array_equal(last, pose(run.positions))
+    assert ((last > (left, bottom)) & (last < (right, top))).all()
+
+
+def test_frames_change_more_evenly_than_steps_and_the_camera_is_steady(blobs):
+    run = tm.Run(blobs[0])
+    by_steps = [pose(run.step(10 * (index > 0)).positions) for index in range(41)]
+    frames = [placement for (placement,) in Replay(Board([Panel("", run)])).frames(41, 6)]
+
+    def greatest_move(maps):
+        return np.linalg.norm(np.diff(maps, axis=0), axis=2).mean(axis=1).max()
+
+    assert greatest_move([frame.positions for frame in frames]) < 0.6 * greatest_move(by_steps)
+    boxes = np.array([frame.box for frame in frames])
+    assert np.abs(np.diff(boxes, n=2, axis=0)).max() < 0.02 * frames[-1].box.width
+
+
+def test_memory_does_not_grow_with_the_length(watch, blobs, tmp_path):
+    view = watch(blobs[0], steps=20, wait=True)
+    peaks = []
+    for seconds in (1, 1, 6):
+        tracemalloc.start()
+        export(view, tmp_path / "a.mp4", **SHORT | {"seconds": seconds})
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[2] < peaks[1] + 5 * 400 * 400 * 3
+
+
+def test_a_failure_of_ffmpeg_is_reported(watch, blobs, tmp_path, monkeypatch):
+    monkeypatch.setattr(clip, "_H264", ["-c:v", "no_such_codec"])
+    with pytest.raises(RuntimeError, match="no_such_codec"):
+        export(watch(blobs[0], steps=20), tmp_path / "a.mp4", **SHORT)
+    assert not list(tmp_path.iterdir())
