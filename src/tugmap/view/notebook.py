@@ -3,6 +3,7 @@
 import math
 import os
 import sys
+import threading
 import time
 from collections.abc import Callable
 from functools import partial
@@ -15,6 +16,7 @@ from tugmap.view.relay import Relay
 
 # The kernel is as good as busy between the queued cells of Run All.
 _GAP_SECONDS = 0.5
+_POLL_SECONDS, _RERUN_POLL_SECONDS = 0.05, 0.5
 # How long a browser may take to show a new view. Voila runs all cells first, and only then starts its page.
 _ARRIVAL_SECONDS, _VOILA_ARRIVAL_SECONDS = 3.0, 15.0
 
@@ -34,6 +36,7 @@ class Notebook:
         self._cell = request.get("metadata", {}).get("cellId")
         self.in_cell = request.get("header", {}).get("msg_type") == "execute_request"
         self._rerun = False
+        self._unfollowed = threading.Event()
         self._hooks: dict[str, Callable[[Any], None]] = {}
         self._stills: list[DisplayHandle] = []
         self.idle_since = time.monotonic() if self.present else -math.inf
@@ -70,6 +73,15 @@ class Notebook:
 
     def follow(self, on_rerun: Callable[[], None], after_cell: Callable[[bool], None]) -> None:
         """Call `on_rerun` when the view's cell starts again, and `after_cell(has it been rerun?)` after every cell."""
+        if (marimo := self._marimo) is not None:
+
+            def await_rerun() -> None:  # marimo tells only its own threads that their cell has gone
+                while not self._unfollowed.wait(_RERUN_POLL_SECONDS):
+                    if marimo.current_thread().should_exit:
+                        on_rerun()
+                        return after_cell(True)
+
+            marimo.Thread(target=await_rerun, name="tugmap cell", daemon=True).start()
         if self._shell is None:
             return
 
@@ -90,6 +102,7 @@ class Notebook:
 
     def unfollow(self) -> None:
         """Stop following cells."""
+        self._unfollowed.set()
         while self._shell is not None and self._hooks:
             self._shell.events.unregister(*self._hooks.popitem())
 
@@ -106,9 +119,16 @@ class Notebook:
             self._relay.post(send)
 
     def keep_delivering(self, busy: Callable[[], bool]) -> None:
-        """Where messages need the cell's thread, lend it to them for as long as `busy()`."""
+        """Spend a cell's wait, for as long as `busy()`, in the way that keeps frames going to this host."""
         if self._relay is not None:
             self._relay.serve(busy)
+        elif self._marimo is not None:  # it has no events to say that a cell is running, and confirms nothing then
+            self.in_cell = True
+            try:
+                while busy():
+                    time.sleep(_POLL_SECONDS)
+            finally:
+                self.in_cell, self.idle_since = False, time.monotonic()
 
     def show(self, widget: object, bundle: dict[str, Any], metadata: dict[str, Any]) -> None:
         """Display a widget, and after it an empty output for its picture.
