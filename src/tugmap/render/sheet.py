@@ -135,9 +135,10 @@ class Sheet:
             end = np.clip(place, centre - reach, centre + reach)
             if math.dist(place, end) > 0.5 * size:
                 drawn += pen.axes.plot(*np.transpose([place, end]), color=color, linewidth=size / 20, alpha=0.8)
+            x, y = centre
             # An outlined text is drawn as paths, so the real text goes over it.
             for effects in ([Stroke(linewidth=0.36 * size, foreground=pen.ground, alpha=0.9)], []):
-                drawn.append(pen.write(*centre, lines[index], size, color, bold, ha="center", path_effects=effects))
+                drawn.append(pen.write(x, y, lines[index], size, color, bold, ha="center", path_effects=effects))
         if wanted > len(placed):
             note, small = f"{wanted - len(placed):,} of {wanted:,} names did not fit", 0.72 * self._design.font_size
             x, y = corner + frame[2:4]

@@ -77,7 +77,7 @@ def _size(size: Any, in_pixels: bool) -> tuple[Any, Any]:
 def _sweep(sweep: Any) -> tuple[str, list[float]] | None:
     if sweep is None:
         return None
-    name, values = next(iter(sweep.items())) if isinstance(sweep, Mapping) and len(sweep) == 1 else (None, None)
+    name, values = next(iter(sweep.items())) if isinstance(sweep, Mapping) and len(sweep) == 1 else (None, ())
     if name is None or np.ndim(values) != 1 or len(values) < 2:
         raise ValueError(
             'sweep takes one dial and two or more values to pass through, as in {"exaggeration": (30, 1)}.'

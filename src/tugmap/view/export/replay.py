@@ -7,6 +7,7 @@ root-mean-square radius of 1. What is left of their motion is the change of shap
 import math
 from collections import Counter, deque
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
@@ -117,7 +118,7 @@ def pose(positions: Floats) -> Floats:
 def _between(time: float) -> Counter[int]:
     """The weights of the two stations around a time. Added up, those of 0 drop out."""
     below = math.floor(time)
-    return Counter({below: below + 1 - time, below + 1: time - below})  # type: ignore[dict-item]
+    return Counter({below: below + 1 - time, below + 1: time - below})
 
 
 def _extent(positions: Floats, rows: Ints, whole: bool) -> Box:
@@ -156,13 +157,14 @@ def _sweep(board: Board, name: str, values: list[float]) -> list[int]:
 
 
 def _turn_dial(run: Run, name: str, values: list[float]) -> int:
-    run.set(**{name: values[0]})
+    path: list[Any] = [{name: value} for value in dial_path(name, values, _SWEEP_STEPS // _STEPS_A_TURN)]
+    run.set(**path[0])
     if not run.status.edited:
         run.restart()  # a map that has spread out takes far longer to settle at a new value than a fresh one
     run.start().wait()
     first = run.pause().iteration
-    for value in dial_path(name, values, _SWEEP_STEPS // _STEPS_A_TURN):
-        run.set(**{name: value}).step(_STEPS_A_TURN)
+    for setting in path:
+        run.set(**setting).step(_STEPS_A_TURN)
     run.step(_SETTLING_STEPS)
     return first
 

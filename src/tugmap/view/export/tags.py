@@ -8,7 +8,9 @@ from tugmap.data.field import Field
 from tugmap.render.anchors import Anchor, Anchors
 from tugmap.render.coloring import FIRST_CODE
 from tugmap.render.lettering import Lettering, Tag
-from tugmap.runtime.arrays import Floats
+from tugmap.render.picking import thinned
+from tugmap.render.placement import Placement
+from tugmap.runtime.arrays import Floats, Ints
 from tugmap.view.board import Board, Panel
 from tugmap.view.export.options import Chosen
 
@@ -17,7 +19,9 @@ _MOST_TAGS = 300
 
 def names_by_color(board: Board, chosen: Chosen) -> bool | None:
     """Whether the colours are named on the map; None leaves it to the room. Other names of the view's come first."""
-    return chosen.names if board.names in (None, "auto") or _names_its_colors(board) else False
+    if isinstance(board.names, Field) and _same(board.names, board.color):
+        return chosen.names is not False
+    return chosen.names if board.names in (None, "auto") else False
 
 
 def lettering(board: Board, panel: Panel, chosen: Chosen, by_color: bool) -> Lettering:
@@ -30,23 +34,50 @@ def lettering(board: Board, panel: Panel, chosen: Chosen, by_color: bool) -> Let
         named = board.islands(panel).as_field()
     else:
         named = board.names if isinstance(board.names, Field) else None
-    tags: dict[str, Tag] = {}
-    wanted: set[str] = set()
-    for field in filter(None, (board.dataset.fields.annotated(), named)):
-        colored = (field is named and by_color) or (field is board.names and _names_its_colors(board))
-        categories = field.as_category()
-        wanted.update(categories.levels[level] for level in np.unique(categories.values) if level >= 0)
-        for level, row, size, _ in _anchors(categories, panel.placement.positions):
-            text, code = categories.levels[level], FIRST_CODE + level if colored else None
-            tags.setdefault(text, Tag(text, row, size / board.dataset.n, code))
-    return Lettering(list(tags.values())[:_MOST_TAGS], len(wanted))
+    tags, wanted = [], 0
+    annotated = board.dataset.fields.annotated()
+    # A map that is coloured by its annotations names them once.
+    for field in filter(None, (None if _same(annotated, named) else annotated, named)):
+        found = _of_groups if field.kind == "category" or by_color else _of_points
+        more, count = found(field.as_category(), panel.placement)
+        colored = field is named and _same(field, board.color)
+        tags += [tag if colored else tag._replace(code=None) for tag in more]
+        wanted += count
+    return Lettering(tags[:_MOST_TAGS], wanted)
 
 
-def _names_its_colors(board: Board) -> bool:
-    names, color = board.names, board.color
-    if not (isinstance(names, Field) and color is not None and names.kind == color.kind == "category"):
-        return False
-    return names.levels == color.levels and np.array_equal(names.values, color.values)
+def _of_groups(field: Field, placement: Placement) -> Lettering:
+    positions, tags = placement.positions, []
+    for level, row, size, _ in _anchors(field, positions):
+        middle = _middle(positions, np.flatnonzero(field.values == level), row)
+        tags.append(Tag(field.levels[level], middle, size / len(positions), FIRST_CODE + level))
+    return Lettering(tags, len(np.unique(field.values[field.values >= 0])))
+
+
+def _of_points(field: Field, placement: Placement) -> Lettering:
+    """Where points crowd, only some are named."""
+    rows = np.flatnonzero((field.values >= 0) & np.isfinite(placement.positions[:, 0]))
+    spaced = rows
+    for across in (80, 40, 20, 12):
+        if len(spaced) > _MOST_TAGS / 2:
+            spaced = thinned(placement.positions, rows, max(placement.box.width, placement.box.height) / across)
+    return Lettering([Tag(field.shown(row), row, 0, None) for row in spaced.tolist()], len(rows))
+
+
+def _same(one: Field | None, other: Field | None) -> bool:
+    if one is None or other is None or one is other:
+        return one is other
+    return (
+        one.kind == other.kind == "category" and one.levels == other.levels and np.array_equal(one.values, other.values)
+    )
+
+
+def _middle(positions: Floats, members: Ints, row: int) -> int:
+    """An anchor is chosen from a few rows, for speed. This moves it to the middle of the members around it."""
+    points = positions[members].astype(np.float64)
+    apart = np.hypot(*(points - positions[row]).T)
+    around = points[apart <= 2.5 * np.nanquantile(apart, 1 / 3)]
+    return int(members[np.nanargmin(np.hypot(*(points - around.mean(axis=0)).T))])
 
 
 def _anchors(field: Field, positions: Floats) -> list[Anchor]:
