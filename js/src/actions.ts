@@ -2,12 +2,22 @@
 
 import type { Context, Tool } from "./context";
 import type { Stage } from "./map/stage";
+import type { Source } from "./protocol";
 
 export type Actions = ReturnType<typeof createActions>;
 
 export function createActions(context: Context, stage: Stage) {
   const { source } = context;
+  function dismiss() {
+    context.searching.value = false;
+    source.live?.send({ type: "dismiss" });
+  }
   return {
+    dismiss,
+    search() {
+      context.searching.value = false;
+      context.searching.value = source.live !== undefined;
+    },
     playOrPause() {
       context.played.value = true;
       source.send({ type: source.report.value.panels.some((panel) => panel.running) ? "pause" : "play" });
@@ -20,12 +30,17 @@ export function createActions(context: Context, stage: Stage) {
     zoom: (factor: number) => stage.zoom(factor),
     fit: () => stage.fit(),
     choose(tool: Tool) {
-      context.tool.value = tool;
+      if (offersTool(source, tool)) context.tool.value = tool;
     },
     clear() {
       context.isolated.value = [];
       context.hover.value = null;
       source.send({ type: "deselect" });
+      dismiss();
     },
   };
+}
+
+export function offersTool({ live, setup }: Source, tool: Tool): boolean {
+  return tool !== "tug" || (live !== undefined && setup.panels.some((panel) => panel.iterative));
 }

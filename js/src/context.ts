@@ -2,10 +2,11 @@ import { derived, type Readable, Signal } from "./core/signal";
 import type { RowInfo, Source, Theme, XY } from "./protocol";
 import { followTheme } from "./ui/theme";
 
-export type Tool = "pan" | "lasso" | "box";
+export type Tool = "pan" | "tug" | "lasso" | "box";
 
 export interface Hover {
   row: number;
+  panel: number;
   /** In client coordinates. */
   pointer: XY;
   /** Null until the source has answered, which a busy kernel does not. */
@@ -20,6 +21,11 @@ export interface Context {
   theme: Readable<Theme>;
   tool: Signal<Tool>;
   hover: Signal<Hover | null>;
+  /** The panel that was touched last. */
+  focus: Signal<number>;
+  searching: Signal<boolean>;
+  /** The name that was clicked, until the selection that it stands for arrives. */
+  naming: Signal<string>;
   /** The colour code under the pointer in the legend, and those that were clicked. */
   pointed: Signal<number | null>;
   isolated: Signal<number[]>;
@@ -43,6 +49,9 @@ export function createContext(source: Source, lifetime: AbortSignal): Context {
     theme: followTheme(source.theme, lifetime),
     tool: new Signal<Tool>("pan"),
     hover: new Signal<Hover | null>(null),
+    focus: new Signal(0),
+    searching: new Signal(false),
+    naming: new Signal(""),
     pointed,
     isolated,
     highlight: derived([pointed, isolated], () =>

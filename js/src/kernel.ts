@@ -1,20 +1,21 @@
 /** The Source that a Python kernel feeds, through an anywidget model. */
 
-import type { AnyModel } from "@anywidget/types";
-import { Signal } from "./core/signal";
-import type { Frame, Question, Report, RowInfo, Source } from "./protocol";
+import type { AnyModel, Host } from "@anywidget/types";
+import { derived, type Readable, Signal } from "./core/signal";
+import type { Frame, Report, Source } from "./protocol";
 
 type Message =
   | { type: "update"; report: Report; frames: Frame[]; confirm: boolean }
-  | { type: "answer"; id: string; info: RowInfo | null };
+  | { type: "answer"; id: string; info: object | null };
 
+type Ask = (question: object) => Promise<object | null>;
 type Listen = (event: string, handler: (message: Message, buffers: DataView[]) => void) => void;
 
 /**
  * Moving frames arrive as messages, which are lost if no view is there yet. Resting ones lie in traits, so that a
  * view that opens late, or while the kernel is busy, still finds them. Serial numbers say which is newer.
  */
-export function kernelSource(model: AnyModel, lifetime: AbortSignal): Source {
+export function kernelSource(model: AnyModel, host: Host, lifetime: AbortSignal): Source {
   const listen: Listen = (event, handler) => {
     model.on(event, handler);
     lifetime.addEventListener("abort", () => model.off(event, handler));
@@ -26,6 +27,11 @@ export function kernelSource(model: AnyModel, lifetime: AbortSignal): Source {
       signal.value = model.get(name);
     });
     return signal;
+  }
+
+  function latest<T>(name: string): Readable<T | null> {
+    const stored = trait<{ value?: T }>(name);
+    return derived([stored], () => stored.value.value ?? null);
   }
 
   function newest<T extends { serial: number } | null>(name: string): Signal<T> {
@@ -48,6 +54,14 @@ export function kernelSource(model: AnyModel, lifetime: AbortSignal): Source {
     }
   });
 
+  const lines = new Map<string, Ask>();
+  /** Each type of question has a line of its own, so that a slow answer holds up no other. */
+  function ask<T>(question: { type: string }): Promise<T | null> {
+    const line = lines.get(question.type) ?? questioner(model, listen);
+    lines.set(question.type, line);
+    return line(question) as Promise<T | null>;
+  }
+
   const viewer = uniqueId();
   model.send({ type: "hello", viewer });
   lifetime.addEventListener("abort", () => model.send({ type: "goodbye", viewer }));
@@ -61,7 +75,21 @@ export function kernelSource(model: AnyModel, lifetime: AbortSignal): Source {
     theme: trait("theme"),
     showRepulsion: trait("show_repulsion"),
     send: (command) => model.send(command),
-    ask: questioner(model, listen),
+    ask,
+    live: {
+      nameTags: latest("_name_tags"),
+      thumbnails: latest("_thumbnails"),
+      marks: latest("_marks"),
+      springs: latest("_springs"),
+      stiffness: latest("_stiffness"),
+      timeline: latest("_timeline"),
+      sheet: latest("_sheet"),
+      flight: latest("_flight"),
+      offshoots: latest("_offshoots"),
+      open: async (ref, own) => kernelSource(await host.getModel(ref), host, own),
+      send: (command) => model.send(command),
+      request: (type, fields) => ask({ type, ...fields }),
+    },
     drawn() {
       if (unconfirmed !== null) model.send({ type: "drawn", serial: unconfirmed });
       unconfirmed = null;
@@ -78,8 +106,8 @@ function uniqueId(): string {
 }
 
 /** Keep one question in flight and only the latest waiting, so that a busy kernel finds no queue of stale ones. */
-function questioner(model: AnyModel, listen: Listen): Source["ask"] {
-  type Asked = { id: string; question: Question; resolve: (info: RowInfo | null) => void };
+function questioner(model: AnyModel, listen: Listen): Ask {
+  type Asked = { id: string; question: object; resolve: (info: object | null) => void };
   let inFlight: Asked | null = null;
   let waiting: Asked | null = null;
 
@@ -88,9 +116,9 @@ function questioner(model: AnyModel, listen: Listen): Source["ask"] {
     if (inFlight) model.send({ ...inFlight.question, id: inFlight.id });
   }
 
-  listen("msg:custom", (message) => {
+  listen("msg:custom", (message, [data]) => {
     if (message.type !== "answer" || message.id !== inFlight?.id) return;
-    inFlight.resolve(message.info);
+    inFlight.resolve(data ? { ...message.info, data } : message.info);
     askNext();
   });
 

@@ -1,6 +1,7 @@
 /** Everything that passes between a view and its source. Python decides what is shown; this side draws it. */
 
 import type { Readable } from "./core/signal";
+import type { Live } from "./live";
 
 export type XY = [x: number, y: number];
 export type Box = [left: number, bottom: number, right: number, top: number];
@@ -116,6 +117,8 @@ export interface PanelReport {
   ready: boolean;
   running: boolean;
   finished: boolean;
+  /** Points were dragged or pinned. */
+  edited?: boolean;
   error: string | null;
   curve: [step: number, recall: number][];
   scores: { local: Score; global: Score } | null;
@@ -160,6 +163,9 @@ export interface RowInfo {
   fields: [name: string, value: string][];
   /** Where the row lies in each panel. */
   places: (XY | null)[];
+  /** A data URL. */
+  picture?: string | null;
+  selected?: boolean;
 }
 
 /** Where a view's content comes from: a kernel, or anything else that can answer these calls. */
@@ -176,4 +182,6 @@ export interface Source {
   ask(question: Question): Promise<RowInfo | null>;
   /** Tells the source that the frames so far are on screen. */
   drawn(): void;
+  /** Absent where there is no kernel. */
+  live?: Live;
 }

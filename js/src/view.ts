@@ -5,6 +5,7 @@ import { type Context, createContext } from "./context";
 import { html, onResize } from "./core/dom";
 import { clamp } from "./core/numbers";
 import { effect } from "./core/signal";
+import { adorn } from "./map/adorn";
 import { attachGestures } from "./map/gestures";
 import { attachHover } from "./map/hover";
 import { Stage } from "./map/stage";
@@ -12,11 +13,16 @@ import type { Source } from "./protocol";
 import { panelCard } from "./ui/card";
 import { controls } from "./ui/controls";
 import { recallCurve } from "./ui/curve";
+import { colorPicker } from "./ui/extras";
 import { footer } from "./ui/footer";
 import { attachKeyboard } from "./ui/keyboard";
 import { legend, legendLetters } from "./ui/legend";
+import { offshoots } from "./ui/offshoots";
+import { sidePanel } from "./ui/sheet";
+import { timeline } from "./ui/timeline";
 import { tooltip } from "./ui/tooltip";
 import { tradeoffChart } from "./ui/tradeoff";
+import { selectionVerbs } from "./ui/verbs";
 
 const NARROWEST_PANEL = 235;
 /** The height of the controls and of the notebook's own bars: all should be in sight together. */
@@ -30,6 +36,8 @@ export function mountView(parent: HTMLElement, source: Source, lifetime: AbortSi
   const stage = new Stage(context, grid);
   const actions = createActions(context, stage);
 
+  const { live } = source;
+  if (live) adorn(context, live, stage);
   for (const panel of stage.panels) {
     grid.append(panelCard(context, panel));
     attachGestures(context, stage, panel);
@@ -39,10 +47,11 @@ export function mountView(parent: HTMLElement, source: Source, lifetime: AbortSi
 
   const chart = comparison ? tradeoffChart(context) : recallCurve(context);
   const side = html("div", { class: "tm-side" }, legend(context), chart);
+  const body = html("div", { class: "tm-body" }, grid, side);
   const root = html(
     "div",
     { class: `tugmap ${comparison ? "tm-comparison" : "tm-single"}`, tabindex: 0, role: "group", "aria-label": "Map" },
-    html("div", { class: "tm-body" }, grid, side),
+    body,
     controls(context, actions, stage.following),
     footer(context, actions),
   );
@@ -56,6 +65,12 @@ export function mountView(parent: HTMLElement, source: Source, lifetime: AbortSi
     root.dataset.tool = context.tool.value;
   });
   parent.append(root);
+  if (!live) return;
+  side.prepend(colorPicker(context, live));
+  chart.before(selectionVerbs(context, live));
+  body.append(sidePanel(context, live, actions));
+  if (source.setup.panels.some((panel) => panel.iterative)) body.after(timeline(context, live));
+  parent.append(offshoots(live, lifetime, mountView));
 }
 
 /** Fill the rows evenly, and give the maps a height that suits their width. */

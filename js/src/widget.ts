@@ -12,12 +12,12 @@ function yieldToBox(name: string): string {
   return `.jp-OutputArea:has(.widget-box ${view}) > ${own} { display: none }`;
 }
 
-function render({ model, el }: RenderProps): () => void {
+function render({ model, el, host }: RenderProps): () => void {
   const lifetime = new AbortController();
   el.classList.add("tugmap-widget");
   el.dataset.view = model.get("_name");
   el.append(html("style", {}, yieldToBox(model.get("_name"))));
-  mountView(el, kernelSource(model, lifetime.signal), lifetime.signal);
+  mountView(el, kernelSource(model, host, lifetime.signal), lifetime.signal);
   return () => lifetime.abort();
 }
 

@@ -1,7 +1,7 @@
 import { clamp, mix, mixSize } from "../core/numbers";
 import type { Box, XY } from "../protocol";
 
-const RETURN_MS = 350;
+const FLIGHT_MS = 400;
 const DEEPEST_ZOOM = 5000;
 const WIDEST_ZOOM = 20;
 
@@ -40,33 +40,36 @@ export class Projection {
   }
 }
 
-/** Follows the map until the user moves it, and eases back when asked to fit. */
+/** Follows the map until the user moves it, and eases to wherever it is sent. */
 export class Camera {
-  #held: Projection | null = null;
-  #releasedAt: number | null = null;
+  /** Null to follow the map. A box is fitted to the panel, whatever its size. */
+  #goal: Projection | Box | null = null;
+  #departure: { from: Projection; at: number } | null = null;
 
   get following(): boolean {
-    return this.#held === null || this.#releasedAt !== null;
+    return this.#goal === null;
   }
 
   get easing(): boolean {
-    return this.#releasedAt !== null;
+    return this.#departure !== null;
   }
 
-  /** What is seen at time `now`, where `home` is the projection that fits the map. */
+  /** What will be seen on arrival, where `home` is the projection that fits the map. */
+  destination(home: Projection): Projection {
+    const [goal, { width, height }] = [this.#goal ?? home, home];
+    if (Array.isArray(goal)) return Projection.fitting(goal, width, height);
+    return new Projection(goal.x, goal.y, goal.scale, width, height);
+  }
+
+  /** What is seen at time `now`. */
   project(home: Projection, now: number): Projection {
-    const elapsed = this.#releasedAt === null ? 0 : clamp((now - this.#releasedAt) / RETURN_MS, 0, 1);
-    if (elapsed === 1) this.#held = this.#releasedAt = null;
-    if (!this.#held) return home;
-    const share = 1 - (1 - elapsed) ** 3;
-    const { x, y, scale } = this.#held;
-    return new Projection(
-      mix(x, home.x, share),
-      mix(y, home.y, share),
-      mixSize(scale, home.scale, share),
-      home.width,
-      home.height,
-    );
+    const to = this.destination(home);
+    if (this.#departure && now - this.#departure.at >= FLIGHT_MS) this.#departure = null;
+    if (!this.#departure) return to;
+    const { from, at } = this.#departure;
+    const share = 1 - (1 - Math.max(0, now - at) / FLIGHT_MS) ** 3;
+    const scale = mixSize(from.scale, to.scale, share);
+    return new Projection(mix(from.x, to.x, share), mix(from.y, to.y, share), scale, to.width, to.height);
   }
 
   /** Magnify by `factor`, and carry the place under the screen point `from` to `to`. */
@@ -77,12 +80,13 @@ export class Camera {
     const scale = clamp(seen.scale * factor, least, Math.max(seen.scale, home.scale * DEEPEST_ZOOM));
     const [x, y] = seen.toMap(from);
     const [dx, dy] = new Projection(0, 0, scale, seen.width, seen.height).toMap(to);
-    this.#held = new Projection(x - dx, y - dy, scale, seen.width, seen.height);
-    this.#releasedAt = null;
+    this.#goal = new Projection(x - dx, y - dy, scale, seen.width, seen.height);
+    this.#departure = null;
   }
 
-  release(ease: boolean): void {
-    if (!ease) this.#held = null;
-    this.#releasedAt = this.#held && performance.now();
+  /** Go to a part of the map, or back to following all of it. With no `from`, at once. */
+  fly(to: Box | null, from: Projection | null): void {
+    this.#departure = from && (to || this.#goal) ? { from, at: performance.now() } : null;
+    this.#goal = to;
   }
 }

@@ -1,39 +1,61 @@
-/** Turn drags and scrolls on a panel into camera moves and selections. */
+/** Turn drags and scrolls on a panel into camera moves, selections and tugs. */
 
 import type { Context } from "../context";
 import { clamp } from "../core/numbers";
 import type { SelectMode, XY } from "../protocol";
+import { rowAt } from "./hover";
 import type { Overlay } from "./layer";
+import { nameAt } from "./names";
 import type { Panel } from "./panel";
 import type { Stage } from "./stage";
+import { tugging } from "./tug";
 
 /** Pixels that the pointer must travel before a click becomes a drag. */
 const SLACK = 3;
+/** A click waits this long, in case it is half of a double one. */
+const DOUBLE_CLICK_MS = 220;
 
 /** One press of the pointer, from start to release. */
-interface Drag {
+export interface Drag {
   move(to: XY): void;
-  end(completed: boolean): void;
+  /** With a pointerup, or a pointercancel. */
+  end(event: PointerEvent): void;
 }
 
 export function attachGestures(context: Context, stage: Stage, panel: Panel): void {
   const { element } = panel;
-  let drag: Drag | null = null;
+  let press: { event: PointerEvent; start: XY; drag: Drag | null } | null = null;
+  let moved = false;
+  let clickTimer = 0;
 
   element.addEventListener("pointerdown", (event) => {
-    if (event.button !== 0 || drag) return;
+    if (event.button !== 0 || press) return;
     element.setPointerCapture(event.pointerId);
-    const selects = context.tool.value !== "pan" || event.shiftKey || event.altKey;
+    context.focus.value = panel.index;
     const start = panel.pointer(event);
-    drag = selects ? outlining(context, panel, start, selectMode(event)) : panning(stage, panel, start);
+    // A tug takes hold at once, before the point moves away. The other drags begin when the pointer does.
+    const { live, setup } = context.source;
+    const tugs = live && context.tool.value === "tug" && setup.panels[panel.index].iterative;
+    press = { event, start, drag: tugs ? tugging(context, live, stage, panel, start) : null };
   });
   element.addEventListener("pointermove", (event) => {
-    if (element.hasPointerCapture(event.pointerId)) drag?.move(panel.pointer(event));
+    if (!press || event.pointerId !== press.event.pointerId) return;
+    moved ||= apart(press.start, panel.pointer(event));
+    if (!moved) return;
+    press.drag ??= selects(context, press.event)
+      ? outlining(context, panel, press.start, selectMode(press.event))
+      : panning(stage, panel, press.start);
+    press.drag.move(panel.pointer(event));
   });
-  for (const type of ["pointerup", "pointercancel"]) {
-    element.addEventListener(type, () => {
-      drag?.end(type === "pointerup");
-      drag = null;
+  for (const type of ["pointerup", "pointercancel"] as const) {
+    element.addEventListener(type, (event) => {
+      if (!press || event.pointerId !== press.event.pointerId) return;
+      press.drag?.end(event);
+      if (!moved && type === "pointerup") {
+        clearTimeout(clickTimer);
+        clickTimer = setTimeout(click, DOUBLE_CLICK_MS, context, panel, press.event);
+      }
+      [press, moved] = [null, false];
     });
   }
   // JupyterLab would take a shift-click as selecting a range of cells.
@@ -42,7 +64,10 @@ export function attachGestures(context: Context, stage: Stage, panel: Panel): vo
     event.stopPropagation();
     element.closest<HTMLElement>(".tugmap")?.focus({ preventScroll: true });
   });
-  element.addEventListener("dblclick", () => stage.fit());
+  element.addEventListener("dblclick", () => {
+    clearTimeout(clickTimer);
+    stage.fit();
+  });
   element.addEventListener(
     "wheel",
     (event) => {
@@ -55,6 +80,28 @@ export function attachGestures(context: Context, stage: Stage, panel: Panel): vo
     },
     { passive: false },
   );
+}
+
+/** A click selects a name's rows, reads a point, unpins one with the tug tool, or ends a selection with its tools. */
+async function click(context: Context, panel: Panel, event: PointerEvent): Promise<void> {
+  const { source, tool } = context;
+  const { live } = source;
+  if (selects(context, event)) {
+    if (selectMode(event) === "replace") source.send({ type: "deselect" });
+    return;
+  }
+  if (!live) return;
+  const name = nameAt(live, panel, event);
+  if (name?.select) {
+    context.naming.value = name.text;
+    return live.send({ type: "select_name", panel: panel.index, name: name.select });
+  }
+  const found = await rowAt(context, panel, panel.pointer(event));
+  if (found) live.send({ type: tool.value === "tug" ? "unpin" : "read", panel: panel.index, row: found.row });
+}
+
+function selects({ tool }: Context, { shiftKey, altKey }: PointerEvent): boolean {
+  return tool.value === "lasso" || tool.value === "box" || (tool.value === "pan" && (shiftKey || altKey));
 }
 
 function selectMode(event: PointerEvent): SelectMode {
@@ -74,7 +121,6 @@ function panning(stage: Stage, panel: Panel, start: XY): Drag {
   let last = start;
   return {
     move(to) {
-      if (last === start && !apart(start, to)) return;
       stage.move(shareOf(panel, last), shareOf(panel, to), 1);
       last = to;
     },
@@ -103,11 +149,11 @@ function outlining({ source, tool, hover }: Context, panel: Panel, start: XY, mo
       hover.value = null;
       panel.refresh();
     },
-    end(completed) {
+    end({ type }) {
       panel.overlays.delete(overlay);
       panel.refresh();
       const { projection } = panel;
-      if (!completed || !projection) return;
+      if (type !== "pointerup" || !projection) return;
       source.send({ type: "select", panel: panel.index, outline: outline.map((at) => projection.toMap(at)), mode });
     },
   };

@@ -18,7 +18,7 @@ uniform float radius;
 flat out vec3 color;
 void main() {
   color = rgb;
-  gl_Position = vec4(box.xy + box.zw * mix(from, to, share), to.x > 0.0 ? 0.0 : 2.0, 1.0);
+  gl_Position = vec4(box.xy + box.zw * mix(from, to, share), to.x != 0.0 ? 0.0 : 2.0, 1.0);
   gl_PointSize = 2.0 * radius + 1.0;
 }`;
 

@@ -23,7 +23,7 @@ export function followInk({ source, theme, highlight }: Context): Readable<Ink |
     const table = unpack(tables[theme.value], Uint8Array);
     const colors = new Uint8Array(4 * shown.length);
     for (let row = 0; row < shown.length; row++) {
-      const unselected = bits !== null && !((bits.getUint8(row >> 3) >> (row & 7)) & 1);
+      const unselected = bits !== null && !hasBit(bits, row);
       if (unselected || (bright.size > 0 && !bright.has(shown[row]))) shown[row] = dimmedCode;
       for (let channel = 0; channel < 3; channel++) colors[4 * row + channel] = table[3 * shown[row] + channel];
     }
@@ -35,6 +35,10 @@ export function followInk({ source, theme, highlight }: Context): Readable<Ink |
     }
     return { colors, order };
   });
+}
+
+export function hasBit(bits: DataView, row: number): boolean {
+  return ((bits.getUint8(row >> 3) >> (row & 7)) & 1) === 1;
 }
 
 /** In row order, data sorted by class would hide its first classes under its last. */

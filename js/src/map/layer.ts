@@ -18,6 +18,10 @@ export interface Layer {
 export interface Places {
   locate(row: number): XY | null;
   nearest(at: XY, reach: number): number | null;
+  /** Take rows out of the frames' hands, by one of them, until `letGo`. */
+  hold(rows: number[], by: number): void;
+  carry(to: XY): void;
+  letGo(): void;
 }
 
 /** Something drawn over the points, on a canvas of its own, in CSS pixels. */

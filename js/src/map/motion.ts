@@ -4,6 +4,8 @@ import type { Places } from "./layer";
 
 const SHORTEST_MS = 30;
 const LONGEST_MS = 350;
+/** While points are dragged, the others should be seen to answer at once. */
+const HELD_MS = 60;
 
 /** Coordinates are shares of the box, so a map that grows a thousandfold between two frames still glides. */
 interface Pose {
@@ -21,6 +23,7 @@ export class Motion implements Places {
   #arrivedAt = performance.now();
   #duration = 0;
   #usualGap = 60;
+  #held: { rows: number[]; offsets: XY[]; at: XY } | null = null;
 
   constructor(frame: PointFrame) {
     this.from = this.to = decode(frame);
@@ -35,13 +38,46 @@ export class Motion implements Places {
     this.from = glide ? this.#currentPose(next) : next;
     this.to = next;
     this.#duration = gap < LONGEST_MS ? clamp(1.3 * this.#usualGap, SHORTEST_MS, LONGEST_MS) : LONGEST_MS;
+    if (this.#held) this.#duration = Math.min(this.#duration, HELD_MS);
     this.#arrivedAt = now;
     this.share = glide ? 0 : 1;
   }
 
   advance(now: number): boolean {
     if (this.share < 1) this.share = clamp((now - this.#arrivedAt) / this.#duration, 0, 1);
+    this.#placeHeld();
     return this.share < 1;
+  }
+
+  hold(rows: number[], by: number): void {
+    const at = this.locate(by);
+    if (!at) return;
+    const shown = rows.filter((row) => this.to.shares[2 * row]);
+    const offsets = shown.map((row) => this.locate(row) ?? at).map(([x, y]): XY => [x - at[0], y - at[1]]);
+    this.#held = { rows: shown, offsets, at };
+  }
+
+  carry(to: XY): void {
+    if (this.#held) this.#held.at = to;
+  }
+
+  letGo(): void {
+    this.#held = null;
+  }
+
+  /** Into copies, since the GPU is sent only arrays that it has not seen. */
+  #placeHeld(): void {
+    if (!this.#held) return;
+    const { rows, offsets, at } = this.#held;
+    const [left, bottom, right, top] = this.box;
+    [this.from, this.to] = [this.from, this.to].map((pose) => {
+      const shares = pose.shares.slice();
+      for (const [index, row] of rows.entries()) {
+        shares[2 * row] = (at[0] + offsets[index][0] - left) / (right - left);
+        shares[2 * row + 1] = (at[1] + offsets[index][1] - bottom) / (top - bottom);
+      }
+      return { ...pose, shares };
+    });
   }
 
   get box(): Box {
@@ -68,7 +104,7 @@ export class Motion implements Places {
       const dx = mix(left, right, this.#coordinate(i)) - x;
       const dy = mix(bottom, top, this.#coordinate(i + 1)) - y;
       const squared = dx * dx + dy * dy;
-      if (squared < least && this.to.shares[i] > 0) {
+      if (squared < least && this.to.shares[i] !== 0) {
         least = squared;
         found = i / 2;
       }

@@ -40,7 +40,7 @@ export class Panel {
   get viewport(): Viewport {
     const [width, height] = this.#size;
     const home = this.camera.following ? null : this.#home();
-    return { width, height, window: home && this.camera.project(home, performance.now()).window };
+    return { width, height, window: home && this.camera.destination(home).window };
   }
 
   /** Like `Camera.move`, with screen points as shares of the panel, so that all panels can make the same move. */
@@ -65,7 +65,11 @@ export class Panel {
     this.projection = this.camera.project(home, now);
     if (this.#stale) this.layer?.draw(this.#blank(this.#points), this.projection);
     const marks = this.#blank(this.#marks);
-    for (const overlay of this.overlays) overlay(marks, this.projection);
+    for (const overlay of this.overlays) {
+      marks.save();
+      overlay(marks, this.projection);
+      marks.restore();
+    }
     this.#stale = gliding || this.camera.easing;
     return this.#stale;
   }

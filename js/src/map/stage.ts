@@ -1,7 +1,7 @@
 import type { Context } from "../context";
 import { onResize } from "../core/dom";
 import { derived, effect, Signal } from "../core/signal";
-import type { XY } from "../protocol";
+import type { Box, XY } from "../protocol";
 import { currentGpu } from "./gpu";
 import { followInk } from "./ink";
 import { Panel } from "./panel";
@@ -73,12 +73,22 @@ export class Stage {
     this.move(MIDDLE, MIDDLE, factor);
   }
 
+  /** Keep the cameras where they are, however the maps move. */
+  hold(): void {
+    this.zoom(1);
+  }
+
   fit(): void {
+    this.fly(this.panels.map(() => null));
+  }
+
+  /** Send each camera to a part of its map, or to all of it. */
+  fly(boxes: (Box | null)[]): void {
     for (const panel of this.panels) {
-      panel.camera.release(!this.context.calm);
+      panel.camera.fly(boxes[panel.index], this.context.calm ? null : panel.projection);
       panel.invalidate();
     }
-    this.following.value = true;
+    this.following.value = boxes.every((box) => box === null);
     this.#tellLook();
   }
 
@@ -98,16 +108,18 @@ export class Stage {
     this.#scheduled = requestAnimationFrame(() => {
       this.#scheduled = 0;
       const now = performance.now();
+      const blank = this.panels.filter((panel) => !panel.projection);
       const moving = this.panels.map((panel) => panel.draw(now));
+      if (blank.some((panel) => panel.projection && !panel.camera.following)) this.#tellLook();
       if (this.#showsMotion) this.context.source.drawn();
       if (moving.includes(true)) this.#schedule();
     });
   }
 
-  /** When the kernel draws, it needs to know what is being looked at. */
+  /** A kernel needs to know what is being looked at: for its rasters, and to choose names and thumbnails. */
   #tellLook(): void {
     const { source, theme, highlight } = this.context;
-    if (this.#lookTimer || source.paint.value.renderer === "webgl") return;
+    if (this.#lookTimer || (!source.live && source.paint.value.renderer === "webgl")) return;
     this.#lookTimer = setTimeout(() => {
       this.#lookTimer = 0;
       const viewports = this.panels.map((panel) => panel.viewport);

@@ -7,6 +7,7 @@ import { derived, effect, type Readable } from "../core/signal";
 import type { Panel } from "../map/panel";
 import type { PanelReport, PanelSpec, Source } from "../protocol";
 import { axesPicker } from "./axes";
+import { panelChips } from "./chips";
 
 export function panelCard({ source }: Context, panel: Panel): HTMLElement {
   const { comparison, panels } = source.setup;
@@ -22,9 +23,16 @@ export function panelCard({ source }: Context, panel: Panel): HTMLElement {
     { class: "tm-card" },
     header,
     progress,
-    html("div", { class: "tm-frame" }, panel.element, notice),
+    html(
+      "div",
+      { class: "tm-frame" },
+      panel.element,
+      notice,
+      ...(source.live ? [panelChips(source.live, panel.index)] : []),
+    ),
   );
-  const extras = [repulsion(source, report), axesPicker(source, panel.index, report)];
+  const edited = html("span", { class: "tm-edited", title: "Points were dragged or pinned" }, "edited by hand");
+  const extras = [edited, repulsion(source, report), axesPicker(source, panel.index, report)];
 
   if (comparison) {
     header.prepend(html("span", { class: "tm-badge" }, String(panel.index + 1)));
@@ -38,6 +46,7 @@ export function panelCard({ source }: Context, panel: Panel): HTMLElement {
   effect([report, drawn], () => {
     const { ready, finished, error } = report.value;
     const share = finished ? 1 : report.value.progress;
+    edited.hidden = !report.value.edited;
     card.dataset.state = error ? "failed" : finished ? "finished" : ready ? "ready" : "preparing";
     progress.style.setProperty("--tm-progress", String(share));
     progress.ariaValueNow = String(Math.round(100 * share));

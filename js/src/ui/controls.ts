@@ -1,14 +1,17 @@
 /** The bar under the maps: transport, dials and tools. */
 
-import type { Actions } from "../actions";
+import { type Actions, offersTool } from "../actions";
 import type { Context, Tool } from "../context";
 import { html } from "../core/dom";
 import { derived, effect, type Readable } from "../core/signal";
 import { dress, iconButton } from "./button";
 import { dial } from "./dial";
+import { extraButtons } from "./extras";
+import { attachStiffness } from "./stiffness";
 
 const TOOLS: [Tool, label: string, key: string][] = [
   ["pan", "Pan", "P"],
+  ["tug", "Tug points", "T; Shift on release pins them"],
   ["lasso", "Select with a lasso", "L"],
   ["box", "Select with a box", "B"],
 ];
@@ -20,7 +23,9 @@ export function controls(context: Context, actions: Actions, following: Readable
     bar.append(html("div", { class: "tm-playback" }, transport(context, actions), dial(source, source.setup.speed)));
   }
   if (source.setup.dials.length > 0) {
-    bar.append(html("div", { class: "tm-dials" }, ...source.setup.dials.map((spec) => dial(source, spec))));
+    const dials = html("div", { class: "tm-dials" }, ...source.setup.dials.map((spec) => dial(source, spec)));
+    if (source.live) attachStiffness(source.live, dials);
+    bar.append(dials);
   }
   bar.append(tools(context, actions, following));
   return bar;
@@ -32,16 +37,31 @@ function transport({ source }: Context, actions: Actions): HTMLElement {
   const running = derived([source.report], () => source.report.value.panels.some((panel) => panel.running));
   play.classList.add("tm-primary");
   effect([running], () => dress(play, running.value ? "pause" : "play", running.value ? "Pause" : "Play", "Space"));
-  return html("div", { class: "tm-buttons" }, play, step, iconButton("restart", "Restart", "R", actions.restart));
+  const buttons = html(
+    "div",
+    { class: "tm-buttons" },
+    play,
+    step,
+    iconButton("restart", "Restart", "R", actions.restart),
+  );
+  const { live } = source;
+  if (live) buttons.append(iconButton("fork", "Fork from this step", "", () => live.send({ type: "fork" })));
+  return buttons;
 }
 
-function tools({ tool }: Context, actions: Actions, following: Readable<boolean>): HTMLElement {
-  const buttons = TOOLS.map(([name, label, key]) => {
+function tools({ source, tool }: Context, actions: Actions, following: Readable<boolean>): HTMLElement {
+  const buttons = TOOLS.filter(([name]) => offersTool(source, name)).map(([name, label, key]) => {
     const button = iconButton(name, label, key, () => actions.choose(name));
     effect([tool], () => button.setAttribute("aria-pressed", String(tool.value === name)));
     return button;
   });
   const fit = iconButton("fit", "Fit and follow the map", "0", actions.fit);
   effect([following], () => fit.classList.toggle("tm-inviting", !following.value));
-  return html("div", { class: "tm-buttons tm-tools" }, ...buttons, fit);
+  return html(
+    "div",
+    { class: "tm-buttons tm-tools" },
+    ...buttons,
+    fit,
+    ...(source.live ? extraButtons(source.live, actions) : []),
+  );
 }

@@ -14,6 +14,8 @@ export function attachKeyboard(root: HTMLElement, actions: Actions): void {
     "-": () => actions.zoom(1 / ZOOM),
     "0": actions.fit,
     p: () => actions.choose("pan"),
+    t: () => actions.choose("tug"),
+    "/": actions.search,
     l: () => actions.choose("lasso"),
     b: () => actions.choose("box"),
     Escape: actions.clear,
@@ -27,11 +29,13 @@ export function attachKeyboard(root: HTMLElement, actions: Actions): void {
     event.preventDefault();
     event.stopPropagation();
     action(event);
+    if (event.key === "Escape") root.focus({ preventScroll: true });
   });
 }
 
 function belongsToControl({ target, key, shiftKey }: KeyboardEvent): boolean {
   if (target instanceof HTMLSelectElement) return key !== "Escape";
+  if (target instanceof HTMLInputElement && target.type !== "range") return key !== "Escape";
   if (target instanceof HTMLInputElement) return /^(Arrow|Page|Home|End)/.test(key);
   return target instanceof HTMLButtonElement && (key === " " || (key === "Enter" && !shiftKey));
 }

@@ -1,6 +1,7 @@
-import type { Context, Hover } from "../context";
+import type { Context } from "../context";
 import { html } from "../core/dom";
 import { clamp } from "../core/numbers";
+import type { RowInfo } from "../protocol";
 import { swatch } from "./legend";
 
 const GAP = 16;
@@ -21,16 +22,22 @@ export function tooltip(context: Context, root: HTMLElement): HTMLElement {
   return element;
 }
 
-function described(context: Context, { code, title, fields }: Omit<NonNullable<Hover["info"]>, "row" | "places">) {
+function described(context: Context, info: Omit<RowInfo, "row" | "places">): HTMLElement[] {
+  const title = html("div", { class: "tm-tooltip-title" }, swatch(context, info.code), info.title);
+  return [title, ...picture(info.picture), fieldList(info.fields)];
+}
+
+export function picture(url: RowInfo["picture"]): HTMLElement[] {
+  return url ? [html("img", { class: "tm-picture", src: url, alt: "" })] : [];
+}
+
+export function fieldList(fields: RowInfo["fields"]): HTMLElement {
   const cells = fields.flatMap(([name, value]) =>
     name
       ? [html("span", { class: "tm-name" }, name), html("span", { class: "tm-value" }, value)]
       : [html("span", { class: "tm-value tm-unnamed" }, value)],
   );
-  return [
-    html("div", { class: "tm-tooltip-title" }, swatch(context, code), title),
-    html("div", { class: "tm-fields" }, ...cells),
-  ];
+  return html("div", { class: "tm-fields" }, ...cells);
 }
 
 /** What can be said without the source: the row and its category. */

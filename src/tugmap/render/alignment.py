@@ -22,6 +22,10 @@ class Turn(NamedTuple):
         turned = (points.conj() if self.mirrored else points) * np.complex64(self.rotation)
         return turned.view(np.float32).reshape(-1, 2)
 
+    def undo(self, positions: Floats) -> Floats:
+        """Where turned positions were before."""
+        return (self if self.mirrored else Turn(self.rotation.conjugate())).apply(positions)
+
 
 def best_turn(positions: Floats, reference: Floats, keeping: Turn | None = None) -> Turn:
     """The turn that brings `positions` closest to `reference`, judged on a sample of rows.

@@ -11,13 +11,13 @@ from tugmap.runtime.arrays import Array
 Theme = Literal["light", "dark"]
 Tables = dict[Theme, Array]
 
+INK: dict[Theme, str] = {"light": "#1c2026", "dark": "#f4f4f4"}
 PLAIN: dict[Theme, str] = {"light": "#3567b0", "dark": "#86b3f5"}
 MISSING: dict[Theme, str] = {"light": "#a9aeb6", "dark": "#626973"}
 DIMMED: dict[Theme, str] = {"light": "#d3d7dc", "dark": "#393e46"}
 
 # Okabe and Ito's colours, the faint yellow last. Their black becomes white on a dark ground.
 _OKABE_ITO = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442")
-_EIGHTH: dict[Theme, str] = {"light": "#1c2026", "dark": "#f4f4f4"}
 # In place of the grey among Glasbey's first ten.
 _TENTH: dict[Theme, str] = {"light": "#25346b", "dark": "#c9d0ff"}
 _VIRIDIS = "#440154 #482475 #414487 #355f8d #2a788e #21918c #22a884 #44bf70 #7ad151 #bddf26 #fde725"
@@ -34,7 +34,7 @@ def distinct(count: int) -> Tables:
     """Colours for categories: Okabe-Ito up to 8, then Glasbey's, which repeat after about 240."""
     if count <= len(_OKABE_ITO) + 1:
         hues = _legible(parse(_OKABE_ITO))
-        return {theme: np.vstack([hues[theme], parse([_EIGHTH[theme]])])[:count] for theme in hues}
+        return {theme: np.vstack([hues[theme], parse([INK[theme]])])[:count] for theme in hues}
     return {theme: table[np.arange(count) % len(table)] for theme, table in _glasbey().items()}
 
 

@@ -1,8 +1,11 @@
 """Which points a pointer means."""
 
+import math
+
 import numpy as np
 
-from tugmap.runtime.arrays import Array, Floats
+from tugmap.render.placement import Box
+from tugmap.runtime.arrays import Array, Floats, Ints
 from tugmap.runtime.compiled import kernel
 
 _BANDS = 256
@@ -27,6 +30,23 @@ def rows_inside(positions: Floats, outline: Floats) -> Array:
     band, edge = np.nonzero((lowest <= bands) & (bands <= highest))
     _cross(positions, edges[edge], np.searchsorted(band, np.arange(_BANDS + 2)), bottom, per_unit, inside)
     return inside
+
+
+def rows_within(positions: Floats, window: Box) -> Ints:
+    """The rows in a rectangle."""
+    x, y = positions.T
+    return np.flatnonzero((x >= window.left) & (x <= window.right) & (y >= window.bottom) & (y <= window.top))
+
+
+def thinned(positions: Floats, rows: Ints, spacing: float) -> Ints:
+    """The first of `rows` in each square of about this side. The squares are fixed to the map, so a pan keeps them."""
+    if not len(rows):
+        return rows
+    cells = np.floor(positions[rows].T / np.float64(2.0 ** round(math.log2(spacing))))
+    column, line = (cells - cells.min(axis=1, keepdims=True)).astype(np.intp)
+    first = np.full((column.max() + 1) * (line.max() + 1), len(positions))
+    np.minimum.at(first, column * (line.max() + 1) + line, rows)
+    return np.sort(first[first < len(positions)])
 
 
 @kernel

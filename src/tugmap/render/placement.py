@@ -11,6 +11,7 @@ from tugmap.runtime.arrays import Floats, Ints
 
 _MARGIN = 0.035
 _SAMPLE = 2048
+_CLOSEST = 0.2  # the share of a map that is in sight after a flight to one point
 
 
 class Box(NamedTuple):
@@ -59,6 +60,17 @@ def place(positions: Floats) -> Placement:
     margin = _MARGIN * (max(right - left, top - bottom) or max(1.0, abs(left), abs(bottom)))
     box = Box(left - margin, bottom - margin, right + margin, top + margin)
     return Placement(positions, box, _radius(positions, box))
+
+
+def around(placement: Placement, rows: Ints) -> Box | None:
+    """A box in which to look at some rows, with some of their surroundings; None if none is shown."""
+    axes = np.ascontiguousarray(placement.positions[rows].T)
+    if np.isnan(axes).all():
+        return None
+    low, high = np.nanmin(axes, axis=1).astype(float), np.nanmax(axes, axis=1).astype(float)
+    least = _CLOSEST * max(placement.box.width, placement.box.height)
+    (x, y), (dx, dy) = ((low + high) / 2).tolist(), (np.maximum(least, 1.2 * (high - low)) / 2).tolist()
+    return Box(x - dx, y - dy, x + dx, y + dy)
 
 
 @lru_cache(maxsize=8)

@@ -37,9 +37,9 @@ class Scene:
         """In CSS pixels."""
         return 5.0 if self.n < 500 else 4.0
 
-    def shown_codes(self, highlight: Sequence[int] = ()) -> Array:
+    def shown_codes(self, highlight: Sequence[int] = (), rows: Array | slice = slice(None)) -> Array:
         """Each point's colour code, dimmed unless it is selected and among the `highlight` codes, if there are any."""
-        codes = self.coloring.codes
+        codes = self.coloring.codes[rows]
         if highlight:
             codes = np.where(np.isin(codes, highlight, kind="table"), codes, DIMMED_CODE)
-        return codes if self.selected is None else np.where(self.selected, codes, DIMMED_CODE)
+        return codes if self.selected is None else np.where(self.selected[rows], codes, DIMMED_CODE)

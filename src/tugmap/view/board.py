@@ -2,17 +2,24 @@
 
 import threading
 from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Any
 
 import numpy as np
 
+from tugmap.analysis.islands import Islands, islands
 from tugmap.data.field import Field
+from tugmap.data.texts import TextEncoder
+from tugmap.data.wording import unknown
 from tugmap.render.alignment import Turn, best_turn
 from tugmap.render.coloring import plain_coloring
+from tugmap.render.pictures import Pictures
 from tugmap.render.placement import Placement, place
 from tugmap.render.scene import Scene
 from tugmap.run.reports import Snapshot
 from tugmap.run.run import Run
 from tugmap.runtime.arrays import Floats
+from tugmap.runtime.job import Job
 
 
 @dataclass(eq=False)
@@ -27,6 +34,13 @@ class Panel:
     turn: Turn = field(default_factory=Turn)
     curve: list[tuple[int, float]] = field(default_factory=list)  # recall by step
     scores: dict[str, float] = field(default_factory=dict)
+    newcomers: tuple[Any, int, Floats] | None = None  # rows as given, the revision that they were placed in, and where
+    islands: tuple[object, Islands] | None = None  # with what they depend on
+
+    def spot(self, row: int) -> list[Any]:
+        """A row with its place, or None for that if it is hidden. A browser that has the points finds it by the row."""
+        place = None if self.placement is None else self.placement.positions[row]
+        return [row, place.tolist() if place is not None and np.isfinite(place).all() else None]
 
 
 class Board:
@@ -39,12 +53,37 @@ class Board:
         self.scene = Scene(plain_coloring(self.dataset.n))
         self.color: Field | None = None  # what the scene is coloured by
         self.hover: dict[str, Field] | None = None  # by label; None for the data's own choice
+        self.labels: Field | None = None  # the data's categories that it was coloured by last
+        self.names: Field | str | None = None  # what is written on the maps
+        self.pictures: Pictures | None = None
+        self.springs = False
+        self.held: Panel | None = None  # in which points are being dragged
         self._arranging = threading.Lock()
 
     @property
     def running(self) -> bool:
         """Whether any run is at work in the background."""
         return any(run.status.running for run in self.runs)
+
+    @property
+    def island_labels(self) -> Field | None:
+        """What names islands. Texts have their own words."""
+        return None if isinstance(self.dataset.encoder, TextEncoder) else self.labels
+
+    def panel(self, title: str | None) -> Panel:
+        """The panel of this title, or the first."""
+        for panel in self.panels:
+            if title in (None, panel.title):
+                return panel
+        raise unknown("panel", str(title), [panel.title for panel in self.panels])
+
+    def islands(self, panel: Panel, job: Job | None = None) -> Islands:
+        """A panel's islands as they are now."""
+        labels, known = self.island_labels, panel.islands
+        key = panel.run.status.revision, self.dataset.fields.annotations.revision, labels
+        if known is None or known[0] != key:
+            known = panel.islands = key, islands(panel.run, labels=labels, job=job)
+        return known[1]
 
     def arrange(self) -> None:
         """Bring the panels' placements up to date. One that has not changed stays the same object."""
@@ -59,6 +98,8 @@ class Board:
                 positions = _shown(panel.snapshot)
                 if reference is None:
                     reference, turn = positions, Turn()
+                elif panel is self.held:
+                    turn = panel.turn  # or the map would turn away under the pointer
                 else:
                     turn = best_turn(positions, reference, panel.turn if moving and before else None)
                 if panel.snapshot is not before or turn != panel.turn:
@@ -83,6 +124,16 @@ class Board:
                 run.start(steps=steps)
             elif run.status.ready:
                 run.rewind(max(run.timeline.earliest, run.iteration + steps))
+
+    def rewind(self, step: int) -> None:
+        """Pause, and go to a step, or as near to it as each run has been."""
+        if not isinstance(step, Integral) or step < 0:
+            raise ValueError(f"A step is a whole number of 0 or more, not {step!r}.")
+        self.pause()
+        for run in self.runs:
+            if run.method.iterative and run.status.ready:
+                past = run.timeline
+                run.rewind(min(max(int(step), past.earliest), past.furthest))
 
     def restart(self) -> None:
         """Go back to step 0. Runs that were paused half way stay paused."""

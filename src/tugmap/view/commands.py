@@ -1,4 +1,4 @@
-"""What the kernel does with each message from the browser. js/src/protocol.ts declares them."""
+"""What the kernel does with each message from the browser. js/src/protocol.ts and live.ts declare them."""
 
 from __future__ import annotations
 
@@ -8,40 +8,50 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from tugmap.render.palette import Theme
-from tugmap.render.picking import nearest_row, rows_inside
+from tugmap.render.picking import rows_inside
 from tugmap.render.placement import Box
+from tugmap.view import offshoots
 from tugmap.view.board import Board
+from tugmap.view.desk import Desk
 from tugmap.view.frames import Look, Message, Viewport
-from tugmap.view.hover import describe
+from tugmap.view.hand import Hand
+from tugmap.view.menus import Menus
 from tugmap.view.presenter import Presenter
+from tugmap.view.questions import Questions
+from tugmap.view.sheets import sheet
 
 if TYPE_CHECKING:
     from tugmap.view.widget import View
-
-# These say nothing new about the maps, so they neither wake the chores nor clear an error.
-_QUIET = {"drawn", "describe", "pick"}
 
 
 class Commands:
     """One method for each type of message, taking the message's other fields."""
 
-    def __init__(self, view: View, board: Board, presenter: Presenter) -> None:
-        self._view, self._board, self._presenter = view, board, presenter
+    def __init__(self, view: View, board: Board, presenter: Presenter, desk: Desk) -> None:
+        self._view, self._board, self._presenter, self._desk = view, board, presenter, desk
+        self._hand, self._menus = Hand(board), Menus(view, board)
+        self._questions = Questions(view, board, presenter, self._hand, self._menus)
 
     def handle(self, message: Message) -> None:
         """Carry out a message. What goes wrong is shown in the view, since a comm's traceback is shown nowhere."""
         fields = dict(message)
         kind = fields.pop("type")
-        if kind not in _QUIET and kind not in ("hello", "look"):
+        # These say nothing new about the maps, so they neither wake the chores nor clear an error.
+        quiet = kind == "drawn" or "id" in fields
+        if not quiet and kind not in ("hello", "look", "drop"):
             self._presenter.fail(None)
         try:
-            getattr(self, f"_on_{kind}")(**fields)
+            if "id" in fields:
+                self._questions.answer(kind, **fields)
+            else:
+                getattr(self, f"_on_{kind}")(**fields)
         except Exception as error:
             self._presenter.fail(error)
-        if kind not in _QUIET:
+        if not quiet:
             self._presenter.refresh()
 
     def _on_hello(self, viewer: str) -> None:
+        self._hand.drop()  # a page that was reloaded in the middle of a drag never lets go
         self._presenter.audience.join(viewer)
         self._presenter.stream.resend()
 
@@ -62,7 +72,10 @@ class Commands:
         self._presenter.stream.look = Look(seen, ratio, theme, tuple(highlight))
 
     def _on_play(self) -> None:
-        self._board.play()
+        if (scrubbing := self._presenter.errands["timeline"]).busy:
+            scrubbing.append(lambda _job: self._board.play())
+        else:
+            self._board.play()
 
     def _on_pause(self) -> None:
         self._board.pause()
@@ -93,13 +106,62 @@ class Commands:
         else:
             self._view.selection = before | inside if mode == "add" else before & ~inside
 
-    def _on_describe(self, id: str, row: int | None) -> None:
-        info: Any = None
-        try:
-            info = None if row is None else describe(self._board, row)
-        finally:  # the browser asks nothing more until it has an answer
-            self._view.send({"type": "answer", "id": id, "info": info})
+    def _on_select_name(self, panel: int, name: tuple[str, int]) -> None:
+        self._view.selection = self._presenter.adornments.namers[panel].rows(*name)
 
-    def _on_pick(self, id: str, panel: int, at: tuple[float, float], reach: float) -> None:
-        placement = self._board.panels[panel].placement
-        self._on_describe(id, None if placement is None else nearest_row(placement.positions, *at, reach))
+    def _on_rewind(self, step: int) -> None:
+        self._presenter.errands["timeline"].submit(lambda job: job.cancelled or self._board.rewind(step))
+
+    def _on_fork(self) -> None:
+        self._presenter.errands["timeline"].append(
+            lambda _job: self._view._adopt(offshoots.forked(self._view, self._board), paused=True)
+        )
+
+    def _on_drop(self, to: tuple[float, float] | None, pin: bool) -> None:
+        try:
+            if to is not None:
+                self._hand.move(to)
+        finally:
+            self._hand.drop(pin)
+
+    def _on_pin(self, panel: int) -> None:
+        self._board.runs[panel].pin(np.setdiff1d(self._view.selection, self._board.runs[panel].parked))
+
+    def _on_unpin(self, panel: int, row: int | None) -> None:
+        self._board.runs[panel].unpin(row)
+
+    def _on_unplace(self, panel: int) -> None:
+        self._board.panels[panel].newcomers = None
+
+    def _on_choose(self, menu: Literal["color", "names"], value: Any) -> None:
+        self._menus.choose(menu, value)
+
+    def _on_find(self, query: str) -> None:
+        self._desk.later(lambda job: self._desk.find(query, job))
+
+    def _on_read(self, panel: int, row: int) -> None:
+        self._desk.later(lambda job: self._desk.read(self._board.panels[panel], row, job))
+
+    def _on_check(self, panel: int) -> None:
+        rows, meanwhile = self._view.selection, sheet("Check", ["Mapping noise, and the data from other starts…"])
+        self._desk.later(lambda job: self._desk.check(self._board.panels[panel], rows, job), meanwhile)
+
+    def _on_explain(self, panel: int) -> None:
+        rows, meanwhile = self._view.selection, sheet("Explain", ["Comparing…"])
+        self._desk.later(lambda job: self._desk.explain(self._board.panels[panel], rows, job), meanwhile)
+
+    def _on_annotate(self, name: str) -> None:
+        rows = self._view.selection
+        self._presenter.errands["annotate"].append(lambda _job: self._desk.annotate(rows, name.strip() or None))
+
+    def _on_remap(self, panel: int) -> None:
+        view, board, rows = self._view, self._board, self._view.selection
+        self._presenter.errands["remap"].append(
+            lambda _job: view._adopt(offshoots.remapped(view, board, board.panels[panel], rows))
+        )
+
+    def _on_dismiss(self) -> None:
+        self._desk.dismiss()
+
+    def _on_close_offshoot(self, ref: str) -> None:
+        self._view._disown(ref)

@@ -48,7 +48,7 @@ def compare(
     if count > MOST_PANELS:
         raise ValueError(f"A comparison has up to {MOST_PANELS} panels, and this one would have {count:,}.")
 
-    maker = _RunMaker(X, named_columns(X, chosen.get("color"), chosen.get("hover")))
+    maker = _RunMaker(X, named_columns(X, chosen))
     panels = []
     for (title, entry), values in itertools.product(entries, itertools.product(*swept.values())):
         varied = dict(zip(swept, values, strict=True))

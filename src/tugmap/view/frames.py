@@ -38,6 +38,11 @@ class Look:
     theme: Theme = "light"
     highlight: tuple[int, ...] = ()
 
+    def window(self, panel: int, placement: Placement) -> Box:
+        """The part of a panel's map that is in sight."""
+        width, height, window = self.viewports[panel]
+        return window or placement.box.widened(width / height)
+
 
 class PointEncoder:
     """Sends positions, for WebGL to draw: four bytes a point while they move, and full precision at rest."""
@@ -81,10 +86,10 @@ class RasterEncoder:
         key = (scene, look.theme, look.highlight)
         if self._colors is None or self._colors[0] != key:
             self._colors = key, Rasterizer(scene, look.theme, look.highlight, aggregate=True)
-        width, height, window = look.viewports[panel]
+        width, height, _ = look.viewports[panel]
         area = sum(viewport.width * viewport.height for viewport in look.viewports)
         ratio = min(look.ratio, math.sqrt(_MOST_PIXELS[resting] / area))
-        window = window or placement.box.widened(width / height)
+        window = look.window(panel, placement)
         size = max(1, round(width * ratio)), max(1, round(height * ratio))
         pixels = self._colors[1].draw(placement, window, *size, ratio)
         return {"format": "png", "window": list(window), "data": to_png(Image.fromarray(pixels), effort=1)}

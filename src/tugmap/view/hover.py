@@ -5,19 +5,23 @@ from typing import Any
 
 import numpy as np
 
+from tugmap.analysis.neighbors import Neighborhood
 from tugmap.data.dataset import Dataset
 from tugmap.data.field import Field, shown
+from tugmap.render.palette import Theme
 from tugmap.view.board import Board
 from tugmap.view.frames import Message
+from tugmap.view.images import image_url
 from tugmap.view.text import cut
 
 _MOST_FIELDS = 12
 
 
-def named_columns(X: Any, color: Any, hover: Any) -> list[str]:
-    """The columns that `color` and `hover` name, which the data's reader must not take for features."""
+def named_columns(X: Any, chosen: Mapping[str, Any]) -> list[str]:
+    """The columns that `color`, `names` and `hover` name, which the data's reader must not take for features."""
     rows = len(X) if isinstance(X, list | tuple) else (getattr(X, "shape", None) or [None])[0]
-    return [str(spec) for spec in (color, *_specs(hover, rows).values()) if isinstance(spec, str | int)]
+    specs = (chosen.get("color"), chosen.get("names"), *_specs(chosen.get("hover"), rows).values())
+    return [str(spec) for spec in specs if isinstance(spec, str | int)]
 
 
 def hover_fields(dataset: Dataset, hover: Any) -> dict[str, Field] | None:
@@ -32,24 +36,56 @@ def hover_fields(dataset: Dataset, hover: Any) -> dict[str, Field] | None:
     return None if hover is None else {label or field.name: field for label, field in fields.items()}
 
 
-def describe(board: Board, row: int) -> Message:
-    """A row's id, fields and places."""
-    dataset, color = board.dataset, board.color
-    if board.hover is None:
-        pairs = list(dataset.fields.row(row).items())
-    else:
-        pairs = [(label, field.shown(row)) for label, field in board.hover.items()]
-    if color is not None and color.kind != "color" and (color.name, color.shown(row)) not in pairs:
-        pairs.append((color.name, color.shown(row)))
-    name = str(row) if dataset.index is None else shown(dataset.index[row])
-    places = [None if panel.placement is None else panel.placement.positions[row] for panel in board.panels]
+def describe(board: Board, row: int, theme: Theme = "light", longest: int = 280) -> Message:
+    """A row's id, fields, image and places."""
+    selected = board.scene.selected
     return {
         "row": row,
         "code": int(board.scene.coloring.codes[row]),
-        "title": f"row {row}" if name == str(row) else cut(name),
-        "fields": [[cut(label, 40), cut(text, 280) or "–"] for label, text in pairs],
-        "places": [place.tolist() if place is not None and np.isfinite(place).all() else None for place in places],
+        "title": _title(board.dataset, row),
+        "fields": [[cut(label, 40), cut(text, longest) or "–"] for label, text in _pairs(board, row)],
+        "places": [panel.spot(row)[1] for panel in board.panels],
+        "picture": picture_of(board, row, theme),
+        "selected": selected is not None and bool(selected[row]),
     }
+
+
+def short_text(board: Board, row: int) -> str:
+    """A row on one line."""
+    texts = [" ".join(text[:400].split()) for _, text in _pairs(board, row) if text]
+    return cut(" · ".join(dict.fromkeys(texts)) or _title(board.dataset, row), 200)
+
+
+def picture_of(board: Board, row: int, theme: Theme) -> str | None:
+    """A row's image as a data URL, if rows have images."""
+    return None if board.pictures is None else image_url(board.pictures.take(np.array([row]))[0], theme)
+
+
+def ties(board: Board, found: Neighborhood, judged: int) -> Message:
+    """Where a row's true neighbours are in every panel; and in panel `judged`, the torn ones and the false ones."""
+    true, false = found.true["row"].tolist(), found.on_map["row"][found.on_map["false"]].tolist()
+    return {
+        "panel": judged,
+        "true": [[panel.spot(row) for row in true] for panel in board.panels],
+        "torn": found.true["torn"].tolist(),
+        "false": [board.panels[judged].spot(row) for row in false],
+    }
+
+
+def _title(dataset: Dataset, row: int) -> str:
+    name = str(row) if dataset.index is None else shown(dataset.index[row])
+    return f"row {row}" if name == str(row) else cut(name)
+
+
+def _pairs(board: Board, row: int) -> list[tuple[str, str]]:
+    if board.hover is None:
+        pairs = list(board.dataset.fields.row(row).items())
+    else:
+        pairs = [(label, field.shown(row)) for label, field in board.hover.items()]
+    for field in (board.names, board.color):
+        if isinstance(field, Field) and field.kind != "color" and (field.name, field.shown(row)) not in pairs:
+            pairs.append((field.name, field.shown(row)))
+    return pairs
 
 
 def _specs(hover: Any, rows: int | None) -> dict[str, Any]:

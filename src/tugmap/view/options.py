@@ -18,9 +18,15 @@ class ViewOptions(TypedDict, total=False):
     """How the maps are shown."""
 
     color: Any
-    """A column's name, or one value for each row: categories, numbers or hex colours."""
+    """A column's name, or one value for each row: categories, numbers or hex colours. Or "recall" and the like."""
     hover: Any
     """What the tooltip shows: a name, a list of names, one value for each row, or a mapping from labels to those."""
+    names: Any
+    """What is written on the map: "auto" for the colour's categories, "islands", a column, n values, or None."""
+    images: Any
+    """The shape of a row as an image, such as (28, 28), or an array of n images. False hides those of signatures."""
+    springs: bool
+    """Draw the shortest springs of a spring method, on up to 2,000 rows."""
     renderer: Renderer
     """By default "webgl" up to 300,000 rows and a million points in all panels, and "datashader" beyond."""
     speed: float

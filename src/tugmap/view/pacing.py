@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -33,9 +34,9 @@ class _Stride:
 class Pacer:
     """Paces runs while an audience watches, and holds back those that get ahead of the others."""
 
-    def __init__(self, runs: list[Run], audience: Audience) -> None:
+    def __init__(self, runs: list[Run], audience: Audience, held: Callable[[], object] = bool) -> None:
         self.speed = 1.0
-        self._audience = audience
+        self._audience, self._held = audience, held  # whether points are being dragged
         # A step after a rest starts with cold caches, so large maps rest less often and for longer.
         self._shortest_wait = min(_FRAME_SECONDS, 1e-6 * runs[0].dataset.n)
         self._strides = [(run, _Stride()) for run in runs if run.method.iterative]
@@ -55,6 +56,8 @@ class Pacer:
             stride.phase, stride.phase_began = status.phase, step
         if status.steps != stride.steps or step < stride.stretch_began:
             stride.steps, stride.stretch_began = status.steps, step
+        if self._held():
+            return self._wait_while_held(stride)
         if self.speed == math.inf or not self._audience.watching:
             return None
         if self._audience.arriving:
@@ -66,6 +69,12 @@ class Pacer:
         stride.due = min(max(stride.due + seconds, now), now + seconds + self._shortest_wait)
         wait = max(stride.due - now, self._lead(stride.share(status)))
         return wait if wait >= self._shortest_wait else None
+
+    def _wait_while_held(self, stride: _Stride) -> float | None:
+        """Only steps that are too quick to see are slowed, or a drag on a small map would log thousands a second."""
+        now = time.monotonic()
+        stride.due = min(max(stride.due + _STEP_SECONDS[0], now), now + _STEP_SECONDS[0])
+        return stride.due - now or None
 
     def _lead(self, share: float) -> float:
         if len(self._strides) == 1:

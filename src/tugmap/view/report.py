@@ -64,6 +64,7 @@ def _panel(panel: Panel) -> Message:
         "ready": status.ready,
         "running": status.running,
         "finished": status.finished,
+        "edited": status.edited,
         "error": explain(status.error),
         "curve": panel.curve,
         "scores": figures or None,

@@ -12,6 +12,7 @@ from tugmap.view.board import Board
 from tugmap.view.frames import Encoder, Look, Message, PointEncoder, Viewport
 
 _SHORTEST_GAP = 1 / 30
+_HELD_GAP, _HELD_CPU_SHARE = 0.008, 0.4  # while points are dragged, quick frames matter more than cheap ones
 _REPORT_EVERY = 0.5  # even unchanged, for a view that opens while the kernel is busy
 _SOCKET_SECONDS = 0.001  # what a message costs on other threads, with its share of a confirmation
 
@@ -86,10 +87,11 @@ class Stream:
         if announcing:
             return 0.0
         if not frames:
-            return 0.05 if self._audience.ready else 0.1
+            return _HELD_GAP if self._board.held else 0.05 if self._audience.ready else 0.1
         # One slow tick, such as the first, which compiles, should not hold up the next.
         cost = time.thread_time() - began_cpu + _SOCKET_SECONDS
-        gap, self._cost = min(cost, self._cost) / self.encoder.cpu_share, cost
+        share = _HELD_CPU_SHARE if self._board.held else self.encoder.cpu_share
+        gap, self._cost = min(cost, self._cost) / share, cost
         gap = max(_SHORTEST_GAP, gap if moving else 0.0, self._audience.rest_after(size))
         return max(0.0, began + gap - time.monotonic())
 

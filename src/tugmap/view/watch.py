@@ -19,10 +19,12 @@ def watch(X: Any, *, layout: Any = None, **keywords: Unpack[Keywords]) -> View:
 
     color: a column's name, or one value for each row.
     hover: what the tooltip shows; names or values.
+    names: what is written on the map: the colour's categories by default, "islands", a column or None.
+    images: the shape of a row as an image, such as (28, 28), or an image for each row.
     paused: show the start and wait for Play.
     wait: animate, but return only when the map has finished.
     renderer: "webgl" or "datashader", in place of the choice by size.
-    speed, theme, height, show_repulsion, show: see `tugmap.view.options.ViewOptions`.
+    speed, theme, height, springs, show_repulsion, show: see `tugmap.view.options.ViewOptions`.
     """
     chosen, settings = split(keywords)
     if isinstance(X, Run):
@@ -32,6 +34,6 @@ def watch(X: Any, *, layout: Any = None, **keywords: Unpack[Keywords]) -> View:
         run = X
     else:
         reading = {name: settings.pop(name) for name in DATA_SETTINGS & settings.keys()}
-        study = Study.of(X, named_columns(X, chosen.get("color"), chosen.get("hover")), **reading)
+        study = Study.of(X, named_columns(X, chosen), **reading)
         run = Run(study, layout=layout, **settings)
     return open_view(Board([Panel(run.method.label, run, owned=run is not X)]), **chosen)

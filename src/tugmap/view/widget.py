@@ -1,7 +1,6 @@
 """The widget that `watch` and `compare` return."""
 
 import uuid
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -10,21 +9,27 @@ import anywidget
 import numpy as np
 import traitlets
 
-from tugmap.render.coloring import color_by, plain_coloring
+from tugmap.render.pictures import Pictures
 from tugmap.run.run import Run
 from tugmap.runtime.arrays import Ints
-from tugmap.view import frames, options, report
+from tugmap.view import adornments, desk, options, report
 from tugmap.view.board import Board
 from tugmap.view.commands import Commands
 from tugmap.view.dials import Dials
 from tugmap.view.frames import Message, PointEncoder, RasterEncoder
 from tugmap.view.hover import hover_fields
+from tugmap.view.names import checked_names
 from tugmap.view.notebook import Notebook
+from tugmap.view.offshoots import Opening
 from tugmap.view.presenter import Presenter
-from tugmap.view.selection import as_rows
+from tugmap.view.selection import as_mask
+from tugmap.view.springs import MOST_ROWS, has_springs
 from tugmap.view.stream import Wire
+from tugmap.view.verbs import Verbs
 
 _STATIC = Path(__file__).parent / "static"
+# Assigned, so that their validators set the board up.
+_FIRST_VALUES = {"color": None, "hover": None, "names": "auto", "images": None, "selection": None, "renderer": "auto"}
 
 
 class _Checked(traitlets.TraitType[Any, Any]):
@@ -33,10 +38,10 @@ class _Checked(traitlets.TraitType[Any, Any]):
     default_value = None
 
 
-class View(anywidget.AnyWidget):
+class View(Verbs, anywidget.AnyWidget):
     """Live maps of one data set. These traits can be read, assigned, observed and linked:
 
-    color, hover, renderer, speed, theme, show_repulsion: as the keywords of `watch`.
+    color, hover, names, images, springs, renderer, speed, theme, show_repulsion: as the keywords of `watch`.
     selection: the selected rows' positions, sorted. Assign positions, a mask or None.
     exaggeration, dof, axes...: each live setting of the runs, unless the panels differ in it.
     """
@@ -46,6 +51,9 @@ class View(anywidget.AnyWidget):
 
     color: Any = _Checked()
     hover: Any = _Checked()
+    names: Any = _Checked("auto")
+    images: Any = _Checked()
+    springs: Any = _Checked(False)
     selection: Any = _Checked()
     renderer: Any = _Checked("auto")
     speed: Any = _Checked(1.0)
@@ -57,6 +65,7 @@ class View(anywidget.AnyWidget):
     _paint = traitlets.Dict().tag(sync=True)
     _selected = traitlets.Dict().tag(sync=True)
     _report = traitlets.Dict().tag(sync=True)
+    _offshoots = traitlets.Dict().tag(sync=True)
 
     def __init__(
         self, board: Board, *, height: int | None = None, show: bool = True, paused: bool = False, **traits: Any
@@ -64,23 +73,28 @@ class View(anywidget.AnyWidget):
         self._board, self._dials, self._notebook = board, Dials(board.runs), Notebook()
         self._shown_during: str | None = None
         self._presenter = Presenter(board, self._notebook, Wire(self), self._current_report)
+        self._desk = desk.Desk(board, self._presenter, Wire(self), lambda rows: self.set_trait("selection", rows))
+        self.opened: list[View] = []
+        """The forks and sub-maps that were opened by button, which show under this view."""
         self.add_traits(
             **self._dials.traits(),
+            **{name: traitlets.Dict().tag(sync=True) for name in (*adornments.TRAITS, *desk.TRAITS)},
             **{f"_frame_{index}": traitlets.Dict().tag(sync=True) for index in range(len(board.panels))},
         )
         try:
             self._setup = report.setup(board, self._dials, options.checked_height(height))
             self._name = uuid.uuid4().hex
-            for name, value in ({"color": None, "hover": None, "selection": None, "renderer": "auto"} | traits).items():
+            for name, value in (_FIRST_VALUES | traits).items():
                 setattr(self, name, value)
         except Exception:
             self._presenter.close()
             raise
         self._report = {"serial": 0, **self._current_report()}
         super().__init__()
-        commands = Commands(self, board, self._presenter)
+        commands = Commands(self, board, self._presenter, self._desk)
         self.on_msg(lambda _view, message, _buffers: commands.handle(message))
         self._notebook.follow(self._presenter.leave, self._after_cell)
+        self._presenter.begin()
         if show and self._notebook.present:
             self._ipython_display_()
             self._shown_during = self._notebook.request_id
@@ -118,6 +132,7 @@ class View(anywidget.AnyWidget):
         An interrupt pauses all panels and keeps their layouts.
         """
         try:
+            self._presenter.errands.finish()
             self._notebook.keep_delivering(lambda: self._board.running)
             for run in self._board.runs:
                 run.wait()
@@ -131,6 +146,8 @@ class View(anywidget.AnyWidget):
     def close(self) -> None:
         """Remove the view, and pause the runs that it made. They stay usable."""
         if self.comm is not None:
+            for offshoot in self.opened:
+                offshoot.close()
             self._presenter.close()
             self._notebook.unfollow()
         super().close()
@@ -157,32 +174,60 @@ class View(anywidget.AnyWidget):
             self.close()  # ipywidgets would otherwise keep the view, and its data, for ever
         elif not self._notebook.attended and not self._board.running:
             self._presenter.finish()  # a batch runner may save the notebook as soon as this cell ends
+        elif not self._board.running:
+            self._presenter.refresh()  # the cell may have annotated the data behind the view's back
 
     def _current_report(self) -> Message:
         self._dials.echo(self)
         values = {name: value for name, value in self._dials.values().items() if name in self._dials.offered}
         return report.report(self._board, values | {"speed": self.speed}, self._presenter.error, self._notebook.in_cell)
 
-    def _restyle(self, **changes: Any) -> None:
-        scene = self._board.scene = replace(self._board.scene, **changes)
-        encoder = self._presenter.stream.encoder
-        with self.hold_sync():
-            if "selected" not in changes:
-                self._paint = frames.paint(scene, encoder)
-            self._selected = frames.selected(scene, encoder)
-        self._refresh()
+    def _open(self, opening: Opening) -> "View":
+        return View(opening[0], height=self._setup["height"], **opening[1])
 
-    def _refresh(self) -> None:
-        if self.comm is not None:
-            self._presenter.refresh()
+    def _adopt(self, opening: Opening, paused: bool = False) -> None:
+        """A button has no cell to display in, so what it opens is shown inside this view's output."""
+        view = View(opening[0], height=self._setup["height"], show=False, paused=paused, **opening[1])
+        view._notebook.in_cell = self._notebook.in_cell  # a thread sees the last cell's request, even when it is over
+        view._presenter.audience.expect()
+        self.opened.append(view)
+        self._list_offshoots()
+
+    def _disown(self, ref: str) -> None:
+        closing = [view for view in self.opened if _reference(view) == ref]
+        self.opened = [view for view in self.opened if view not in closing]
+        self._list_offshoots()
+        for view in closing:
+            view.close()
+
+    def _list_offshoots(self) -> None:
+        self.opened = [view for view in self.opened if view.comm is not None]
+        Wire(self).store("_offshoots", {"value": [_reference(view) for view in self.opened]})
 
     @traitlets.validate("color")
     def _recolor(self, proposal: Any) -> Any:
-        dataset = self._board.dataset
-        field = None if proposal.value is None else dataset.fields.resolve(proposal.value)
-        self._restyle(coloring=plain_coloring(dataset.n) if field is None else color_by(field))
-        self._board.color = field
+        self._presenter.styler.color(proposal.value)
         return proposal.value
+
+    @traitlets.validate("names")
+    def _set_names(self, proposal: Any) -> Any:
+        self._board.names = checked_names(self._board, proposal.value)
+        self._presenter.refresh()
+        return proposal.value
+
+    @traitlets.validate("images")
+    def _set_images(self, proposal: Any) -> Any:
+        self._board.pictures = Pictures.of(self._board.dataset, proposal.value)
+        self._presenter.refresh()
+        return proposal.value
+
+    @traitlets.validate("springs")
+    def _show_springs(self, proposal: Any) -> bool:
+        if proposal.value and not any(map(has_springs, self._board.runs)):
+            raise ValueError(f"Springs are drawn for the spring methods, such as fdp-mds, on up to {MOST_ROWS:,} rows.")
+        self._board.springs = bool(proposal.value)
+        self._presenter.refresh()
+        return self._board.springs
 
     @traitlets.validate("hover")
     def _set_hover(self, proposal: Any) -> Any:
@@ -191,17 +236,17 @@ class View(anywidget.AnyWidget):
 
     @traitlets.validate("selection")
     def _select(self, proposal: Any) -> Ints:
-        rows = as_rows(self._board.dataset, proposal.value)
-        mask = np.zeros(self._board.dataset.n, np.bool_)
-        mask[rows] = True
-        self._restyle(selected=mask if len(rows) else None)
+        mask = as_mask(self._board.dataset, proposal.value)
+        rows = np.flatnonzero(mask)
+        rows.flags.writeable = False
+        self._presenter.styler.restyle(selected=mask if len(rows) else None)
         return rows
 
     @traitlets.validate("renderer")
     def _choose_renderer(self, proposal: Any) -> Any:
         chosen = options.chosen_renderer(proposal.value, self._board.dataset.n, len(self._board.panels))
         self._presenter.stream.encoder = PointEncoder() if chosen == "webgl" else RasterEncoder()
-        self._restyle()
+        self._presenter.styler.restyle()
         return proposal.value
 
     @traitlets.validate("speed")
@@ -215,7 +260,11 @@ class View(anywidget.AnyWidget):
 
     @traitlets.observe("speed")
     def _show_speed(self, _change: Any) -> None:
-        self._refresh()
+        self._presenter.refresh()
+
+
+def _reference(view: View) -> str | None:
+    return None if view.comm is None else f"anywidget:{view.model_id}"
 
 
 def open_view(board: Board, *, wait: bool = False, **chosen: Any) -> View:

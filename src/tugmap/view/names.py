@@ -1,0 +1,118 @@
+"""The names on a map: of annotations, of clusters or islands, and of single points."""
+
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from tugmap.analysis.islands import Islands
+from tugmap.data.field import Field
+from tugmap.render.anchors import Anchors
+from tugmap.render.coloring import FIRST_CODE
+from tugmap.render.picking import rows_within, thinned
+from tugmap.render.placement import sample_rows
+from tugmap.runtime.arrays import Ints
+from tugmap.runtime.job import Job
+from tugmap.view.board import Board, Panel
+from tugmap.view.frames import Look, Message
+from tugmap.view.images import image_url
+from tugmap.view.text import cut
+
+_LONGEST = 32
+_MOST_POINT_NAMES, _POINT_SPACING = 600, 8  # pixels
+_FEW_ROWS = 4  # a name would hide so few, and goes beside them
+
+
+def checked_names(board: Board, spec: Any) -> Field | str | None:
+    """What `names=` asks for: "auto", "islands", a field, or None for no names."""
+    if spec is None or spec is False:
+        return None
+    if isinstance(spec, str) and spec in ("auto", "islands"):
+        return spec
+    return board.dataset.fields.resolve(spec)
+
+
+class Namer:
+    """Chooses one panel's names and the rows that they sit on. The browser leaves out those that would overlap."""
+
+    def __init__(self, board: Board, panel: Panel) -> None:
+        self._board, self._panel = board, panel
+        self._anchors: WeakKeyDictionary[Field, Anchors] = WeakKeyDictionary()
+        self._annotated: tuple[int, Field | None] = (-1, None)
+        self._islands: tuple[Islands, Field] | None = None
+        self._means: dict[tuple[object, ...], str] = {}
+
+    def names(self, look: Look, index: int, job: Job) -> list[Message]:
+        """Most important first."""
+        board = self._board
+        if board.names is None or self._panel.placement is None:
+            return []
+        if board.names == "islands" and not self._panel.run.status.running:
+            found = board.islands(self._panel, job)
+            if self._islands is None or self._islands[0] is not found:
+                self._islands, self._means = (found, found.as_field()), {}
+        annotations, chosen = self._of_categories("annotation", look), self._field("chosen")
+        if chosen is None or chosen.kind == "color" or (chosen.kind == "number" and board.names == "auto"):
+            return annotations
+        if chosen.kind != "category":
+            return annotations + self._of_points(chosen, look, index)
+        names = self._of_categories("chosen", look)
+        taken = {name["text"] for name in names}
+        return [name for name in annotations if name["text"] not in taken] + names
+
+    def rows(self, group: str, level: int) -> Ints:
+        """The rows that a name stands for."""
+        field = self._field(group)
+        return np.empty(0, np.intp) if field is None else np.flatnonzero(field.values == level)
+
+    def _field(self, group: str) -> Field | None:
+        board, fields = self._board, self._board.dataset.fields
+        if group == "annotation":
+            if self._annotated[0] != fields.annotations.revision:
+                self._annotated = fields.annotations.revision, fields.annotated()
+            return self._annotated[1]
+        if board.names == "islands":
+            return self._islands[1] if self._islands else None
+        return board.names if isinstance(board.names, Field) else board.color
+
+    def _of_categories(self, group: str, look: Look) -> list[Message]:
+        board, field, placement = self._board, self._field(group), self._panel.placement
+        if field is None or placement is None:
+            return []
+        if field not in self._anchors:
+            self._anchors[field] = Anchors(field)
+        only_gathered = group == "chosen" and board.names == "auto"
+        pictured = group == "chosen" and board.names == "islands"
+        return [
+            self._name(field.levels[anchor.level], anchor.row, beside=anchor.size <= _FEW_ROWS)
+            | {
+                "select": [group, anchor.level],
+                "code": FIRST_CODE + anchor.level if field is board.color else None,
+                "picture": self._mean_image(field, anchor.level, look) if pictured else None,
+            }
+            for anchor in self._anchors[field].find(placement.positions)
+            if anchor.gathered or not only_gathered
+        ]
+
+    def _of_points(self, field: Field, look: Look, index: int) -> list[Message]:
+        assert self._panel.placement is not None
+        positions = self._panel.placement.positions
+        window = look.window(index, self._panel.placement)
+        rows = thinned(
+            positions, rows_within(positions, window), _POINT_SPACING * window.width / look.viewports[index].width
+        )
+        texts = ((field.shown(row), row) for row in rows[:_MOST_POINT_NAMES].tolist())
+        return [self._name(text, row, beside=True) for text, row in texts if text]
+
+    def _name(self, text: str, row: int, beside: bool) -> Message:
+        line = cut(" ".join(text[: 4 * _LONGEST].split()), _LONGEST)
+        name = {"text": line, "spot": self._panel.spot(row), "beside": beside}
+        return name | {"select": None, "code": None, "picture": None}
+
+    def _mean_image(self, field: Field, level: int, look: Look) -> str | None:
+        if (pictures := self._board.pictures) is None:
+            return None
+        if (key := (level, pictures, look.theme)) not in self._means:
+            rows = np.flatnonzero(field.values == level)
+            self._means[key] = image_url(pictures.take(rows[sample_rows(len(rows))]).mean(axis=0), look.theme)
+        return self._means[key]

@@ -1,0 +1,42 @@
+"""New boards from old: a fork of the runs, or a map of some rows."""
+
+from typing import Any
+
+from tugmap.analysis.remap import remap
+from tugmap.data.field import Field
+from tugmap.runtime.arrays import Ints
+from tugmap.settings import reject_unknown
+from tugmap.view.board import Board, Panel
+from tugmap.view.measures import find_measure
+
+_INHERITED = ("renderer", "speed", "theme")
+Opening = tuple[Board, dict[str, Any]]  # a board, and the keywords of its view
+
+
+def forked(view: Any, board: Board, **changes: Any) -> Opening:
+    """Every panel again, from the step where it is, and with these live settings changed."""
+    reject_unknown(changes, {name for run in board.runs for name in run.dials}, "A fork of this view")
+    panels = [
+        Panel(
+            panel.title if board.comparison else f"{panel.title}, forked at step {panel.run.iteration:,}",
+            panel.run.fork(**{name: value for name, value in changes.items() if name in panel.run.dials}),
+        )
+        for panel in board.panels
+    ]
+    kept = {name: getattr(view, name) for name in (*_INHERITED, "color", "hover", "names", "images", "springs")}
+    return Board(panels, comparison=board.comparison, columns=board.columns), kept
+
+
+def remapped(view: Any, board: Board, panel: Panel, rows: Ints, **settings: Any) -> Opening:
+    """Some rows by one panel's method, looking as they do here."""
+    run = remap(panel.run, rows, **settings)
+    kept = {name: getattr(view, name) for name in _INHERITED}
+    if measure := find_measure(board, view.color):
+        kept["color"] = measure[1].name if measure[1].panel.run.method is run.method else None
+    else:
+        kept["color"] = view.color if isinstance(view.color, str) else board.color and board.color.take(rows)
+    kept["names"] = board.names.take(rows) if isinstance(board.names, Field) else board.names
+    kept["hover"] = board.hover and {label: field.take(rows) for label, field in board.hover.items()}
+    own_images = board.pictures is not None and board.pictures.amounts.matrix.ndim > 2
+    kept["images"] = board.pictures.amounts.matrix[rows] if board.pictures and own_images else view.images
+    return Board([Panel(f"{run.method.label} of {len(rows):,} rows", run)]), kept
