@@ -137,7 +137,7 @@ def test_zero_rows_have_no_cosine(form, rng, distances_of):
     assert_allclose(distances_of(dataset), cdist(kept, kept, "cosine"), atol=1e-6)
     with pytest.warns(UserWarning, match="parked"):
         layout = pca(dataset)
-    assert (layout[3] > layout[dataset.usable].max(axis=0)).all()
+    assert layout[3, 1] < layout[dataset.usable, 1].min()
 
 
 @pytest.mark.parametrize("reduce", ["auto", None])

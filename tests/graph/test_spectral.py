@@ -196,4 +196,4 @@ def test_rows_without_distances_are_parked():
         layout = tm.eigenmaps(X, metric="cosine")
     others = np.delete(layout, 5, axis=0)
     np.testing.assert_allclose(others, tm.eigenmaps(np.delete(X, 5, axis=0), metric="cosine"), atol=1e-6)
-    assert (layout[5] > others.max(axis=0)).all()
+    assert layout[5, 1] < others[:, 1].min()

@@ -9,11 +9,10 @@ from tugmap.data.fields import Fields
 from tugmap.data.files import file_kind, load
 from tugmap.data.matrices import Matrix, as_matrix, check_finite, dense
 from tugmap.data.neighbors import Neighbors
+from tugmap.data.parking import parking
 from tugmap.data.projection import Projection
 from tugmap.data.wording import unknown
 from tugmap.runtime.arrays import Floats, Ints
-
-PARKING_MARGIN = 0.05
 
 
 class Encoder(Protocol):
@@ -58,10 +57,11 @@ class Dataset:
         return self.encoder(new if is_text else load(new)[0])
 
     def with_parked(self, layout: Floats) -> Floats:
-        """Return a layout of the usable rows as one of all rows: the others sit just beyond its far corner."""
+        """Return a layout of the usable rows as one of all rows: the others are parked under it."""
         whole = np.empty((self.n, layout.shape[1]), layout.dtype)
-        whole[:] = layout.max(axis=0) + PARKING_MARGIN * (np.ptp(layout) or 1)
         whole[self.usable] = layout
+        if count := self.n - len(self.usable):
+            whole[np.setdiff1d(np.arange(self.n), self.usable, assume_unique=True)] = parking(layout, count)
         return whole
 
     def layout(self, spec: Any, what: str = "layout") -> Floats:

@@ -15,8 +15,6 @@ from tugmap.runtime.arrays import Floats
 from tugmap.runtime.job import Job
 from tugmap.settings import DATA_SETTINGS, RULES, Config, DataSettings, reject_unknown
 
-_PARKING_MARGIN = 0.05
-
 
 def neighbors(
     X: Any, k: int = 10, *, seed: int = 0, threads: int | None = None, **settings: Unpack[DataSettings]
@@ -64,11 +62,8 @@ def eigenmaps(
     space, graph = study.space(job), study.graph(job, config.n_neighbors, config.perplexity, config.seed)
     guide = study.principal(2, job).layout if space.has_distances else None
     layout = spectral_layout(graph, dims, job, seed=config.seed, guide=guide)
-    result = np.empty((study.dataset.n, dims), np.float32)
-    result[:] = layout.max(axis=0) + _PARKING_MARGIN * (np.ptp(layout) or 1)
-    result[space.rows] = layout
     _warn_of_left_out(study, "are parked at the map's edge")
-    return result
+    return study.dataset.with_parked(layout)
 
 
 def _holding(distances: Floats, unit: float) -> type:

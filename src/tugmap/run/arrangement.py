@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tugmap.data.parking import parking
 from tugmap.runtime.arrays import Array, Floats, Ints
 
 
@@ -38,10 +39,3 @@ class Arrangement:
     def outer(self, rows: Ints) -> Ints:
         """The input rows of some engine rows, ascending."""
         return np.flatnonzero(np.isin(self.inner, rows))
-
-
-def parking(positions: Floats, count: int, spread: bool = True) -> Floats:
-    """Places in a row just under the map's lower left corner."""
-    low, size = positions.min(axis=0), np.ptp(positions, axis=0).max() or 1
-    along = np.arange(count) * min(0.01, 1 / max(count, 1)) * spread
-    return (low + size * np.column_stack([along, np.full(count, -0.04)])).astype(np.float32)
