@@ -31,8 +31,8 @@ class Neighborhood(Result):
     def summary(self) -> list[str]:
         return [
             f"Row {self.row}" + f": {self.text}" * bool(self.text),
-            f"Of its {len(self.true)} true neighbours, {self.true.shared.sum()} are also nearest on the map and "
-            f"{self.true.torn.sum()} are torn away. Of those on the map, {self.on_map['false'].sum()} are false.",
+            f"True neighbours that are also nearest on the map: {self.true.shared.sum()} of {len(self.true)}. "
+            f"Torn away: {self.true.torn.sum()}. False neighbours on the map: {self.on_map['false'].sum()}.",
         ]
 
     def tables(self) -> dict[str, Any]:
