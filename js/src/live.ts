@@ -9,8 +9,8 @@ export type Spot = [row: number, at: XY | null];
 export interface NameTag {
   text: string;
   spot: Spot;
-  /** It names a point or two, and must not hide them. */
-  beside: boolean;
+  /** Of what it names, in map units. A name that would hide that goes beside it. */
+  radius: number;
   /** What to send for the rows that it stands for. */
   select: [group: string, level: number] | null;
   /** The colour code of those rows, if they have one. */
@@ -105,7 +105,7 @@ export type LiveCommand =
   | { type: "select_name"; panel: number; name: NameTag["select"] }
   | { type: "choose"; menu: MenuName; value: unknown }
   | { type: "find"; query: string }
-  | { type: "annotate"; name: string }
+  | { type: "annotate" | "show_feature"; name: string }
   | { type: "close_offshoot"; ref: string };
 
 /** Each request's fields, and its answer. */

@@ -77,6 +77,8 @@ export interface Selected {
   count: number;
   /** One bit a point, lowest first; absent when the kernel draws. */
   bits: DataView | null;
+  /** False while the rest keep their colours. */
+  dims?: boolean;
 }
 
 interface FrameBase {

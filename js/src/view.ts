@@ -19,14 +19,12 @@ import { attachKeyboard } from "./ui/keyboard";
 import { legend, legendLetters } from "./ui/legend";
 import { offshoots } from "./ui/offshoots";
 import { sidePanel } from "./ui/sheet";
-import { timeline } from "./ui/timeline";
 import { tooltip } from "./ui/tooltip";
 import { tradeoffChart } from "./ui/tradeoff";
-import { selectionVerbs } from "./ui/verbs";
 
 const NARROWEST_PANEL = 235;
 /** The height of the controls and of the notebook's own bars: all should be in sight together. */
-const AROUND_THE_MAP = 360;
+const AROUND_THE_MAP = 390;
 
 /** Show `source` in `parent` until `lifetime` ends. */
 export function mountView(parent: HTMLElement, source: Source, lifetime: AbortSignal): void {
@@ -67,9 +65,7 @@ export function mountView(parent: HTMLElement, source: Source, lifetime: AbortSi
   parent.append(root);
   if (!live) return;
   side.prepend(colorPicker(context, live));
-  chart.before(selectionVerbs(context, live));
   body.append(sidePanel(context, live, actions));
-  if (source.setup.panels.some((panel) => panel.iterative)) body.after(timeline(context, live));
   parent.append(offshoots(live, lifetime, mountView));
 }
 
@@ -80,7 +76,9 @@ function arrange({ source: { setup } }: Context, grid: HTMLElement): void {
   const rows = Math.ceil(setup.panels.length / Math.max(2, Math.floor(width / NARROWEST_PANEL)));
   const columns = setup.columns ?? Math.ceil(setup.panels.length / rows);
   const room = (innerHeight - AROUND_THE_MAP) / Math.ceil(setup.panels.length / columns);
-  const height = Math.min((0.92 * width) / columns, clamp(room, setup.comparison ? 200 : 340, 700));
+  // A single map keeps its height when the side panel opens.
+  const suited = setup.comparison ? (0.92 * width) / columns : 0.7 * (grid.parentElement ?? grid).clientWidth;
+  const height = Math.min(suited, clamp(room, setup.comparison ? 200 : 340, 700));
   grid.style.setProperty("--tm-columns", String(columns));
   grid.style.setProperty("--tm-height", `${Math.round(setup.height ?? height)}px`);
 }

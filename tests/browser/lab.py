@@ -242,6 +242,18 @@ class MapView:
         box = self.root.locator(".tm-map").nth(panel).bounding_box()
         return box["x"] + x * box["width"], box["y"] + y * box["height"]
 
+    def place_of(self, positions, row, panel=0):
+        """Where a row of a resting, fitted, unturned map is, as shares of the panel."""
+        low, high = np.min(positions, axis=0), np.max(positions, axis=0)
+        box = self.root.locator(".tm-map").nth(panel).bounding_box()
+        size = np.array([box["width"], box["height"]])
+        scale = (size / (high - low + 0.07 * (high - low).max())).min()
+        return tuple((0.5 + (positions[row] - (low + high) / 2) * scale * (1, -1) / size).tolist())
+
+    def choose(self, menu, item):
+        self.button(menu).click()
+        self.root.get_by_role("menuitemradio").filter(has_text=item).first.click()
+
     def drag(self, *places, panel=0):
         self.page.mouse.move(*self.at(*places[0], panel))
         self.page.mouse.down()

@@ -17,6 +17,16 @@ class Browser:
     def say(self, kind, **fields):
         self.view._handle_custom_msg({"type": kind, **fields}, [])
 
+    def ask(self, kind, **fields):
+        """Put a question, and wait for its answer."""
+        before = len(self.received("answer"))
+        self.say(kind, id="question", **fields)
+        _until(lambda: len(self.received("answer")) > before)
+        return self.received("answer")[before][0]["info"]
+
+    def latest(self, name):
+        return self.state(name).get("value")
+
     def received(self, kind):
         return [
             (data["content"], buffers) for data, buffers in self.messages if data.get("content", {}).get("type") == kind
@@ -77,7 +87,7 @@ def opened():
     yield connect
     for browser in browsers:
         browser.view.close()
-    chores = {"tugmap frames", "tugmap scores", "tugmap picture"}
+    chores = {f"tugmap {name}" for name in ("frames", "scores", "picture", "colours", "adornments", "desk")}
     _until(lambda: not chores & {thread.name for thread in threading.enumerate()})
 
 

@@ -19,7 +19,7 @@ def clock(monkeypatch):
 
 
 def kernel(in_cell, attended=True):
-    return SimpleNamespace(in_cell=in_cell, busy=in_cell, attended=attended, idle_since=100.0)
+    return SimpleNamespace(in_cell=in_cell, busy=in_cell, attended=attended, idle_since=100.0, arrival_seconds=3.0)
 
 
 def fake_run(steps=750, n=1000):

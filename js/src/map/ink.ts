@@ -18,12 +18,12 @@ export function followInk({ source, theme, highlight }: Context): Readable<Ink |
     const { codes, tables, missingCode, dimmedCode } = source.paint.value;
     if (!codes) return null;
     const shown = unpack(codes, Uint16Array);
-    const { bits } = source.selected.value;
+    const { bits, dims = true } = source.selected.value;
     const bright = new Set(highlight.value);
     const table = unpack(tables[theme.value], Uint8Array);
     const colors = new Uint8Array(4 * shown.length);
     for (let row = 0; row < shown.length; row++) {
-      const unselected = bits !== null && !hasBit(bits, row);
+      const unselected = dims && bits !== null && !hasBit(bits, row);
       if (unselected || (bright.size > 0 && !bright.has(shown[row]))) shown[row] = dimmedCode;
       for (let channel = 0; channel < 3; channel++) colors[4 * row + channel] = table[3 * shown[row] + channel];
     }

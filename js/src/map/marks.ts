@@ -26,7 +26,7 @@ export function attachMarks({ theme }: Context, live: Live, panel: Panel): void 
     }
 
     const pins = marks.value?.pins ?? [];
-    const [length, head] = pins.length > 30 ? [4, 1.25] : [11, 3];
+    const [length, head] = projection.height < 400 ? [7, 1.75] : [11, 2.75];
     target.beginPath();
     for (const spot of pins) {
       const at = onScreen(panel, projection, spot);

@@ -4,10 +4,12 @@ import { clamp } from "../core/numbers";
 import { derived, effect } from "../core/signal";
 import type { Live, NameTag } from "../live";
 import type { XY } from "../protocol";
+import type { Projection } from "./camera";
 import type { Panel } from "./panel";
 import { onScreen, Room } from "./spots";
 
-const GAP = 5;
+/** Between a name and what it is beside, and at most from its point, in pixels. */
+const [GAP, FURTHEST] = [4, 44];
 
 /** Write names on a panel, in the order given, leaving out those that find no room. */
 export function attachNames({ highlight }: Context, live: Live, panel: Panel): void {
@@ -33,7 +35,7 @@ export function attachNames({ highlight }: Context, live: Live, panel: Panel): v
       const [at, size] = [onScreen(panel, projection, tag.spot), sizes[index]];
       const dimmed = tag.code !== null && highlight.value.length > 0 && !highlight.value.includes(tag.code);
       const inSight = at && at[0] >= 0 && at[1] >= 0 && at[0] <= projection.width && at[1] <= projection.height;
-      const tried = inSight && !dimmed ? corners(tag, at, size, [projection.width, projection.height]) : [];
+      const tried = inSight && !dimmed ? corners(tag, at, size, projection) : [];
       const corner = tried.find((candidate) => room.claim(candidate, size));
       elements[index].style.visibility = corner ? "visible" : "hidden";
       if (corner) elements[index].style.translate = `${Math.round(corner[0])}px ${Math.round(corner[1])}px`;
@@ -47,19 +49,24 @@ export function nameAt(live: Live, panel: Panel, { target }: Event): NameTag | n
   return (element && live.nameTags.value?.[panel.index][Number(element.dataset.index)]) ?? null;
 }
 
-function nameElement({ text, beside, picture }: NameTag, index: number): HTMLElement {
+function nameElement({ text, select, picture }: NameTag, index: number): HTMLElement {
   const image = picture ? [html("img", { src: picture, alt: "", draggable: "false" })] : [];
-  return html("span", { class: beside ? "tm-tag tm-beside" : "tm-tag", "data-index": index }, ...image, text);
+  return html("span", { class: select ? "tm-tag" : "tm-tag tm-point-name", "data-index": index }, ...image, text);
 }
 
 /** Where a name's top left corner may go, best first. */
-function corners({ beside }: NameTag, [x, y]: XY, [width, height]: XY, within: XY): XY[] {
-  const [left, top] = [clamp(x - width / 2, 0, within[0] - width), clamp(y - height / 2, 0, within[1] - height)];
-  if (!beside) return [0, -1, 1].map((shift) => [left, top + shift * height]);
-  return [
-    [x + GAP, top],
-    [x - GAP - width, top],
-    [left, y - GAP - height],
-    [left, y + GAP],
+function corners({ radius, picture }: NameTag, [x, y]: XY, [width, height]: XY, seen: Projection): XY[] {
+  const [left, top] = [clamp(x - width / 2, 0, seen.width - width), clamp(y - height / 2, 0, seen.height - height)];
+  const pixels = radius * seen.scale;
+  const hides = width * height > (picture ? 0.15 : 1) * pixels ** 2;
+  const away = GAP + Math.min(pixels, FURTHEST);
+  const on: XY = [left, top];
+  const [right, before, over, under]: XY[] = [
+    [x + away, top],
+    [x - away - width, top],
+    [left, y - away - height],
+    [left, y + away],
   ];
+  if (radius === 0) return [right, before, over, under];
+  return hides ? [over, right, before, under, on] : [on, [left, top - height], [left, top + height]];
 }

@@ -8,6 +8,7 @@ import { dress, iconButton } from "./button";
 import { dial } from "./dial";
 import { extraButtons } from "./extras";
 import { attachStiffness } from "./stiffness";
+import { timeline } from "./timeline";
 
 const TOOLS: [Tool, label: string, key: string][] = [
   ["pan", "Pan", "P"],
@@ -18,15 +19,16 @@ const TOOLS: [Tool, label: string, key: string][] = [
 
 export function controls(context: Context, actions: Actions, following: Readable<boolean>): HTMLElement {
   const { source } = context;
+  const { live, setup } = source;
   const bar = html("div", { class: "tm-controls" });
-  if (source.setup.panels.some((panel) => panel.iterative)) {
-    bar.append(html("div", { class: "tm-playback" }, transport(context, actions), dial(source, source.setup.speed)));
+  const dials = html("div", { class: "tm-dials" }, ...setup.dials.map((spec) => dial(source, spec)));
+  if (setup.panels.some((panel) => panel.iterative)) {
+    const playback = html("div", { class: "tm-playback" }, transport(context, actions));
+    bar.append(playback, ...(live ? [timeline(context, live)] : []));
+    (live ? dials : playback).append(dial(source, setup.speed));
   }
-  if (source.setup.dials.length > 0) {
-    const dials = html("div", { class: "tm-dials" }, ...source.setup.dials.map((spec) => dial(source, spec)));
-    if (source.live) attachStiffness(source.live, dials);
-    bar.append(dials);
-  }
+  if (dials.childElementCount > 0) bar.append(dials);
+  if (live) attachStiffness(live, dials);
   bar.append(tools(context, actions, following));
   return bar;
 }

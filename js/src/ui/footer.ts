@@ -3,9 +3,11 @@ import type { Context } from "../context";
 import { html, setText } from "../core/dom";
 import { formatCount } from "../core/numbers";
 import { effect } from "../core/signal";
+import { selectionVerbs } from "./verbs";
 
 /** The small print: how many points, what was done to the data, how many are selected, and any error. */
-export function footer({ source }: Context, actions: Actions): HTMLElement {
+export function footer(context: Context, actions: Actions): HTMLElement {
+  const { source } = context;
   const { n } = source.setup;
   const notes = html("span", { class: "tm-notes" });
   const selection = html("button", { type: "button", class: "tm-selection", title: "Clear the selection (Esc)" });
@@ -23,5 +25,6 @@ export function footer({ source }: Context, actions: Actions): HTMLElement {
     const { count } = source.selected.value;
     setText(selection, count > 0 ? `${formatCount(count)} selected` : "");
   });
-  return html("div", { class: "tm-footer" }, error, notes, busy, selection);
+  const verbs = source.live ? [selectionVerbs(context, source.live)] : [];
+  return html("div", { class: "tm-footer" }, error, notes, busy, selection, ...verbs);
 }

@@ -17,7 +17,7 @@ from matplotlib.text import Text
 from tugmap.render.palette import Theme, parse
 from tugmap.runtime.arrays import Array
 
-_GROUND = {"light": "#ffffff", "dark": "#14171c"}
+_GROUND = {"light": "#ffffff", "dark": "#14161a"}
 _INK = {"light": "#1c2026", "dark": "#e8eaed"}
 _SOFT = {"light": "#626b77", "dark": "#9aa3ae"}
 _ALERT = {"light": "#b45309", "dark": "#f5b556"}

@@ -16,6 +16,7 @@ class Scene:
 
     coloring: Coloring
     selected: Array | None = None
+    dims: bool = True  # whether the selection dims the rest
 
     @property
     def n(self) -> int:
@@ -42,4 +43,4 @@ class Scene:
         codes = self.coloring.codes[rows]
         if highlight:
             codes = np.where(np.isin(codes, highlight, kind="table"), codes, DIMMED_CODE)
-        return codes if self.selected is None else np.where(self.selected[rows], codes, DIMMED_CODE)
+        return codes if self.selected is None or not self.dims else np.where(self.selected[rows], codes, DIMMED_CODE)

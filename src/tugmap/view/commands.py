@@ -136,6 +136,10 @@ class Commands:
     def _on_choose(self, menu: Literal["color", "names"], value: Any) -> None:
         self._menus.choose(menu, value)
 
+    def _on_show_feature(self, name: str) -> None:
+        self._menus.choose("color", name)
+        self._presenter.styler.restyle(dims=False)  # it is the rest that the selection is being compared with
+
     def _on_find(self, query: str) -> None:
         self._desk.later(lambda job: self._desk.find(query, job))
 

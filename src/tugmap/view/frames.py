@@ -117,9 +117,9 @@ def paint(scene: Scene, encoder: Encoder) -> Message:
 def selected(scene: Scene, encoder: Encoder) -> Message:
     """The selection."""
     if scene.selected is None:
-        return {"count": 0, "bits": None}
+        return {"count": 0, "bits": None, "dims": False}
     bits = np.packbits(scene.selected, bitorder="little").tobytes() if isinstance(encoder, PointEncoder) else None
-    return {"count": int(np.count_nonzero(scene.selected)), "bits": bits}
+    return {"count": int(np.count_nonzero(scene.selected)), "bits": bits, "dims": scene.dims}
 
 
 def _legend(coloring: Coloring) -> Message:

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from tugmap.runtime.arrays import Floats
+from tugmap.render.picking import thinned
+from tugmap.runtime.arrays import Floats, Ints
 from tugmap.view.board import Board, Panel
 from tugmap.view.frames import Message
 
-_MOST_PINS, _MOST_NEW = 300, 50_000
+_PINS_ACROSS, _MOST_NEW = 24, 50_000
 
 
 def place(panel: Panel, new: Any) -> Floats:
@@ -27,8 +28,17 @@ def marks(board: Board, panel: Panel) -> Message:
         new, count = panel.turn.apply(places[:: 1 + len(places) // _MOST_NEW]).astype(np.float32).tobytes(), len(places)
     pinned = panel.run.pinned if status.edited and panel.placement and board.held is not panel else np.empty(0, int)
     return {
-        "pins": [panel.spot(row) for row in pinned[:: 1 + len(pinned) // _MOST_PINS].tolist()],
+        "pins": [panel.spot(row) for row in _spaced(panel, pinned)],
         "pinned": len(pinned),
         "newcomers": new,
         "placed": count,
     }
+
+
+def _spaced(panel: Panel, rows: Ints) -> list[int]:
+    """A pin for every point of a cluster would hide it."""
+    if panel.placement is None:
+        return []
+    positions, box = panel.placement.positions, panel.placement.box
+    shown = rows[np.isfinite(positions[rows, 0])]
+    return list(map(int, thinned(positions, shown, max(box.width, box.height) / _PINS_ACROSS)))

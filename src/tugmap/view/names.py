@@ -20,7 +20,6 @@ from tugmap.view.text import cut
 
 _LONGEST = 32
 _MOST_POINT_NAMES, _POINT_SPACING = 600, 8  # pixels
-_FEW_ROWS = 4  # a name would hide so few, and goes beside them
 
 
 def checked_names(board: Board, spec: Any) -> Field | str | None:
@@ -52,7 +51,7 @@ class Namer:
             if self._islands is None or self._islands[0] is not found:
                 self._islands, self._means = (found, found.as_field()), {}
         annotations, chosen = self._of_categories("annotation", look), self._field("chosen")
-        if chosen is None or chosen.kind == "color" or (chosen.kind == "number" and board.names == "auto"):
+        if chosen is None or chosen.kind == "color":
             return annotations
         if chosen.kind != "category":
             return annotations + self._of_points(chosen, look, index)
@@ -73,7 +72,9 @@ class Namer:
             return self._annotated[1]
         if board.names == "islands":
             return self._islands[1] if self._islands else None
-        return board.names if isinstance(board.names, Field) else board.color
+        if isinstance(board.names, Field):
+            return board.names
+        return board.labels if board.color is not None and board.color.kind == "number" else board.color
 
     def _of_categories(self, group: str, look: Look) -> list[Message]:
         board, field, placement = self._board, self._field(group), self._panel.placement
@@ -84,13 +85,13 @@ class Namer:
         only_gathered = group == "chosen" and board.names == "auto"
         pictured = group == "chosen" and board.names == "islands"
         return [
-            self._name(field.levels[anchor.level], anchor.row, beside=anchor.size <= _FEW_ROWS)
+            self._name(field.levels[anchor.level], anchor.row, anchor.radius)
             | {
                 "select": [group, anchor.level],
                 "code": FIRST_CODE + anchor.level if field is board.color else None,
                 "picture": self._mean_image(field, anchor.level, look) if pictured else None,
             }
-            for anchor in self._anchors[field].find(placement.positions)
+            for anchor in self._anchors[field].find(placement.positions, self._panel.run.status.running)
             if anchor.gathered or not only_gathered
         ]
 
@@ -102,11 +103,11 @@ class Namer:
             positions, rows_within(positions, window), _POINT_SPACING * window.width / look.viewports[index].width
         )
         texts = ((field.shown(row), row) for row in rows[:_MOST_POINT_NAMES].tolist())
-        return [self._name(text, row, beside=True) for text, row in texts if text]
+        return [self._name(text, row, 0.0) for text, row in texts if text]
 
-    def _name(self, text: str, row: int, beside: bool) -> Message:
+    def _name(self, text: str, row: int, radius: float) -> Message:
         line = cut(" ".join(text[: 4 * _LONGEST].split()), _LONGEST)
-        name = {"text": line, "spot": self._panel.spot(row), "beside": beside}
+        name = {"text": line, "spot": self._panel.spot(row), "radius": radius}
         return name | {"select": None, "code": None, "picture": None}
 
     def _mean_image(self, field: Field, level: int, look: Look) -> str | None:

@@ -48,7 +48,7 @@ def of_explanation(explanation: Explanation) -> Message:
     greatest = max((table["effect"].abs().max() for table in tables.values()), default=1)
 
     def line(feature: str, effect: float) -> Message:
-        command = {"type": "choose", "menu": "color", "value": cut(feature, 10_000)}
+        command = {"type": "show_feature", "name": cut(feature, 10_000)}
         return _line(feature, f"{effect:+.1f}") | {"bar": float(effect / greatest), "command": command}
 
     lists = [_listing(title, list(map(line, table["feature"], table["effect"]))) for title, table in tables.items()]

@@ -31,7 +31,7 @@ class Styler:
         """Change parts of the scene, and send it. With no changes, send it to a new renderer."""
         with self._lock:
             scene = self._board.scene = replace(self._board.scene, **changes)
-            if "selected" not in changes:
+            if "coloring" in changes or not changes:
                 self._wire.store("_paint", frames.paint(scene, self._stream.encoder))
             if "coloring" not in changes:
                 self._wire.store("_selected", frames.selected(scene, self._stream.encoder))
@@ -67,8 +67,8 @@ class Styler:
     def _show(self, field: Field | None, measured: bool = False) -> None:
         coloring = plain_coloring(self._board.dataset.n) if field is None else color_by(field)
         self._board.color = field
-        if not measured:
-            self._board.labels = field if field is not None and field.kind == "category" else None
+        if not measured and (field is None or field.kind == "category"):
+            self._board.labels = field
         self.restyle(coloring=coloring)
 
     def _renew(self, key: object, take: Callable[[], Field | None], job: Job) -> bool:

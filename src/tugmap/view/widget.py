@@ -239,7 +239,7 @@ class View(Verbs, anywidget.AnyWidget):
         mask = as_mask(self._board.dataset, proposal.value)
         rows = np.flatnonzero(mask)
         rows.flags.writeable = False
-        self._presenter.styler.restyle(selected=mask if len(rows) else None)
+        self._presenter.styler.restyle(selected=mask if len(rows) else None, dims=True)
         return rows
 
     @traitlets.validate("renderer")
