@@ -24,16 +24,17 @@ def embed(X: object, **settings: object) -> np.ndarray:
 
 
 def spectrum(study: Study) -> None:
-    """Böhm, Berens and Kobak (2022). All start from the eigenmap, as a shared start is what makes maps comparable."""
-    maps = {rho: embed(study, exaggeration=rho, init="eigenmaps", steps=750) for rho in EXAGGERATIONS}
+    """Böhm, Berens and Kobak (2022). All start from PCA, as a shared start is what makes maps comparable."""
+    maps = {rho: embed(study, exaggeration=rho, steps=750) for rho in EXAGGERATIONS}
     table(
         "MNIST at exaggeration, " + ", ".join(map(str, maps)),
         [["recall@10", *(tm.metrics.recall(study, y) for y in maps.values())]],
     )
     others = {
-        f"UMAP, {rate} negative samples": {"method": "umap", "negative_samples": rate} for rate in (1, 5, 25, 100)
+        f"UMAP, {rate} negative samples": {"method": "umap", "negative_samples": rate, "init": "pca"}
+        for rate in (1, 5, 25, 100)
     }
-    others |= {name: {"method": name, "init": "eigenmaps"} for name in ("pacmap", "forceatlas2")}
+    others |= {name: {"method": name} for name in ("pacmap", "forceatlas2")}
     others["eigenmaps"] = {"method": "eigenmaps", "dims": 2}
 
     def rows() -> Iterator[tuple]:
@@ -62,7 +63,10 @@ def digit_findings(study: Study, labels: np.ndarray) -> None:
             "dof 0.5": {"dof": 0.5},
             "random start": {"init": "random"},
             "random start, no early exaggeration": {"init": "random", "early_steps": 0, "steps": 400},
-            "random start, learning rate 200": {"init": "random", "learning_rate": 200},
+            **{
+                f"random start, 1,000 steps at rate {rate}": {"init": "random", "learning_rate": rate, "steps": 1000}
+                for rate in (200, 50, 10)
+            },
         }.items():
             run = tm.Run(study, **settings).start().wait()
             scores = tm.score(run, None, labels, only=["recall", "wholeness"])

@@ -79,12 +79,18 @@ def test_the_circle_is_torn_from_a_random_start_and_whole_from_pca():
     assert longest_gap("pca") < 0.05 < longest_gap("random")
 
 
-def test_digits_split_without_early_exaggeration_or_with_a_small_rate():
-    def wholeness(**settings):
-        maps = (tm.embed(DIGITS, init="random", seed=seed, **settings) for seed in range(3))
-        return np.mean([tm.metrics.wholeness(DIGITS, y, LABELS) for y in maps])
+def test_clusters_split_without_early_exaggeration_or_with_a_small_rate():
+    labels = np.arange(6000) % 6
+    data = np.random.default_rng(0).random((6000, 6)) * [1, 1, 1, 1, 0, 0] + 3 * np.eye(6)[labels]
 
-    assert wholeness() - 0.03 > max(wholeness(early_steps=0, steps=500), wholeness(learning_rate=0.5))
+    def wholeness(**settings):
+        maps = (tm.embed(data, init="random", seed=seed, **settings) for seed in range(2))
+        return np.mean([tm.metrics.wholeness(data, y, labels) for y in maps])
+
+    whole = wholeness()
+    assert whole > 0.99
+    assert wholeness(early_steps=0, steps=500) < 0.7
+    assert wholeness(learning_rate=1, steps=1000) < whole - 0.02
 
 
 def test_heavier_tails_separate_clusters_further():
@@ -102,7 +108,9 @@ def test_a_pca_start_keeps_the_hierarchy():
     data, labels = tm.datasets.hierarchical(3100)
 
     def class_recall(**settings):
-        return tm.metrics.class_recall(data, tm.embed(data, perplexity=30, **settings), labels)
+        return tm.metrics.class_recall(
+            data, tm.embed(data, perplexity=30, learning_rate=40, **settings), labels, class_k=4
+        )
 
     assert class_recall() > np.mean([class_recall(init="random", seed=seed) for seed in range(4)]) + 0.05
 

@@ -25,8 +25,8 @@ class Leash:
     def __call__(self, moment: Moment) -> Term | None:
         if not len(moment.pinned):
             return None
-        grabbed = moment.memory.get("grabbed")
-        moment.keep["leash"] = moment.memory["leash"] if grabbed is None else self._ties(grabbed, moment)
+        ties = None if "grabbed" in moment.memory else moment.memory.get("leash")
+        moment.keep["leash"] = ties or self._ties(moment.memory.get("grabbed", moment.positions), moment)
         held, free, offsets, weights = moment.keep["leash"]
         y, stiffness = moment.positions, self.stiffness * max(1.0, moment.dials.get("exaggeration", 1.0))
         pulls = (y[held] + offsets - y[free]) * (weights * np.float32(stiffness))[:, None]

@@ -73,7 +73,9 @@ def cell_search(
         _probe(asking, selves, around[home], to_centres, margin, cells.starts, cells.panels, cells.ids, *heaps)
         found[rows], squares[rows] = heaps
 
-    pieces = [(home, first) for home in range(len(around)) for first in range(*starts[home : home + 2], 4 * CELL_SIZE)]
+    pieces = [
+        (home, first) for home in range(len(around)) for first in range(starts[home], starts[home + 1], 4 * CELL_SIZE)
+    ]
     job.map(search, pieces, report)
     short = np.flatnonzero(found[:, -1] < 0)  # their cells held fewer than k points
     if len(short):
@@ -163,7 +165,7 @@ def _calibrate(points: Floats, cells: _Cells, k: int, random: np.random.Generato
     needed = np.sort(np.where(needed_ranks < breadth, needed, np.inf), axis=None)
     recalls = np.searchsorted(needed, tried) / len(needed)
     scale = max(1.0, k / 10) ** 0.5
-    last = max(np.count_nonzero((recalls < recall) & (costs < budget * scale)) for recall, budget in AIMS)
+    last = max(int(np.sum((recalls < recall) & (costs < budget * scale))) for recall, budget in AIMS)
     return float(tried[min(last, len(tried) - 1)]), breadth
 
 

@@ -27,7 +27,7 @@ def prepare(study: Study, settings: Config, job: Job) -> Plan:
     prototypes = Prototypes.choose(space, settings.prototypes, settings.seed, job)
     positions = start_to_scale(study, settings, prototypes.mean, job)
     if settings.init is None and space.metric == "haversine":  # it only sets which way the map faces: north up
-        x, y, z = space.points.T
+        x, y, z = np.asarray(space.points).T
         positions = np.column_stack([np.arctan2(y, x), np.arcsin(np.clip(z, -1, 1))])
     positions = positions[prototypes.order].astype(np.float32)
     system = System(prototypes.forces(study, settings.seed), Damped(0.7, 0.5), partial(schedule, prototypes, positions))

@@ -20,6 +20,7 @@ from tugmap.runtime.job import Job
 from tugmap.settings import Config
 
 _TETHER_SCALE, _FIRMNESS = 200, 0.05  # its maps are smaller than t-SNE's, and its edges stiffer
+_FIRST_MOVE = 3.0  # with much less, clusters that begin across one another stay so
 _START_SPREAD = 2.5  # about a square of side 10
 
 
@@ -47,7 +48,7 @@ def prepare(study: Study, settings: Config, job: Job) -> Plan:
         Leash(lambda job: graph, order, 20.0),
     ]
     positions = start(study, settings, graph, _START_SPREAD, job)[order]
-    return Plan(order, positions, System(forces, Adam(0.5, 0.9), schedule), AmongNeighbors(space, graph, order))
+    return Plan(order, positions, System(forces, Adam(0.3, 0.9), schedule), AmongNeighbors(space, graph, order))
 
 
 def schedule(state: State) -> Phase:
@@ -56,7 +57,7 @@ def schedule(state: State) -> Phase:
     epochs = settings.steps or _epochs(settings, len(state.positions))
     left = min(1, max(state.end - state.step, 1) / epochs)
     pull = tethering.pull(state, _FIRMNESS) * _TETHER_SCALE
-    return Phase("refining", {"rate": (settings.learning_rate or 1.0) * left, "pull": pull, "refresh": 2})
+    return Phase("refining", {"rate": _FIRST_MOVE * (settings.learning_rate or 1.0) * left, "pull": pull, "refresh": 2})
 
 
 UMAP = Method(

@@ -42,8 +42,7 @@ class Course:
             positions[now.inner[usable]] = arrangement.positions(state.positions)[usable] / np.float32(now.unit)
             counters = {name: value for name, value in state.memory.items() if isinstance(value, int)}
             pinned = np.sort(now.inner[arrangement.outer(state.pinned)])
-            memory = counters | ({"grabbed": positions} if len(pinned) else {})
-            state = replace(state, positions=positions, pinned=pinned, memory=memory, readings={})
+            state = replace(state, positions=positions, pinned=pinned, memory=counters, readings={})
             history = History([state], furthest=state.step)
         self.state, self.history = state, history
 

@@ -33,8 +33,8 @@ def in_child(what: str, job: Job, function: Callable[..., Result], *arguments: A
         if code := _run([str(question), str(answer)], log, job):
             said = log.read_text(errors="replace").strip()[-2000:] or "It said nothing; it may have run out of memory."
             raise RuntimeError(f"{what} ended with status {code}:\n{said}")
-        with answer.open("rb") as file:
-            return pickle.load(file)
+        with answer.open("rb") as answered:
+            return pickle.load(answered)
 
 
 def _run(arguments: list[str], log: Path, job: Job) -> int:

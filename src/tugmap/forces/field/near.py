@@ -1,6 +1,7 @@
 """The sharp part of the potential, summed directly over the points in the 3 x 3 cells around each target."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -61,8 +62,8 @@ def _sort(
     counts, places = starts[2:], starts[1:]
     for cell in cells:
         counts[cell] += 1
-    for cell in range(1, len(starts)):
-        starts[cell] += starts[cell - 1]
+    for at in range(1, len(starts)):
+        starts[at] += starts[at - 1]
     for i in range(len(points)):
         place = places[cells[i]]
         places[cells[i]] += 1
@@ -117,7 +118,8 @@ def _sum_near(
                 room = 2 * count + 1024
                 around = np.empty(3 * room, np.float32)
             # The three runs of cells are copied into one, so that few lanes are wasted.
-            filled = own = 0
+            filled: Any = 0
+            own: Any = 0
             for middle in (cell - width, cell, cell + width):
                 run, run_end = np.intp(starts[middle - 1]), np.intp(starts[middle + 2])
                 own = filled - run if middle == cell else own

@@ -1,0 +1,56 @@
+"""What a user installs: a wheel, or the repository's address. Each must work away from the checkout, read-only."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+USE = """
+import sys, tugmap as tm
+assert tm.__file__.startswith(sys.argv[1]), tm.__file__
+X, labels = tm.datasets.digits()
+view = tm.watch(X, color=labels, method="pca", show=False, wait=True)
+assert len(view._esm) > 10_000 and view.run.positions.shape == (1797, 2)
+assert tm.datasets.cities().X.shape == (300, 2)
+"""
+
+
+def run(*command, **options):
+    done = subprocess.run([sys.executable, *map(str, command)], capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_copy_works_outside_the_checkout(source, tmp_path):
+    what, target = f"git+{ROOT.as_uri()}", tmp_path / "site"
+    if source == "wheel":
+        run("-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
+        what = next(tmp_path.glob("tugmap-*.whl"))
+    run("-m", "pip", "install", "--no-deps", "--target", target, what)
+    run("-c", USE, target, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(target)})
+
+
+def test_kernels_compile_where_no_cache_can_be_written(monkeypatch):
+    from numba.core import caching
+
+    from tugmap.runtime.compiled import kernel
+
+    def refuse(self):
+        raise PermissionError
+
+    monkeypatch.setattr(caching._CacheLocator, "ensure_cache_path", refuse)
+    assert kernel(lambda x: x + 1)(1) == 2
+
+
+def test_importing_loads_nothing_heavy_and_a_plain_map_needs_little():
+    script = """
+import sys, tugmap as tm
+assert "numpy" not in sys.modules
+tm.Run(tm.datasets.digits().X).step(2)
+print([name for name in ("pandas", "sklearn", "pynndescent", "datashader", "holoviews") if name in sys.modules])
+"""
+    assert run("-c", script).strip() == "[]"
