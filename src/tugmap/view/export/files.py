@@ -12,6 +12,7 @@ from tugmap.settings import reject_unknown
 from tugmap.view.export.clip import write_gif, write_mp4
 from tugmap.view.export.figure import write_figure
 from tugmap.view.export.options import checked
+from tugmap.view.export.page import write_page
 from tugmap.view.export.subject import Subject
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 _FIGURE = (write_figure, ("size", "dpi", "font", "font_size", "names", "legend", "title", "caption", "theme"))
 _CLIP = ("size", "seconds", "fps", "sweep", "font", "names", "legend", "title", "caption", "theme")
 _WRITERS: dict[str, tuple[Callable[..., None], tuple[str, ...]]] = {
+    ".html": (write_page, ("fields", "animation", "title", "theme")),
     ".png": _FIGURE,
     ".svg": _FIGURE,
     ".pdf": _FIGURE,

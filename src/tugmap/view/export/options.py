@@ -33,7 +33,8 @@ class Chosen:
     fps: float | None = None
     colors: int = 128
     sweep: Any = None  # (a dial's name, the values that it passes through)
-    fields: Any = None
+    fields: Any = ()
+    animation: bool = True
 
 
 def checked(options: Mapping[str, Any], suffix: str) -> Chosen:
@@ -44,10 +45,12 @@ def checked(options: Mapping[str, Any], suffix: str) -> Chosen:
             continue
         if name in _RANGES:
             _check_range(name, value, *_RANGES[name])
-        elif name in ("names", "legend", "caption") and not isinstance(value, bool | np.bool_):
+        elif name in ("names", "legend", "caption", "animation") and not isinstance(value, bool | np.bool_):
             raise ValueError(f"{name} must be True or False, not {value!r}.")
         elif name in ("title", "font") and not isinstance(value, str):
             raise ValueError(f"{name} must be text, not {value!r}.")
+        elif name == "fields" and not isinstance(value, str | list | tuple):
+            raise ValueError(f"fields is a list of columns' names or of pandas Series, not a {type(value).__name__}.")
         elif name == "theme":
             checked_theme(value)
     if suffix in _CLIPS:
@@ -55,7 +58,8 @@ def checked(options: Mapping[str, Any], suffix: str) -> Chosen:
     if suffix != ".html":
         require("matplotlib", extra="clips" if suffix in _CLIPS else "figures")
     chosen = Chosen(suffix, **options)
-    return replace(chosen, size=_size(chosen.size, suffix in _CLIPS), sweep=_sweep(chosen.sweep))
+    more = [chosen.fields] if isinstance(chosen.fields, str) else chosen.fields
+    return replace(chosen, fields=more, size=_size(chosen.size, suffix in _CLIPS), sweep=_sweep(chosen.sweep))
 
 
 def _check_range(name: str, value: Any, low: float, high: float, unit: str = "") -> None:

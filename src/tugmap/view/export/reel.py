@@ -1,4 +1,4 @@
-"""The animation of a page, as small as it can be kept. js/src/page/reel.ts plays it."""
+"""The animation of a page, as small as it can be kept. js/src/page/player.ts plays it."""
 
 import zlib
 
@@ -7,7 +7,7 @@ import numpy as np
 from tugmap.render.placement import Placement, place
 from tugmap.runtime.arrays import Array
 from tugmap.view.board import Board
-from tugmap.view.export.replay import Replay, pose
+from tugmap.view.export.replay import Replay
 from tugmap.view.export.subject import phase_at
 from tugmap.view.frames import Look, Message, PointEncoder
 
@@ -18,7 +18,7 @@ _USUAL_BYTES = 1.3  # a point and frame, compressed
 
 def reel(board: Board, budget: float) -> Message:
     """The resting frame of each panel, and before it as many moving ones as compress to `budget` bytes."""
-    ends = [_frame(board, place(pose(panel.placement.positions)), True) for panel in board.panels if panel.placement]
+    ends = [_frame(board, panel.placement, True) for panel in board.panels if panel.placement]
     count = int(min(_MOST_FRAMES, budget / (_USUAL_BYTES * board.dataset.n * len(board.panels))))
     if count >= _FEWEST_FRAMES and (replay := Replay(board)).last:
         while count >= _FEWEST_FRAMES:

@@ -19,7 +19,7 @@ _MOST_TAGS = 300
 
 def names_by_color(board: Board, chosen: Chosen) -> bool | None:
     """Whether the colours are named on the map; None leaves it to the room. Other names of the view's come first."""
-    if isinstance(board.names, Field) and _same(board.names, board.color):
+    if isinstance(board.names, Field) and same_field(board.names, board.color):
         return chosen.names is not False
     return chosen.names if board.names in (None, "auto") else False
 
@@ -37,10 +37,10 @@ def lettering(board: Board, panel: Panel, chosen: Chosen, by_color: bool) -> Let
     tags, wanted = [], 0
     annotated = board.dataset.fields.annotated()
     # A map that is coloured by its annotations names them once.
-    for field in filter(None, (None if _same(annotated, named) else annotated, named)):
+    for field in filter(None, (None if same_field(annotated, named) else annotated, named)):
         found = _of_groups if field.kind == "category" or by_color else _of_points
         more, count = found(field.as_category(), panel.placement)
-        colored = field is named and _same(field, board.color)
+        colored = field is named and same_field(field, board.color)
         tags += [tag if colored else tag._replace(code=None) for tag in more]
         wanted += count
     return Lettering(tags[:_MOST_TAGS], wanted)
@@ -48,7 +48,7 @@ def lettering(board: Board, panel: Panel, chosen: Chosen, by_color: bool) -> Let
 
 def _of_groups(field: Field, placement: Placement) -> Lettering:
     positions, tags = placement.positions, []
-    for level, row, size, _ in _anchors(field, positions):
+    for level, row, size, *_ in _anchors(field, positions):
         middle = _middle(positions, np.flatnonzero(field.values == level), row)
         tags.append(Tag(field.levels[level], middle, size / len(positions), FIRST_CODE + level))
     return Lettering(tags, len(np.unique(field.values[field.values >= 0])))
@@ -64,12 +64,12 @@ def _of_points(field: Field, placement: Placement) -> Lettering:
     return Lettering([Tag(field.shown(row), row, 0, None) for row in spaced.tolist()], len(rows))
 
 
-def _same(one: Field | None, other: Field | None) -> bool:
+def same_field(one: Field | None, other: Field | None) -> bool:
+    """Whether two fields hold the same values, whatever they are called."""
     if one is None or other is None or one is other:
         return one is other
-    return (
-        one.kind == other.kind == "category" and one.levels == other.levels and np.array_equal(one.values, other.values)
-    )
+    alike = (one.kind, one.levels) == (other.kind, other.levels)
+    return alike and np.array_equal(one.values, other.values, equal_nan=one.kind == "number")
 
 
 def _middle(positions: Floats, members: Ints, row: int) -> int:

@@ -1,0 +1,114 @@
+import { clamp, unpack } from "../core/numbers";
+import { derived, type Readable, Signal } from "../core/signal";
+import type { DialValue, PointFrame, Report } from "../protocol";
+import type { Content, Reel, StoredFrame } from "./content";
+
+const WHOLE_MS = 6000;
+/** Points glide between scenes only if these come often enough. */
+const LONGEST_GAP_MS = 300;
+
+/** Plays a page's reel in place of a run. */
+export class Player {
+  readonly frames: Readable<PointFrame>[];
+  readonly report: Readable<Report>;
+  #reel: Reel;
+  /** A scene's index; one past the last for the maps at rest. */
+  #at: Signal<number>;
+  #running = new Signal(false);
+  #speed = new Signal<DialValue>(1);
+  #timer = 0;
+
+  constructor(private content: Content) {
+    this.#reel = content.reel;
+    this.#at = new Signal(this.#end);
+    let serial = 0;
+    this.frames = this.#reel.ends.map((end, panel) => {
+      const moving = unrolled(this.#reel, panel);
+      const stored = derived([this.#at], () => moving[this.#at.value] ?? end);
+      // With reduced motion only resting frames are shown, and a scene that the reader stops at is one.
+      return derived([stored], () => ({ ...stored.value, resting: !this.#running.value, panel, serial: serial++ }));
+    });
+    this.report = derived([this.#at, this.#running, this.#speed], () => ({ ...this.#report(), serial: serial++ }));
+  }
+
+  /** Run on; or, from the end, begin again. */
+  play(): void {
+    if (this.#end === 0) return;
+    if (this.#at.value === this.#end) this.#at.value = 0;
+    this.#running.value = true;
+    this.#wait();
+  }
+
+  pause(): void {
+    clearTimeout(this.#timer);
+    this.#running.value = false;
+  }
+
+  restart(): void {
+    if (this.#at.value === this.#end) this.play();
+    else this.#at.value = 0;
+  }
+
+  step(scenes: number): void {
+    this.pause();
+    this.#at.value = clamp(this.#at.value + scenes, 0, this.#end);
+  }
+
+  /** Pause at the scene nearest to a step. */
+  rewind(step: number): void {
+    const steps = [...this.#reel.scenes.map((scene) => Math.max(...scene.steps)), this.content.timeline.furthest];
+    const gaps = steps.map((each) => Math.abs(each - step));
+    this.step(gaps.indexOf(Math.min(...gaps)) - this.#at.value);
+  }
+
+  /** Stop with the maps at rest. */
+  finish(): void {
+    this.step(this.#end);
+  }
+
+  setSpeed(speed: DialValue): void {
+    this.#speed.value = speed;
+  }
+
+  get #end(): number {
+    return this.#reel.scenes.length;
+  }
+
+  #wait(): void {
+    clearTimeout(this.#timer);
+    const gap = Math.min(LONGEST_GAP_MS, WHOLE_MS / this.#end) / (this.#speed.value ?? Infinity);
+    this.#timer = setTimeout(() => {
+      if (this.#at.value + 1 >= this.#end) this.pause();
+      else this.#wait();
+      this.#at.value += 1;
+    }, gap);
+  }
+
+  #report(): Content["report"] {
+    const scene = this.#reel.scenes[this.#at.value];
+    const panels = this.content.report.panels.map((last, panel) => {
+      if (!scene?.frames[panel]) return last;
+      const [step, phase] = [scene.steps[panel], scene.phases[panel]];
+      const curve = last.curve.filter(([at]) => at <= step);
+      const state = { running: this.#running.value, finished: false, scores: null, repulsion: null };
+      return { ...last, ...state, step, phase, curve, progress: step / last.steps };
+    });
+    return { ...this.content.report, panels, dials: { speed: this.#speed.value } };
+  }
+}
+
+/** Add up one panel's changes. Each is folded to be positive, and all low bytes come before all high ones. */
+function unrolled({ scenes, droppedBits }: Reel, panel: number): (StoredFrame | null)[] {
+  let before: Uint16Array | null = null;
+  return scenes.map(({ frames: { [panel]: frame } }) => {
+    if (!frame) return null;
+    const bytes = unpack(frame.data, Uint8Array);
+    const shares = before?.slice() ?? new Uint16Array(bytes.length / 2);
+    for (let i = 0; i < shares.length; i++) {
+      const folded = bytes[i] | (bytes[shares.length + i] << 8);
+      shares[i] += ((folded >> 1) ^ -(folded & 1)) << droppedBits;
+    }
+    before = shares;
+    return { ...frame, data: new DataView(shares.buffer) };
+  });
+}

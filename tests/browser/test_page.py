@@ -1,0 +1,153 @@
+"""Exported pages, opened from the disk."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+import tugmap as tm
+
+from .lab import until
+
+MARKUP = '</script><!--<img src=x onerror="document.title=1"><b>x</b>'
+SQUARE = np.array([[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [1.0, 1.0], [0.5, 0.5]])
+Y = np.arange(300) % 3
+X = np.random.default_rng(0).normal(size=(300, 8)) + 6 * np.eye(8)[Y]
+
+
+@pytest.fixture
+def opened(lab, tmp_path):
+    """Exports a view and opens the file. The page must raise no error, and ask for nothing but itself."""
+    pages, faults = [], []
+
+    def open_one(view, reduced_motion="no-preference", **options):
+        address = view.export(tmp_path / f"{len(pages)}.html", **options).as_uri()
+        view.close()
+        page = lab._browser.new_page(viewport={"width": 1100, "height": 700}, reduced_motion=reduced_motion)
+        pages.append(page)
+        page.on("pageerror", faults.append)
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("request", lambda request: request.url != address and faults.append(request.url))
+        page.goto(address)
+        expect(page.locator(".tugmap")).to_be_visible()
+        return page
+
+    yield open_one
+    for page in pages:
+        page.close()
+    assert not faults
+
+
+def ink(page, panel=0):
+    """The pixels of a panel's points, as RGB."""
+    return np.asarray(Image.open(io.BytesIO(page.locator(".tm-points").nth(panel).screenshot())).convert("RGB"))
+
+
+def controls(page):
+    found = page.locator(":is(button, input, select)[aria-label]:visible")
+    return {label.split()[0] for label in found.evaluate_all("all => all.map(each => each.ariaLabel)")}
+
+
+def point_at(page, x, y):
+    """Move to shares of the square that the map fills."""
+    box = page.locator(".tm-map").bounding_box()
+    side = min(box["width"], box["height"]) / 1.07
+    page.mouse.move(box["x"] + box["width"] / 2 + (x - 0.5) * side, box["y"] + box["height"] / 2 - (y - 0.5) * side)
+
+
+def test_hover_search_select_and_recolour(opened):
+    table = pd.DataFrame(SQUARE, columns=["x", "y"]).assign(
+        name=["south west", "south east", "north west", "north east", MARKUP],
+        side=[*"abab", MARKUP],
+        size=np.arange(5) / 4,
+    )
+    view = tm.watch(table, layout=SQUARE, features=["x", "y"], color="side", hover="name", names=None)
+    page = opened(view, fields=["size"], title=MARKUP)
+    assert controls(page) == {"Colour", "Pan", "Select", "Fit", "Search"}
+    until(lambda: (ink(page) < 200).any(), "the points")
+
+    point_at(page, 0.5, 0.5)
+    expect(page.locator(".tm-tooltip .tm-value")).to_have_text([MARKUP, MARKUP, "1"])
+    expect(page.locator("h1")).to_have_text(MARKUP)
+    assert (page.title(), page.locator("img").count()) == (MARKUP, 0)
+
+    page.keyboard.press("b")
+    point_at(page, -0.02, -0.02)
+    page.mouse.down()
+    point_at(page, 0.6, 1.02)
+    page.mouse.up()
+    expect(page.locator(".tm-selection")).to_have_text("3 selected")
+
+    page.keyboard.press("/")
+    page.keyboard.type("EAST th")
+    expect(page.locator(".tm-selection")).to_have_text("2 selected")
+    expect(page.locator(".tm-line-text")).to_have_text(["south east · b · 0.25", "north east · b · 0.75"])
+    page.locator(".tm-line").last.click()
+    expect(page.locator(".tm-reading")).to_contain_text("north east")
+    page.keyboard.press("Escape")
+    page.locator(".tugmap").press("Escape")
+    page.keyboard.press("0")
+
+    page.get_by_label("Colour by").click()
+    expect(page.get_by_role("menuitemradio")).to_have_text(["side", "name", "size", "none"])
+    page.get_by_role("menuitemradio", name="size").click()
+
+    def middle_is_yellow():
+        pixels = ink(page)
+        red, green, blue = pixels[len(pixels) // 2, pixels.shape[1] // 2].tolist()
+        return min(red, green) > blue + 80
+
+    until(middle_is_yellow, "the greatest size in viridis")
+    page.keyboard.press("+")
+    until(lambda: not (ink(page)[:100] < 200).any(), "the corners to leave a zoomed map")
+
+
+def test_the_animation_plays_scrubs_and_says_that_it_was_edited(opened):
+    view = tm.watch(X, color=Y, init="random", paused=True, names=None)
+    view.run.step(300).pin([0])
+    page = opened(view)
+    assert controls(page) == {
+        "Colour",
+        "Pan",
+        "Select",
+        "Fit",
+        "Search",
+        "Pause",
+        "Step",
+        "Restart",
+        "speed",
+        "Timeline",
+    }
+    expect(page.get_by_text("edited by hand")).to_be_visible()
+    expect(page.locator(".tm-status")).to_contain_text("early exaggeration")
+    page.keyboard.press("t")
+    expect(page.locator(".tugmap")).to_have_attribute("data-tool", "pan")
+
+    def spread_of_blue():
+        pixels = ink(page).astype(int)
+        blue = np.argwhere(pixels[..., 2] - pixels[..., 1] > 35)
+        return blue.std(axis=0).max() / len(pixels) if len(blue) else np.nan
+
+    expect(page.locator(".tm-status")).to_contain_text("step 300 of")
+    until(lambda: spread_of_blue() < 0.08, "a gathered cluster")
+    page.get_by_label("Timeline").fill("0")
+    expect(page.locator(".tm-status")).to_contain_text("step 0 of")
+    until(lambda: spread_of_blue() > 0.1, "the random start")
+    page.get_by_label("Timeline").fill("280")
+    until(lambda: spread_of_blue() < 0.08, "a frame that is the sum of many changes")
+
+
+def test_a_comparison_rests_for_a_reader_who_prefers_that(opened):
+    view = tm.compare(X, ["pca", "tsne"], color=Y, wait=True)
+    recalls = [f"{scores['recall']:.2f}" for scores in view.scores.values()]
+    page = opened(view, reduced_motion="reduce", theme="dark")
+    expect(page.locator('.tm-card[data-state="finished"]')).to_have_count(2)
+    expect(page.locator(".tm-scores .tm-figure:first-child b")).to_have_text(recalls)
+    expect(page.locator(".tugmap")).to_have_attribute("data-theme", "dark")
+    assert page.locator("select:visible").count() == 0
+    page.locator(".tm-tag:visible").first.click()
+    expect(page.locator(".tm-selection")).to_have_text("100 selected")
+    until(lambda: all((ink(page, panel) > 150).any() for panel in range(2)), "both maps")
