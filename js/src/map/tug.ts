@@ -11,6 +11,9 @@ import type { Panel } from "./panel";
 import { circle, INKS, strokeWithHalo } from "./spots";
 import type { Stage } from "./stage";
 
+/** Kernels that have not answered a grab. A busy one would get a second drag's messages out of order. */
+const behind = new WeakSet<Live>();
+
 /** The held points move here at once, and the kernel is told as fast as it answers. Shift on release pins them. */
 export function tugging(context: Context, live: Live, stage: Stage, panel: Panel, start: XY): Drag {
   const { source, theme, hover } = context;
@@ -32,7 +35,8 @@ export function tugging(context: Context, live: Live, stage: Stage, panel: Panel
 
   async function grab(): Promise<boolean> {
     const found = await rowAt(context, panel, start);
-    if (!found) return false;
+    if (!found || behind.has(live)) return false;
+    behind.add(live);
     const { row, selected } = found;
     const { bits } = source.selected.value;
     const rows = selected && bits ? [...Array(source.setup.n).keys()].filter((each) => hasBit(bits, each)) : [row];
@@ -42,6 +46,7 @@ export function tugging(context: Context, live: Live, stage: Stage, panel: Panel
     panel.layer?.places?.hold(rows, row);
     panel.overlays.add(overlay);
     live.request("grab", { panel: panel.index, row, selection: selected }).then((offsets) => {
+      behind.delete(live);
       if (!panel.layer?.places) ghosts = offsets ?? [];
     });
     return true;

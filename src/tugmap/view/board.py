@@ -70,6 +70,11 @@ class Board:
         """What names islands. Texts have their own words."""
         return None if isinstance(self.dataset.encoder, TextEncoder) else self.labels
 
+    @property
+    def given_labels(self) -> Field | None:
+        """The labels, if they were given as values and so are not among the data's columns."""
+        return None if self.labels is None or self.labels.name in self.dataset.fields.columns else self.labels
+
     def panel(self, title: str | None) -> Panel:
         """The panel of this title, or the first."""
         for panel in self.panels:

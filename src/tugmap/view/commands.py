@@ -56,6 +56,7 @@ class Commands:
         self._presenter.stream.resend()
 
     def _on_goodbye(self, viewer: str) -> None:
+        self._hand.drop()
         if self._presenter.audience.leave(viewer):
             self._presenter.leave()
 
@@ -110,7 +111,7 @@ class Commands:
         self._view.selection = self._presenter.adornments.namers[panel].rows(*name)
 
     def _on_rewind(self, step: int) -> None:
-        self._presenter.errands["timeline"].submit(lambda job: job.cancelled or self._board.rewind(step))
+        self._presenter.errands["timeline"].submit(lambda _job: self._board.rewind(step))
 
     def _on_fork(self) -> None:
         self._presenter.errands["timeline"].append(

@@ -40,7 +40,6 @@ class Desk:
         """Do this in place of the question before. An error becomes the answer."""
 
         def errand(job: Job) -> None:
-            job.check()
             try:
                 if meanwhile:
                     self._show(meanwhile | {"working": True}, job)

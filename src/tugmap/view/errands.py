@@ -11,7 +11,7 @@ Errand = Callable[[Job], object]
 
 
 class Lane:
-    """Runs errands of one kind in turn. One that is overtaken still gets its turn, with its job cancelled."""
+    """Runs errands of one kind in turn. One that is overtaken is skipped, or has its job cancelled."""
 
     def __init__(self, name: str, threads: int | None, on_error: Callable[[Exception], None]) -> None:
         self._threads = threads
@@ -57,6 +57,7 @@ class Lane:
             return
         (errand, job), self._worker = self._queue[0], threading.current_thread()
         try:
+            job.check()
             errand(job)
         finally:
             with self._lock:

@@ -33,8 +33,10 @@ def remapped(view: Any, board: Board, panel: Panel, rows: Ints, **settings: Any)
     kept = {name: getattr(view, name) for name in _INHERITED}
     if measure := find_measure(board, view.color):
         kept["color"] = measure[1].name if measure[1].panel.run.method is run.method else None
+    elif isinstance(view.color, str) and view.color in run.dataset.fields.names():
+        kept["color"] = view.color
     else:
-        kept["color"] = view.color if isinstance(view.color, str) else board.color and board.color.take(rows)
+        kept["color"] = board.color and board.color.take(rows)
     kept["names"] = board.names.take(rows) if isinstance(board.names, Field) else board.names
     kept["hover"] = board.hover and {label: field.take(rows) for label, field in board.hover.items()}
     own_images = board.pictures is not None and board.pictures.amounts.matrix.ndim > 2

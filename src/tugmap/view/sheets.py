@@ -12,7 +12,7 @@ from tugmap.view.text import cut
 
 def sheet(title: str, sentences: list[str], **parts: Any) -> Message:
     """A sheet with only the given parts."""
-    empty = {"working": False, "failed": False, "row": None, "lists": []}
+    empty: Message = {"working": False, "failed": False, "row": None, "lists": []}
     return {"title": cut(title), "sentences": [cut(sentence, 600) for sentence in sentences], **empty, **parts}
 
 

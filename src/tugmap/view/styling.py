@@ -46,15 +46,17 @@ class Styler:
                 self._on_change()
                 return
             field = None if spec is None else fields.resolve(spec)
-            self._show(field)
             annotated = isinstance(spec, str) and (names := fields.annotated()) is not None and names.name == spec
+            self._show(field, derived=annotated)
             self._follow(self._annotations if annotated else None)
 
     def tick(self) -> float | None:
         """Returns the seconds until the next tick, or None if the colours are up to date."""
         with self._lock:
             refresh, job = self._refresh, self._job
-        return refresh(job) if refresh else None
+        wait = refresh(job) if refresh else None
+        # Waiting absorbs the pokes of a moving map, which would otherwise wake the thread at every step.
+        return _RESTLESS_SECONDS if wait is None and self._board.running else wait
 
     def cancel(self) -> None:
         """Stop the measurement in progress."""
@@ -64,10 +66,10 @@ class Styler:
         self._job.cancelled = True
         self._refresh, self._job, self._taken = refresh, Job(self._board.runs[0].settings.threads), None
 
-    def _show(self, field: Field | None, measured: bool = False) -> None:
+    def _show(self, field: Field | None, derived: bool) -> None:
         coloring = plain_coloring(self._board.dataset.n) if field is None else color_by(field)
         self._board.color = field
-        if not measured and (field is None or field.kind == "category"):
+        if not derived and (field is None or field.kind == "category"):
             self._board.labels = field
         self.restyle(coloring=coloring)
 
@@ -78,7 +80,7 @@ class Styler:
         with self._lock:
             job.check()
             self._taken = key
-            self._show(field, measured=True)
+            self._show(field, derived=True)
         return True
 
     def _annotations(self, job: Job) -> None:
@@ -88,7 +90,7 @@ class Styler:
     def _measure(self, title: str, measure: Measure, job: Job) -> float | None:
         board, status = self._board, measure.panel.run.status
         if not status.ready or (status.running and not measure.live):
-            return _RESTLESS_SECONDS if status.running else None
+            return None
         key = status.revision, board.dataset.fields.annotations.revision
         renewed = self._renew(key, lambda: replace(measure.take(board, job), name=title), job)
         return _LIVE_SECONDS + _LIVE_SECONDS_A_ROW * board.dataset.n if renewed and status.running else None

@@ -81,7 +81,8 @@ class Verbs:
 
     def to_frame(self, labels: Any = None, *, panel: str | None = None, scores: bool = True) -> Any:
         """A pandas frame of coordinates, labels, annotations and per-point scores, under the input's index."""
-        return to_frame(self._board.panel(panel).run, self._board.labels if labels is None else labels, scores=scores)
+        labels = self._board.given_labels if labels is None else labels
+        return to_frame(self._board.panel(panel).run, labels, scores=scores)
 
     def to_anndata(self, adata: Any, key: str | None = None, *, panel: str | None = None, scores: bool = True) -> Any:
         """Write the map, its scores and the annotations into an AnnData, as scanpy would, and return it."""
