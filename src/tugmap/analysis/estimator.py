@@ -13,6 +13,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from tugmap.data.matrices import Matrix, as_matrix
+from tugmap.data.remote import is_remote
 from tugmap.run.embed import finish
 from tugmap.run.run import Run
 from tugmap.runtime.arrays import Floats
@@ -64,7 +65,7 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Parameters, 
         check_is_fitted(self)
         matrix, run = as_matrix(self._checked(X, reset=False)), self.run_
         known: dict[bytes, int] = {}
-        if (fitted := run.dataset.matrix) is not None:
+        if (fitted := run.dataset.matrix) is not None and not is_remote(fitted):
             known = run.study.cached("row digests", lambda: {key: row for row, key in enumerate(_digests(fitted))})
         rows = np.array([known.get(key, -1) for key in _digests(matrix)])
         placed = self.embedding_[rows]
@@ -74,7 +75,8 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Parameters, 
 
     def _checked(self, X: Any, reset: bool) -> Matrix:
         # Copied, since the run reads its data again later; a memory-mapped file is left where it is.
-        return validate_data(self, X, reset=reset, accept_sparse="csr", copy=reset and not isinstance(X, np.memmap))
+        copy = reset and not isinstance(X, np.memmap)
+        return validate_data(self, X, reset=reset, accept_sparse="csr", copy=copy, skip_check_array=is_remote(X))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

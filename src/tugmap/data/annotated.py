@@ -11,10 +11,11 @@ from tugmap.data.features import ArrayEncoder, feature_dataset
 from tugmap.data.field import Field
 from tugmap.data.fields import Fields
 from tugmap.data.ids import labelled_fields
-from tugmap.data.matrices import Matrix, as_matrix
+from tugmap.data.matrices import Matrix
 from tugmap.data.neighbor_lists import open_neighbor_graph
 from tugmap.data.networks import open_graph
 from tugmap.data.precomputed import open_distances
+from tugmap.data.remote import RemoteMatrix, as_features
 from tugmap.data.series import is_a
 from tugmap.data.table import as_table
 from tugmap.data.wording import counted, listed, unknown
@@ -41,7 +42,7 @@ class AnnotatedEncoder:
                 "The new cells' X_pca comes from another PCA than the map's, so its columns mean something else. "
                 "Project them onto the original PCs (scanpy.tl.ingest does), or make the map with use='X'."
             )
-        return self.array(_chosen(new, self.use, self.genes)[0])
+        return self.array(_chosen(new, self.use, self.genes)[0][:])  # a Dask array is fetched
 
 
 def is_annotated(given: object) -> bool:
@@ -94,7 +95,7 @@ def _chosen(adata: Any, use: str, wanted: list[str] | None) -> tuple[Matrix, lis
     if use not in matrices:
         raise unknown("matrix", use, [*matrices, *adata.obsp])
     stored, genes = matrices[use]
-    matrix = as_matrix(stored, use)
+    matrix = as_features(stored, use)
     if genes is None and wanted is not None:
         raise ValueError(f"features= names genes, but the columns of {use} are not genes. Add use='X'.")
     names = None if genes is None else list(genes)
@@ -103,7 +104,8 @@ def _chosen(adata: Any, use: str, wanted: list[str] | None) -> tuple[Matrix, lis
     place = {gene: place for place, gene in enumerate(genes)}
     if absent := [gene for gene in wanted if gene not in place]:
         raise ValueError(f"{use} lacks {counted(len(absent), 'gene')}: {listed(absent)}.")
-    return matrix[:, [place[gene] for gene in wanted]], wanted
+    columns = [place[gene] for gene in wanted]
+    return RemoteMatrix(matrix.array[:, columns]) if isinstance(matrix, RemoteMatrix) else matrix[:, columns], wanted
 
 
 def _open_pairs(matrix: Any, use: str, metric: str | None, fields: Fields) -> Dataset:
@@ -129,7 +131,7 @@ def _fields(adata: Any) -> Fields:
     genes = adata if adata.raw is None else adata.raw  # X is often scaled, which makes counts negative
     if genes.X is None or not genes.n_vars:
         return replace(fields, columns=columns)
-    return replace(fields, columns=columns, matrix=as_matrix(genes.X), matrix_names=list(genes.var_names))
+    return replace(fields, columns=columns, matrix=as_features(genes.X), matrix_names=list(genes.var_names))
 
 
 def _colors(stored: Any, count: int) -> list[str] | None:

@@ -5,12 +5,15 @@ Blocks are fixed and their sums are taken in order, so the thread count changes 
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
 
 from tugmap.data.matrices import BLOCK_CELLS, Matrix, blocks, dense
+from tugmap.data.remote import RemoteMatrix
 from tugmap.runtime.arrays import Array, Floats
 from tugmap.runtime.blas import serial_blas
 from tugmap.runtime.job import Job
@@ -43,15 +46,19 @@ class Rows:
         return np.asarray(total)
 
 
-def leading_axes(rows: Rows, count: int, job: Job, *, centred: bool) -> tuple[Floats, Floats]:
+def leading_axes(rows: Rows | RemoteMatrix, count: int, job: Job, *, centred: bool) -> tuple[Floats, Floats]:
     """Return float32 axes (width, count), strongest first, and the mean (zero unless centred).
 
     An axis's largest entry is positive, as in scikit-learn. Axes beyond the matrix's size are zero.
     """
     wanted = min(count, rows.width, rows.n)
     with serial_blas():
-        exact = rows.width <= EXACT_WIDTH
-        axes, mean = (_by_gram if exact else _by_sketch)(rows, wanted, job, centred)
+        if rows.width <= EXACT_WIDTH:
+            axes, mean = _by_gram(rows, wanted, job, centred)
+        elif isinstance(rows, RemoteMatrix):
+            axes, mean = _by_passes(rows, wanted, job, centred)
+        else:
+            axes, mean = _by_sketch(rows, wanted, job, centred)
     padded = np.zeros((rows.width, count), np.float32)
     padded[:, :wanted] = axes * signs(axes)
     return padded, mean
@@ -72,7 +79,9 @@ def top_eigenpairs(symmetric: Floats, count: int) -> tuple[Floats, Floats]:
     return values[::-1][:count], vectors[:, ::-1][:, :count]
 
 
-def _by_gram(rows: Rows, count: int, job: Job, centred: bool, dtype: type = np.float32) -> tuple[Floats, Floats]:
+def _by_gram(
+    rows: Rows | RemoteMatrix, count: int, job: Job, centred: bool, dtype: type = np.float32
+) -> tuple[Floats, Floats]:
     def moments(_: slice, block: Matrix) -> Array:
         block = block.astype(dtype, copy=False)
         return np.vstack([dense(block.T @ block), np.ones(block.shape[0], dtype) @ block])
@@ -84,6 +93,25 @@ def _by_gram(rows: Rows, count: int, job: Job, centred: bool, dtype: type = np.f
         # The weakest axes are near float32's rounding of the strongest, as with a far outlier.
         return _by_gram(rows, count, job, centred, np.float64)
     return axes, mean
+
+
+def _by_passes(rows: RemoteMatrix, count: int, job: Job, centred: bool) -> tuple[Floats, Floats]:
+    """Seeded subspace iteration by sums of A'(A R): one pass a step, and nothing as long as A leaves the cluster."""
+    size = min(max(count + OVERSAMPLE, rows.n * (rows.n <= EXACT_ROWS)), rows.width)
+    ensure_fits(8 * 12 * size * rows.width, f"Reducing {rows.width:,} columns")
+    right = np.random.default_rng(0).standard_normal((rows.width, size))
+    for start, stop in pairwise(np.linspace(0, 0.8, POWER_STEPS + 2).tolist()):
+        total = rows.total(job, partial(_applied_gram, right), (start, stop))
+        mean = total[:, -1] / rows.n * centred
+        applied = total[:, :-1] - rows.n * np.outer(mean, mean @ right)
+        right = linalg.svd(applied, full_matrices=False, check_finite=False)[0]
+    return right[:, :count], mean
+
+
+def _applied_gram(right: Floats, _: slice, block: Array) -> Floats:
+    """A'(A R), with the sums of A's columns beside it."""
+    block = block.astype(np.float64)  # A'A squares the range of the strengths
+    return np.asarray(block.T @ np.column_stack([block @ right, np.ones(len(block))]))
 
 
 def _by_sketch(rows: Rows, count: int, job: Job, centred: bool) -> tuple[Floats, Floats]:

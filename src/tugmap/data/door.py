@@ -17,12 +17,14 @@ from tugmap.data.neighbor_lists import open_neighbor_graph, open_neighbors
 from tugmap.data.neighbors import Neighbors
 from tugmap.data.networks import is_edge_list, open_edges, open_graph, open_networkx
 from tugmap.data.precomputed import open_distances
+from tugmap.data.remote import is_remote
 from tugmap.data.series import is_a, loose_column
 from tugmap.data.square_tables import holds_distances, matched_columns, open_labelled_distances, square_matrix
 from tugmap.data.table import Table, as_table, is_table
 from tugmap.data.tables import open_table
 from tugmap.data.texts import is_texts, open_texts, table_of_texts
 from tugmap.data.vectors import open_vectors, vector_column
+from tugmap.data.wording import listed
 from tugmap.settings import DATA_SETTINGS, RULES, DataSettings, reject_unknown
 
 
@@ -53,6 +55,12 @@ def _open(X: Any, labels: Collection[str], given: Mapping[str, Any]) -> Dataset:
         dataset = X if isinstance(X, Dataset) else open_neighbors(X)
         _takes(given, "data that is prepared already", *["metric"] * (metric == dataset.metric))
         return dataset
+    if is_remote(X) and metric in ("precomputed", "graph"):
+        raise ValueError(f"A Dask or Zarr array must hold features. For metric={metric!r}, load it: np.asarray(X).")
+    if is_a(X, "dask.dataframe", "DataFrame"):
+        raise ValueError("Pass a Dask data frame's numeric columns as an array: df.to_dask_array(lengths=True).")
+    if is_a(X, "zarr", "Group"):
+        raise ValueError(f"This is a Zarr group. Pass one of its arrays: {listed(sorted(X.array_keys()), 10)}.")
     if is_annotated(X):
         _takes(given, "an AnnData", "metric", "reduce", "use", "features")
         return open_annotated(X, metric, reduce, given.get("use"), given.get("features"))

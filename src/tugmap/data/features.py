@@ -10,6 +10,7 @@ from tugmap.data.fields import Fields
 from tugmap.data.matrices import Matrix, as_matrix, check_finite, column_ranges, dense
 from tugmap.data.metric import METRICS
 from tugmap.data.projection import plan_projection
+from tugmap.data.remote import as_features
 from tugmap.data.wording import counted, listed
 from tugmap.runtime.arrays import Ints
 
@@ -38,8 +39,8 @@ class ArrayEncoder:
 
 
 def open_array(X: Any, metric: str, reduce: Any) -> Dataset:
-    """Open a dense or sparse array. Its columns are never rescaled one by one, nor filled."""
-    matrix = as_matrix(X)
+    """Open a dense, sparse, Dask or Zarr array. Its columns are never rescaled one by one, nor filled."""
+    matrix = as_features(X)
     fields = Fields(matrix.shape[0], matrix=matrix)
     return feature_dataset(matrix, metric, reduce, fields, ArrayEncoder(matrix.shape[1], metric))
 
@@ -102,7 +103,7 @@ def _check_degrees(matrix: Matrix, what: str) -> None:
         raise ValueError(
             f'metric="haversine" takes two columns, latitude then longitude in degrees; {what} has {matrix.shape[1]}.'
         )
-    latitude, longitude = dense(matrix).astype(np.float64).T
+    latitude, longitude = dense(matrix[:]).astype(np.float64).T
     for name, values, low, high in (("latitude", latitude, -90, 90), ("longitude", longitude, -180, 360)):
         if len(outside := np.flatnonzero((values < low) | (values > high))):
             raise ValueError(

@@ -25,6 +25,8 @@ def is_path(given: object) -> bool:
 
 def file_kind(path: str | os.PathLike[str]) -> str:
     """Return a file's extension, less any ".gz", if there is a reader for it; otherwise ""."""
+    if any(os.path.isfile(os.path.join(os.path.expanduser(path), name)) for name in ("zarr.json", ".zarray")):
+        return ".zarr"  # a store is a folder, of any name
     suffix = os.path.splitext(os.fspath(path).lower().removesuffix(".gz"))[1]
     return suffix if suffix in READERS else ""
 
@@ -39,7 +41,7 @@ def load(given: Any) -> Loaded:
             "Load other data yourself, and pass the array, the data frame or the list of texts."
         )
     path = Path(given).expanduser()
-    if path.stat().st_size == 0:
+    if path.stat().st_size == 0 and not path.is_dir():
         raise ValueError(f"{path.name} is empty.")
     try:
         return READERS[kind](path)
@@ -103,6 +105,10 @@ def _numpy(path: Path) -> Loaded:
     return np.lib.format.open_memmap(path, mode="r"), []
 
 
+def _zarr(path: Path) -> Loaded:
+    return require("zarr", extra="cluster").open(path.resolve(), mode="r"), []  # workers have other working folders
+
+
 def _annotated(path: Path) -> Loaded:
     return require("anndata", extra="anndata").read_h5ad(path), []
 
@@ -119,6 +125,7 @@ READERS: dict[str, Callable[[Path], Loaded]] = {
     **dict.fromkeys([".parquet", ".pq"], _parquet),
     **dict.fromkeys([".jsonl", ".ndjson"], _json_lines),
     ".npy": _numpy,
+    ".zarr": _zarr,
     ".h5ad": _annotated,
     **dict.fromkeys([".fasta", ".fa", ".fna", ".fas", ".ffn"], _sequences),
 }

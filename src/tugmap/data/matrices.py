@@ -1,6 +1,9 @@
 """Dense and sparse matrices as users bring them: accepted, checked and read in blocks, never changed."""
 
-from collections.abc import Sequence
+import mmap
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import singledispatch
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -8,7 +11,7 @@ from scipy import sparse
 
 from tugmap.runtime.arrays import Array, Floats, Ints
 
-Matrix: TypeAlias = Any  # a 2-D NumPy array of any real dtype and layout, or a SciPy csr_array
+Matrix: TypeAlias = Any  # a 2-D NumPy array of any real dtype and layout, a SciPy csr_array, or a RemoteMatrix
 
 BLOCK_CELLS = 2**20
 
@@ -26,13 +29,25 @@ def as_numbers(given: Any, what: str = "X") -> Array:
         raise ValueError(
             f"{what} must be rows of numbers, all of one length; this {type(given).__name__} is not ({error})."
         ) from error
-    _check_real(array, what)
+    check_real(array, what)
     return array
 
 
 def as_matrix(given: Any, what: str = "X") -> Matrix:
     """Return a 2-D dense or CSR matrix with at least one row and column."""
     matrix = given if sparse.issparse(given) else as_numbers(given, what)
+    check_shape(matrix, what)
+    if sparse.issparse(matrix):
+        check_real(matrix, what)
+        matrix = sparse.csr_array(matrix)
+        if not matrix.has_canonical_format:
+            matrix = matrix.astype(np.float64, copy=True)  # summing in place would change the user's arrays
+            matrix.sum_duplicates()
+    return matrix
+
+
+def check_shape(matrix: Any, what: str) -> None:
+    """Raise a ValueError unless the array is 2-D, with at least one row and column."""
     if matrix.ndim and matrix.shape[0] == 0:
         raise ValueError(f"{what} has no rows.")
     if matrix.ndim != 2:
@@ -43,16 +58,10 @@ def as_matrix(given: Any, what: str = "X") -> Matrix:
         )
     if matrix.shape[1] == 0:
         raise ValueError(f"{what} has no columns.")
-    if sparse.issparse(matrix):
-        _check_real(matrix, what)
-        matrix = sparse.csr_array(matrix)
-        if not matrix.has_canonical_format:
-            matrix = matrix.astype(np.float64, copy=True)  # summing in place would change the user's arrays
-            matrix.sum_duplicates()
-    return matrix
 
 
-def _check_real(array: Any, what: str) -> None:
+def check_real(array: Any, what: str) -> None:
+    """Raise a ValueError unless the array holds real numbers."""
     if array.dtype.kind not in "biuf":
         raise ValueError(f"{what} must hold real numbers, not {array.dtype.name} values.")
 
@@ -69,8 +78,9 @@ def blocks(n: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, n)) for start in range(0, n, size)]
 
 
-def check_finite(matrix: Matrix, what: str = "X", names: Sequence[str] | None = None) -> None:
-    """Raise a ValueError that names the row and column of the first NaN or infinity."""
+@singledispatch
+def check_finite(matrix: Matrix, what: str = "X", names: Sequence[str] | None = None, first: int = 0) -> None:
+    """Raise a ValueError that names the row and column of the first NaN or infinity. Rows count from `first`."""
     if matrix.dtype.kind != "f":
         return
     for rows in blocks(matrix.shape[0], block_size(matrix)):
@@ -78,14 +88,13 @@ def check_finite(matrix: Matrix, what: str = "X", names: Sequence[str] | None = 
         if np.isfinite(block.data if sparse.issparse(block) else block).all():
             continue
         cells = sparse.coo_array(block if sparse.issparse(block) else block.astype(np.float64))
-        first = np.flatnonzero(~np.isfinite(cells.data))[0]
-        value = "NaN" if np.isnan(cells.data[first]) else cells.data[first]
-        column = repr(names[cells.col[first]]) if names else cells.col[first]
-        raise ValueError(
-            f"{what} holds {value} at row {rows.start + cells.row[first]}, column {column}. Every value must be finite."
-        )
+        bad = np.flatnonzero(~np.isfinite(cells.data))[0]
+        value = "NaN" if np.isnan(cells.data[bad]) else cells.data[bad]
+        row, column = first + rows.start + int(cells.row[bad]), repr(names[cells.col[bad]]) if names else cells.col[bad]
+        raise ValueError(f"{what} holds {value} at row {row}, column {column}. Every value must be finite.")
 
 
+@singledispatch
 def column_ranges(matrix: Matrix) -> tuple[Floats, Floats]:
     """Return each column's least and greatest value, in float64."""
     if sparse.issparse(matrix):
@@ -102,6 +111,23 @@ def column_ranges(matrix: Matrix) -> tuple[Floats, Floats]:
         block = matrix[rows].astype(np.float32) if matrix.dtype == np.float16 else matrix[rows]
         low, high = np.minimum(low, block.min(axis=0)), np.maximum(high, block.max(axis=0))
     return low, high
+
+
+@singledispatch
+def row_values(matrix: Matrix, function: Callable[[Matrix], Array]) -> Array:
+    """Return one value for each row, from a function of a block of rows."""
+    return np.concatenate([function(matrix[rows]) for rows in blocks(matrix.shape[0], block_size(matrix))])
+
+
+def release_pages(matrix: Matrix) -> None:
+    """Take a read-only memory-mapped file out of resident memory. It is read again if it is needed again."""
+    owner, read_only = matrix, False
+    while isinstance(owner, np.ndarray):
+        # The mode, not the flag: a copy-on-write map would lose its changes.
+        owner, read_only = owner.base, isinstance(owner, np.memmap) and owner.mode == "r"
+    if read_only and isinstance(owner, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+        with suppress(OSError):  # locked pages stay
+            owner.madvise(mmap.MADV_DONTNEED)
 
 
 def take_rows(matrix: Matrix, rows: Ints) -> Matrix:

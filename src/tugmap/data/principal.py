@@ -2,12 +2,14 @@
 
 import warnings
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
 from scipy import sparse
 
 from tugmap.data.axes import Rows, leading_axes, signs, top_eigenpairs
+from tugmap.data.cluster import gather
 from tugmap.data.door import open_data
 from tugmap.data.matrices import BLOCK_CELLS, Matrix, block_size, blocks
 from tugmap.data.space import Space, build_space
@@ -43,15 +45,21 @@ class PrincipalAxes:
                 features = np.square(space.table[part][:, self.landmarks], dtype=np.float64)
             else:
                 features = points[part]
-            out[part] = features @ self.axes - offset
+            out[part] = _turned(axes, offset, features)
 
         points: Matrix = space.points
         out = np.empty((space.n, self.axes.shape[1]), np.float32)
         size = 4096 if sparse.issparse(points) else max(1, BLOCK_CELLS // len(self.axes))
         with serial_blas():
-            offset = self.mean @ self.axes
+            axes, offset = self.axes, self.mean @ self.axes
+            if space.remote:
+                return np.asarray(gather([points.derived(partial(_turned, axes, offset)).array], job)[0])
             job.map(fill, blocks(space.n, size))
         return out
+
+
+def _turned(axes: Floats, offset: Floats, features: Matrix) -> Floats:
+    return np.asarray(features @ axes - offset, np.float32)
 
 
 def principal_axes(space: Space, dims: int, job: Job) -> PrincipalAxes:
@@ -62,7 +70,7 @@ def principal_axes(space: Space, dims: int, job: Job) -> PrincipalAxes:
         fitted = PrincipalAxes(empty, *_classical_scaling(space.table, dims))
     else:
         points: Matrix = space.points
-        rows = Rows(lambda part: points[part], space.n, points.shape[1], block_size(points))
+        rows = points if space.remote else Rows(lambda part: points[part], space.n, points.shape[1], block_size(points))
         axes, mean = leading_axes(rows, dims, job, centred=True)
         fitted = PrincipalAxes(empty, mean, axes)
     return replace(fitted, layout=fitted._coordinates(space, job))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from tugmap.data.matrices import BLOCK_CELLS, Matrix, block_size, blocks, column_ranges, dense, power_of_two
+from tugmap.data.matrices import BLOCK_CELLS, Matrix, column_ranges, dense, power_of_two, row_values
 from tugmap.data.metric import METRICS
 from tugmap.runtime.arrays import Array, Floats, Ints
 
@@ -45,14 +45,14 @@ class Projection:
         reads = METRICS[self.metric].reads
         if reads not in ("directions", "profiles", "shares"):
             return np.arange(matrix.shape[0])
-        flags = []
-        for rows in blocks(matrix.shape[0], block_size(matrix)):
-            block = self.select(matrix[rows])
+
+        def has_distance(block: Matrix) -> Array:
+            block = self.select(block)
             if reads == "profiles":
-                flags.append(dense(block.max(axis=1)).ravel() != dense(block.min(axis=1)).ravel())
-            else:
-                flags.append((block != 0).sum(axis=1) > 0)
-        return np.flatnonzero(np.concatenate(flags))
+                return np.asarray(dense(block.max(axis=1)).ravel() != dense(block.min(axis=1)).ravel())
+            return np.asarray((block != 0).sum(axis=1) > 0)
+
+        return np.flatnonzero(row_values(matrix, has_distance))
 
     def standard(self, block: Matrix) -> Matrix:
         """Return rows at a scale of about 1 in float32, not yet reduced. Narrowing comes last, to keep the digits."""

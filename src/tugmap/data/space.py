@@ -8,10 +8,11 @@ from scipy import sparse
 
 from tugmap.data.axes import Rows, leading_axes
 from tugmap.data.dataset import Dataset
-from tugmap.data.matrices import BLOCK_CELLS, Matrix, block_size, blocks, dense, power_of_two, take_rows
+from tugmap.data.matrices import BLOCK_CELLS, Matrix, block_size, blocks, dense, power_of_two, release_pages, take_rows
 from tugmap.data.neighbors import Neighbors
 from tugmap.data.pairwise import metric_block, metric_pairs, squared_block, squared_pairs
 from tugmap.data.projection import WIDEST_RANGE, Projection
+from tugmap.data.remote import RemoteMatrix, RemotePoints
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.blas import serial_blas
 from tugmap.runtime.job import Job
@@ -26,7 +27,7 @@ class Space:
     metric: str
     rows: Ints  # each point's row in the input
     unit: float = 1.0  # space units * unit = the user's units
-    points: Matrix | None = None  # C-ordered float32 (n, d), or float32 CSR
+    points: Matrix | None = None  # C-ordered float32 (n, d), float32 CSR, or RemotePoints
     projection: Projection | None = None
     table: Floats | None = None  # precomputed distances, from these rows to those of the fitted space
     given: Neighbors | None = None  # neighbours that the user brought, in this numbering and these units
@@ -48,7 +49,12 @@ class Space:
     @property
     def euclidean(self) -> bool:
         """Whether the points are dense, and their Euclidean distances are in the metric's order."""
-        return isinstance(self.points, np.ndarray) and self._follows_squares
+        return isinstance(self.points, np.ndarray | RemotePoints) and self._follows_squares
+
+    @property
+    def remote(self) -> bool:
+        """Whether the points lie on a cluster."""
+        return isinstance(self.points, RemotePoints)
 
     @property
     def _follows_squares(self) -> bool:
@@ -86,7 +92,7 @@ class Space:
         i, j = np.broadcast_arrays(np.asarray(i, np.intp), np.asarray(j, np.intp))
         if self.table is not None:
             return np.asarray(self.table[i, j])
-        points: Matrix = self.points
+        points: Matrix = np.asarray(self.points) if self.remote and not self._follows_squares else self.points
         out = np.empty(i.size, np.float32)
         firsts, seconds = i.ravel(), j.ravel()
         for part in blocks(len(out), block_size(points)):
@@ -151,6 +157,7 @@ def build_space(dataset: Dataset, job: Job) -> Space:
         number[dataset.usable] = np.arange(space.n)
         given = Neighbors(number[dataset.given.indices[dataset.usable]], (distances / unit).astype(np.float32))
         space = replace(space, given=given, unit=unit)
+    release_pages(dataset.matrix)
     return space
 
 
@@ -159,14 +166,21 @@ def _with_axes(projection: Projection, matrix: Matrix, usable: Ints, job: Job) -
         return projection
     job.stage("reducing")
     width = matrix.shape[1] if projection.columns is None else len(projection.columns)
-    rows = Rows(
-        lambda part: projection.standard(take_rows(matrix, usable[part])), len(usable), width, block_size(matrix)
-    )
+    rows: Rows | RemoteMatrix
+    if isinstance(matrix, RemoteMatrix):
+        rows = matrix.take(usable).derived(projection.standard)
+    else:
+        rows = Rows(
+            lambda part: projection.standard(take_rows(matrix, usable[part])), len(usable), width, block_size(matrix)
+        )
     axes, _ = leading_axes(rows, projection.components, job, centred=projection.metric == "euclidean")
     return replace(projection, axes=axes)
 
 
 def _points(projection: Projection, matrix: Matrix, usable: Ints, job: Job) -> Matrix:
+    if isinstance(matrix, RemoteMatrix):
+        return RemotePoints(matrix.take(usable).derived(projection), job)
+
     def read(part: slice) -> Matrix:
         return projection(take_rows(matrix, usable[part]))
 

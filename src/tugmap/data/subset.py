@@ -8,9 +8,11 @@ from scipy import sparse
 from tugmap.data.dataset import Dataset
 from tugmap.data.features import feature_dataset
 from tugmap.data.fields import Fields
+from tugmap.data.matrices import Matrix
 from tugmap.data.neighbor_lists import open_neighbor_graph
 from tugmap.data.networks import open_graph
 from tugmap.data.precomputed import DistanceEncoder, open_distances
+from tugmap.data.remote import RemoteMatrix
 from tugmap.runtime.arrays import Ints
 
 
@@ -29,6 +31,10 @@ def subset(parent: Dataset, rows: Ints) -> Dataset:
     )
 
 
+def _take(matrix: Matrix, rows: Ints) -> Matrix:
+    return matrix.take(rows) if isinstance(matrix, RemoteMatrix) else matrix[rows]
+
+
 def _fields(parent: Dataset, rows: Ints) -> Fields:
     import pandas as pd
 
@@ -40,14 +46,14 @@ def _fields(parent: Dataset, rows: Ints) -> Fields:
         index=pd.Index(rows) if unnamed else None if fields.index is None else fields.index[rows],
         ids=None if fields.ids is None else fields.ids[rows],
         columns={name: column.take(rows) for name, column in fields.columns.items()},
-        matrix=None if fields.matrix is None else fields.matrix[rows],
+        matrix=None if fields.matrix is None else _take(fields.matrix, rows),
         annotations=fields.annotations.part(fields.n, rows),
     )
 
 
 def _measurements(parent: Dataset, rows: Ints, fields: Fields) -> Dataset:
     if parent.projection is not None and parent.encoder is not None:
-        matrix = fields.matrix if parent.fields.matrix is parent.matrix else parent.matrix[rows]
+        matrix = fields.matrix if parent.fields.matrix is parent.matrix else _take(parent.matrix, rows)
         reduce: int | str | None = parent.projection.components
         if reduce is None and sparse.issparse(matrix) and not parent.projection.sparse:
             reduce = "auto"  # few columns are in use, and are again made dense

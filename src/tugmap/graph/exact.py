@@ -10,6 +10,7 @@ import numpy as np
 from tugmap.data.neighbors import Neighbors
 from tugmap.data.space import Space
 from tugmap.graph.cells import scan
+from tugmap.graph.shards import search_rows
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import inline, kernel
 from tugmap.runtime.draws import mix
@@ -33,13 +34,15 @@ def exact_neighbors(
         return Neighbors(space.given.indices[asked, :k], space.given.distances[asked, :k])
     k = fitted_k(space, k, queries)
     ensure_room(len(asked), k)
+    if k and len(asked) and space.remote:
+        return search_rows(exact_neighbors, space, k, job, asked, queries)
     if k and len(asked) and space.euclidean:
         points: Any = space.points
         found, squared = scan(points, k, job, rows=asked, queries=None if queries is None else queries.points)
         return Neighbors(found, space.from_squared(squared))
 
     selves = asked if queries is None else np.full(len(asked), _NO_ROW)
-    block = _block_rows(space)
+    block = 1 if space.remote else _block_rows(space)  # on a cluster, only an empty question gets here
     return Neighbors(*select_nearest(lambda part: space.distances(asked[part], queries=queries), selves, k, block, job))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from tugmap.graph.cells import cell_search, scan
 from tugmap.graph.crowds import find_crowds
 from tugmap.graph.descent import descend
 from tugmap.graph.exact import ensure_room, exact_neighbors, fitted_k, select_nearest
+from tugmap.graph.shards import search_shards
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.job import Job
 
@@ -36,6 +38,9 @@ def find_neighbors(space: Space, k: int, job: Job, *, seed: int = 0, queries: Sp
     if queries is None and (given := given_neighbors(space, k)) is not None:
         return first_neighbors(given, k)
     n = (space if queries is None else queries).n
+    if space.remote and n * k:
+        ensure_room(n, k)
+        return search_shards(partial(find_neighbors, seed=seed), space, k, job, queries)
     limit = DESCENT_ABOVE if queries is None else DESCENT_FOR_QUERIES_ABOVE
     if space.points is None or n * k == 0 or (space.n <= limit and not space.euclidean):
         return exact_neighbors(space, k, job, queries=queries)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, TypeVar, Unpack, cast
 
 import numpy as np
@@ -12,6 +13,7 @@ from scipy.sparse import csr_array
 
 from tugmap.data.dataset import Dataset
 from tugmap.data.door import open_data
+from tugmap.data.fields import Fields
 from tugmap.data.neighbors import Neighbors
 from tugmap.data.principal import principal_axes
 from tugmap.data.space import Space, build_space
@@ -81,6 +83,18 @@ class Study:
         return self.cached(
             ("gaussian", scales, seed), lambda: affinities.gaussian(self.neighbors(k, job, seed), scales, job), job
         )
+
+    def portable(self, job: Job) -> Study:
+        """A study to send to another process: the space and the searches so far, without the input or its fields."""
+        space = self.space(job)
+        if space.remote:
+            space = replace(space, points=np.asarray(space.points))
+        bare: dict[str, Any] = dict.fromkeys(["matrix", "feature_names", "index", "encoder", "given"])
+        other = Study(replace(self.dataset, fields=Fields(self.dataset.n), layouts={}, **bare))
+        results = dict(self._results)
+        other._results = {key: results[key] for key in results if isinstance(key, tuple) and key[0] == "searches"}
+        other._results["space"], other._reserved = space, self._reserved
+        return other
 
     def _search(self, k: int, job: Job, seed: int) -> Neighbors:
         """The earliest search that is wide enough: a wider approximate one may rank the first k differently."""
