@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Executor
 from numbers import Real
 from typing import Any, Unpack, cast
 
 import holoviews as hv
 import numpy as np
 
-from tugmap.graph.study import Study
+from tugmap.analysis.sweep import finished_maps, sweep_runs, swept_setting
 from tugmap.metrics.door import Options, open_study
 from tugmap.metrics.score import chosen_scores, score
 from tugmap.metrics.table import Scores
@@ -31,27 +32,26 @@ def sweep(
     *,
     scores: Sequence[str] = ("recall", "cpd"),
     labels: Any = None,
+    executor: Executor | None = None,
     **settings: Unpack[Settings],
 ) -> Chart:
     """Map X once for each value of one setting, as in `{"exaggeration": [1, 4, 30]}`, and plot the maps' scores.
 
     Finished maps can stand in for the runs: `{"exaggeration": {1: Y1, 4: Y4}}`. The other settings hold for all runs,
-    which share one neighbour search. Bands show one standard error on sampled data.
+    which share one neighbour search. Bands show one standard error on sampled data. A `concurrent.futures` `executor`
+    makes the maps side by side; they are scored here.
     """
-    if not isinstance(values, Mapping) or len(values) != 1:
-        raise ValueError('A sweep varies one setting, as in {"exaggeration": [1, 4, 30]}.')
-    [(name, levels)] = values.items()
-    if isinstance(levels, str) or not hasattr(levels, "__len__") or not len(levels):
-        raise ValueError(f"{name} needs a list of values to sweep, not {levels!r}.")
-    if name in settings:
-        raise ValueError(f"{name} is swept, so it cannot also be fixed.")
+    name, levels = swept_setting(values, settings)
     names = chosen_scores(scores, labels is not None)
-    studies_and_maps = _sweep_maps(X, name, levels, labels, dict(settings))
-    measured = []
-    for study, layout in studies_and_maps:
-        if isinstance(layout, Run) and not isinstance(levels, Mapping):
-            layout.start().wait()
-        measured.append(score(study, layout, labels, only=names, **_loss_options(layout, names)))
+    if isinstance(levels, Mapping):
+        if idle := [key for key in settings if key not in DATA_SETTINGS] + ["executor"] * (executor is not None):
+            raise ValueError(f"The maps are finished, so {', '.join(idle)} would have no effect.")
+        study = open_study(X, labels, cast(Options, settings))[0]
+        maps = [(study, layout, layout) for layout in levels.values()]
+    else:
+        runs = sweep_runs(X, name, levels, settings, [str(labels)] if isinstance(labels, str | int) else [])
+        maps = [(run.study, layout, run) for run, layout in zip(runs, finished_maps(runs, executor), strict=True)]
+    measured = [score(study, layout, labels, only=names, **_loss_options(run, names)) for study, layout, run in maps]
     places, axis = _sweep_axis(list(levels))
     order = np.argsort(places)
     panels = []
@@ -60,21 +60,6 @@ def sweep(
         dots = styled(hv.Scatter(line), color=color, size=7, hover_tooltips=[("score", "@score{0.000}")])
         panels.append(finish(band * line * dots, _title(which), _PANEL, xlabel=shortened(name), ylabel="", **axis))
     return Chart(side_by_side(panels, 2))
-
-
-def _sweep_maps(X: Any, name: str, levels: Any, labels: Any, settings: dict[str, Any]) -> list[tuple[Study, Any]]:
-    """A checked run for each level, or the map that was given for it."""
-    reading = {key: settings.pop(key) for key in DATA_SETTINGS & settings.keys()}
-    if isinstance(levels, Mapping):
-        if settings:
-            raise ValueError(f"The maps are finished, so {', '.join(settings)} would have no effect.")
-        study = open_study(X, labels, cast(Options, reading))[0]
-        return [(study, layout) for layout in levels.values()]
-    if name in DATA_SETTINGS:  # each level has a space of its own
-        studies = [open_study(X, labels, cast(Options, {**reading, name: level}))[0] for level in levels]
-        return [(study, Run(study, **settings)) for study in studies]
-    study = open_study(X, labels, cast(Options, reading))[0]
-    return [(study, Run(study, **settings, **{name: level})) for level in levels]
 
 
 def _sweep_axis(levels: list[Any]) -> tuple[Floats, dict[str, Any]]:
