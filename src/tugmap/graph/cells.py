@@ -102,8 +102,9 @@ def _probe(
         for row in range(len(queries)):
             askers[count] = row
             count += to_centres[row, rank] - to_centres[row, 0] < margin * squares[row, 0]
-        first, last = starts[cell], starts[cell + 1]
-        offer(queries, selves, askers[:count], panels[first:last], ids[first * PANEL :], squares, found)
+        if count:
+            first, last = starts[cell], starts[cell + 1]
+            offer(queries, selves, askers[:count], panels[first:last], ids[first * PANEL :], squares, found)
     sort_heaps(squares, found)
 
 

@@ -33,29 +33,42 @@ def _pack(points: Floats, ids: Ints, panels: Floats) -> None:
 def all_distances(queries: Floats, panels: Floats, out: Floats) -> None:
     """Squared distances from every query to every packed point, into `out` of shape (queries, slots)."""
     d, last, slots = queries.shape[1], len(queries) - 1, out.shape[1]
-    for a in range(0, len(queries), 4):
-        b, c, e = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+    four = np.empty((d, 4), np.float32)
+    for first in range(0, len(queries), 4):
+        rows = (first, min(first + 1, last), min(first + 2, last), min(first + 3, last))
+        _interleave(queries, rows, four)
         for panel in range(len(panels)):
-            zero = lanes.splat(0.0)
-            tile = (zero, zero, zero, zero, zero, zero, zero, zero)
-            tile = _accumulate(tile, queries, (a * d, b * d, c * d, e * d), panels, panel * d, 0, d)
-            for index, row in enumerate((a, b, c, e)):
-                lanes.store(out, row * slots + panel * PANEL, tile[2 * index])
-                lanes.store(out, row * slots + panel * PANEL + 8, tile[2 * index + 1])
+            tile = _accumulate(_empty_tile(), four, panels, panel * d, 0, d)
+            for index in range(4):
+                lanes.store(out, rows[index] * slots + panel * PANEL, tile[2 * index])
+                lanes.store(out, rows[index] * slots + panel * PANEL + 8, tile[2 * index + 1])
 
 
 @inline
-def _accumulate(
-    tile: tuple, queries: Floats, starts: tuple, panels: Floats, panel_start: int, first: int, last: int
-) -> tuple:
+def _interleave(queries: Floats, rows: tuple, four: Floats) -> None:
+    """Four queries, column by column, so that the inner loop walks through them with one pointer."""
+    for index in range(4):
+        query = queries[rows[index]]
+        for column in range(len(query)):
+            four[column, index] = query[column]
+
+
+@inline
+def _empty_tile() -> tuple:
+    zero = lanes.splat(0.0)
+    return zero, zero, zero, zero, zero, zero, zero, zero
+
+
+@inline
+def _accumulate(tile: tuple, four: Floats, panels: Floats, panel_start: int, first: int, last: int) -> tuple:
     a0, a1, b0, b1, c0, c1, e0, e1 = tile
     for column in range(first, last):
         low = lanes.load(panels, (panel_start + column) * PANEL)
         high = lanes.load(panels, (panel_start + column) * PANEL + 8)
-        a0, a1 = _add_squares(a0, a1, low, high, lanes.repeat(queries, starts[0] + column))
-        b0, b1 = _add_squares(b0, b1, low, high, lanes.repeat(queries, starts[1] + column))
-        c0, c1 = _add_squares(c0, c1, low, high, lanes.repeat(queries, starts[2] + column))
-        e0, e1 = _add_squares(e0, e1, low, high, lanes.repeat(queries, starts[3] + column))
+        a0, a1 = _add_squares(a0, a1, low, high, lanes.repeat(four, 4 * column))
+        b0, b1 = _add_squares(b0, b1, low, high, lanes.repeat(four, 4 * column + 1))
+        c0, c1 = _add_squares(c0, c1, low, high, lanes.repeat(four, 4 * column + 2))
+        e0, e1 = _add_squares(e0, e1, low, high, lanes.repeat(four, 4 * column + 3))
     return a0, a1, b0, b1, c0, c1, e0, e1
 
 
@@ -88,18 +101,17 @@ def _replace_worst(squares: Floats, found: Ints, row: int, size: int, square: fl
 def offer(queries: Floats, selves: Ints, askers: Ints, panels: Floats, ids: Ints, squares: Floats, found: Ints) -> None:
     """Offer packed points to the heaps (`squares`, `found`) of the queries `askers`, each skipping its own id."""
     d, k = queries.shape[1], squares.shape[1]
-    spill = np.empty(4 * PANEL, np.float32)
+    spill, four = np.empty(4 * PANEL, np.float32), np.empty((d, 4), np.float32)
     for group in range(0, len(askers), 4):
         size = min(4, len(askers) - group)
         a, b = askers[group], askers[group + min(1, size - 1)]
         c, e = askers[group + min(2, size - 1)], askers[group + size - 1]
+        _interleave(queries, (a, b, c, e), four)
         for panel in range(len(panels)):
-            zero = lanes.splat(0.0)
-            tile = (zero, zero, zero, zero, zero, zero, zero, zero)
-            hits, column = 1, 0
+            tile, hits, column = _empty_tile(), 1, 0
             while hits and column < d:
                 until = column + _LOOK_EVERY if column + 2 * _LOOK_EVERY <= d else d
-                tile = _accumulate(tile, queries, (a * d, b * d, c * d, e * d), panels, panel * d, column, until)
+                tile = _accumulate(tile, four, panels, panel * d, column, until)
                 hits = _nearer(tile, 0, squares[a, 0]) | _nearer(tile, 1, squares[b, 0]) << 16
                 hits |= _nearer(tile, 2, squares[c, 0]) << 32 | _nearer(tile, 3, squares[e, 0]) << 48
                 column = until

@@ -1,7 +1,6 @@
 """ForceAtlas2 (Jacomy and others 2014): linear springs on the graph, against repulsion weighted by degree."""
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from tugmap.engine.loop import Phase, System
 from tugmap.engine.state import State
@@ -23,6 +22,8 @@ _START_SPREAD, _LOOSE_RADIUS = 5, 30  # in typical edge lengths
 
 
 def prepare(study: Study, settings: Config, job: Job) -> Plan:
+    from scipy.sparse.csgraph import connected_components
+
     graph = study.graph(job, settings.n_neighbors, None, settings.seed)
     order = local_order(graph)
     edges = Edges.of(graph, order)

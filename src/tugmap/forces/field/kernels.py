@@ -34,6 +34,8 @@ class Kernel:
         """w, or w - 1 without cancellation."""
         if self.family == LOGARITHM:
             return -np.log1p(r2 / _CORE) - less_one
+        if self.family == CAUCHY:
+            return (-r2 if less_one else 1) / (1 + r2)
         exponent = -r2 if self.family == GAUSSIAN else -self.dof * np.log1p(r2 / self.dof)
         return np.expm1(exponent) if less_one else np.exp(exponent)
 
@@ -51,7 +53,9 @@ class Kernel:
     def capped(self, r2: Floats, radius: float) -> Floats:
         """w with its peak, within `radius`, replaced by the cap: smooth enough for a mesh."""
         a0, a1, a2 = self.cap(radius)
-        return np.where(r2 < radius * radius, a0 + r2 * (a1 + r2 * a2), self.values(r2))
+        values, inside = self.values(r2), np.nonzero(r2 < radius * radius)
+        values[inside] = a0 + r2[inside] * (a1 + r2[inside] * a2)
+        return values
 
 
 @inline

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft
 
 from tugmap.forces.field.kernels import Kernel
 from tugmap.runtime import lanes
@@ -32,6 +31,8 @@ class Band:
 
     def spectrum(self) -> tuple[Floats, float]:
         """The transform of the band, less a constant, divided by the splines' twice; and that constant."""
+        from scipy import fft
+
         rows, columns = (np.arange(half + 1) for half in self.half)
         r2 = (rows[:, None] ** 2 + columns**2) * self.spacing**2
         # In a tiny map w rounds to 1, and its variation, which is the force, would be lost.
@@ -40,9 +41,9 @@ class Band:
         if self.outer:
             values -= self.kernel.capped(r2, self.outer)
         constant = float(values[-1, -1])
-        quarter = fft.dctn(values - constant, type=1)  # an even function's transform
+        quarter = fft.dctn((values - constant).astype(np.float32), type=1)  # an even function's transform
         blur_y, blur_x = ((2 + np.cos(np.pi * index / index[-1])) ** 2 / 9 for index in (rows, columns))
-        quarter = (quarter / (blur_y[:, None] * blur_x)).astype(np.float32)
+        quarter = quarter / blur_y[:, None].astype(np.float32) / blur_x.astype(np.float32)
         return np.concatenate([quarter, quarter[-2:0:-1]]), constant + less_one
 
 
@@ -60,6 +61,8 @@ class Mesh:
 
     def solve(self, sources: Floats, masses: Floats, spectra: Spectra, job: Job) -> None:
         """Find the potential of these masses."""
+        from scipy import fft  # slow to import, and small maps need no mesh
+
         rows, (half_rows, half_columns) = self.shape[0], self.band.half
         spectrum, constant = spectra(self.band)
         density = np.zeros((rows, 2 * half_columns), np.float32)
