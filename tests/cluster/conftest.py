@@ -11,7 +11,7 @@ def client():
         LocalCluster(
             n_workers=2,
             threads_per_worker=1,
-            memory_limit="700MB",
+            memory_limit="500MB",
             host="127.0.0.1",
             dashboard_address=None,
             scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},  # its health routes, which have no off switch

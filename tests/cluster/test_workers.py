@@ -55,7 +55,7 @@ def task_count(client):
 
 
 def test_a_matrix_larger_than_a_worker_stays_on_the_cluster(client, monkeypatch):
-    latent, X = wide(140_000, 700)
+    latent, X = wide(90_000, 700)
     workers = client.scheduler_info()["workers"]
     assert len(workers) == 2
     assert all(X.nbytes > worker["memory_limit"] > 0 for worker in workers.values())
@@ -64,9 +64,9 @@ def test_a_matrix_larger_than_a_worker_stays_on_the_cluster(client, monkeypatch)
     monkeypatch.setattr("tugmap.graph.cells._Cells.build", None)  # no search may run in this process
 
     run, job = tm.Run(X, reduce=LATENT).step(2), Job()
-    assert run.positions.shape == (140_000, 2)
+    assert run.positions.shape == (90_000, 2)
     assert np.isfinite(run.positions).all()
-    assert recall(run.study.neighbors(10, job).indices, latent, np.arange(0, 140_000, 100)) > 0.97
+    assert recall(run.study.neighbors(10, job).indices, latent, np.arange(0, 90_000, 100)) > 0.97
     leading = run.study.principal(2, job).layout
     assert min(abs(np.corrcoef(leading[:, axis], latent[:, axis])[0, 1]) for axis in (0, 1)) > 0.999
     assert 0 < RecallProbe(run.study, job)(leading) < 0.5
