@@ -2,6 +2,7 @@ from . import datasets as datasets
 from . import metrics as metrics
 from . import plots as plots
 from .analysis.estimator import Embedding as Embedding
+from .analysis.sweep import sweep as sweep
 from .data.neighbors import Neighbors as Neighbors
 from .data.principal import pca as pca
 from .data.signatures import signatures as signatures

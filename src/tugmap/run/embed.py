@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from tugmap.run.run import Run
+from tugmap.run.storage import check_savable
 from tugmap.runtime.arrays import Floats
 from tugmap.settings import Settings
 
@@ -28,16 +29,18 @@ def embed(
     """
     if isinstance(X, Run) and settings:
         raise ValueError(f"A Run has its settings already, so {', '.join(settings)} cannot be given. Use run.set.")
+    run = X if isinstance(X, Run) else Run(X, **settings)
     if checkpoint is not None:
+        check_savable(run.dataset)
         checkpoint = Path(checkpoint).expanduser()
         if not checkpoint.parent.is_dir():
             raise FileNotFoundError(f"There is no folder {checkpoint.parent} to save checkpoints in.")
-        if checkpoint.exists() and not isinstance(X, Run):
+        if checkpoint.exists() and run is not X:
             path = repr(str(checkpoint))
             raise FileExistsError(
                 f"{path} exists. Remove it, or resume it with embed(load({path}), checkpoint={path})."
             )
-    return finish(X if isinstance(X, Run) else Run(X, **settings), progress, checkpoint, checkpoint_seconds).positions
+    return finish(run, progress, checkpoint, checkpoint_seconds).positions
 
 
 def finish(run: Run, progress: bool, checkpoint: Path | None = None, seconds: float = 0) -> Run:

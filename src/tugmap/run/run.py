@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tugmap.data.dataset import Dataset
+from tugmap.data.parking import parking
 from tugmap.methods.closed import GIVEN
 from tugmap.methods.method import Plan
 from tugmap.methods.registry import METHODS, check_together
-from tugmap.run.arrangement import parking
 from tugmap.run.checks import can_tether, check_tether, open_run, row_positions, within_reach
 from tugmap.run.commands import Command, Pin, Set, Unpin
 from tugmap.run.course import Course
@@ -132,6 +132,7 @@ class Run(Driver):
         course = self.pause()._prepared()
         with self._turn():
             course.rewind(step, self._job())
+            self._shift = None  # and with it, an error met later on
         return self
 
     def restart(self) -> Self:

@@ -23,6 +23,7 @@ from tugmap.data.fields import Fields
 from tugmap.data.neighbors import Neighbors
 from tugmap.data.precomputed import DistanceEncoder
 from tugmap.data.projection import Projection
+from tugmap.data.remote import is_remote
 from tugmap.data.tables import TableEncoder
 from tugmap.data.texts import TextEncoder
 from tugmap.data.vectors import VectorEncoder
@@ -70,9 +71,16 @@ _NAME_AT = 30  # where a ZIP file has the name of its first member
 _DAMAGE = (BadZipFile, EOFError, zlib.error, ValueError, LookupError, TypeError, AttributeError, RuntimeError)
 
 
+def check_savable(dataset: Dataset) -> None:
+    """Refuse data that lives elsewhere, since the file would have to hold it."""
+    if is_remote(dataset.matrix):
+        raise ValueError("A run on a Dask or Zarr array cannot be saved: its data stays there. Keep run.positions.")
+
+
 def write_run(saved: Saved, path: str | os.PathLike[str]) -> None:
     """Write what `Driver.__getstate__` returns. Until the new file is whole, an old one stays as it was."""
     study, method, settings, past = saved
+    check_savable(study.dataset)
     shared = study.__getstate__()
     results, dataset = shared["_results"], study.dataset
     if "space" in results:
@@ -115,7 +123,7 @@ def read_run(path: str | os.PathLike[str]) -> Saved:
             raise ValueError(f"{path} is cut short or damaged ({error}).") from error
     raise ValueError(
         f"{path} was saved by a newer tugmap ({header.get('tugmap')}), in format {header['format']}; this one reads "
-        f"up to format {FORMAT_VERSION}. Upgrade with: pip install --upgrade tugmap"
+        f"up to format {FORMAT_VERSION}. Upgrade tugmap to open it."
     )
 
 
