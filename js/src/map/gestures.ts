@@ -24,7 +24,7 @@ export interface Drag {
 
 export function attachGestures(context: Context, stage: Stage, panel: Panel): void {
   const { element } = panel;
-  let press: { event: PointerEvent; start: XY; drag: Drag | null } | null = null;
+  let press: { event: PointerEvent; start: XY; drag: Drag | null; focused: boolean } | null = null;
   let moved = false;
   let clickTimer = 0;
 
@@ -33,10 +33,11 @@ export function attachGestures(context: Context, stage: Stage, panel: Panel): vo
     element.setPointerCapture(event.pointerId);
     context.focus.value = panel.index;
     const start = panel.pointer(event);
+    const focused = element.closest(".tugmap:focus-within") !== null;
     // A tug takes hold at once, before the point moves away. The other drags begin when the pointer does.
     const { live, setup } = context.source;
     const tugs = live && context.tool.value === "tug" && setup.panels[panel.index].iterative;
-    press = { event, start, drag: tugs ? tugging(context, live, stage, panel, start) : null };
+    press = { event, start, drag: tugs ? tugging(context, live, stage, panel, start) : null, focused };
   });
   element.addEventListener("pointermove", (event) => {
     if (!press || event.pointerId !== press.event.pointerId) return;
@@ -53,7 +54,7 @@ export function attachGestures(context: Context, stage: Stage, panel: Panel): vo
       press.drag?.end(event);
       if (!moved && type === "pointerup") {
         clearTimeout(clickTimer);
-        clickTimer = setTimeout(click, DOUBLE_CLICK_MS, context, panel, press.event);
+        clickTimer = setTimeout(click, DOUBLE_CLICK_MS, context, panel, press.event, press.focused);
       }
       [press, moved] = [null, false];
     });
@@ -83,7 +84,7 @@ export function attachGestures(context: Context, stage: Stage, panel: Panel): vo
 }
 
 /** A click selects a name's rows, reads a point, unpins one with the tug tool, or ends a selection with its tools. */
-async function click(context: Context, panel: Panel, event: PointerEvent): Promise<void> {
+async function click(context: Context, panel: Panel, event: PointerEvent, focused: boolean): Promise<void> {
   const { source, tool } = context;
   const { live } = source;
   if (selects(context, event)) {
@@ -96,6 +97,7 @@ async function click(context: Context, panel: Panel, event: PointerEvent): Promi
     context.naming.value = name.text;
     return live.send({ type: "select_name", panel: panel.index, name: name.select });
   }
+  if (!focused) return; // that click was to let the wheel zoom, and should open nothing
   const found = await rowAt(context, panel, panel.pointer(event));
   if (found) live.send({ type: tool.value === "tug" ? "unpin" : "read", panel: panel.index, row: found.row });
 }

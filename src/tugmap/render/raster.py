@@ -27,14 +27,14 @@ class Rasterizer:
         channels = np.ascontiguousarray(scene.coloring.tables[theme].T)
         grey = codes < FIRST_CODE
         groups: list[Array | slice] = [np.flatnonzero(grey), np.flatnonzero(~grey)] if grey.any() else [slice(None)]
-        self._layers = [(rows, channels.take(codes[rows], axis=1)) for rows in groups]
+        self._layers = [(rows, channels.take(_one_if_alike(codes[rows]), axis=1)) for rows in groups]
 
     def draw(self, placement: Placement, window: Box, width: int, height: int, ratio: float = 1.0) -> Array:
         """An RGBA image of the part of the map in `window`, with `ratio` of its pixels to a CSS pixel."""
         radius = max(placement.radius * width / window.width, self._scene.least_radius * min(width, height))
         radius = min(radius, self._scene.greatest_radius * ratio)
         layers = [
-            self._to_discs(placement.positions[rows], colors, window, width, height)
+            self._to_discs(_take(placement.positions, rows), colors, window, width, height)
             for rows, colors in self._layers
             if colors.size
         ]
@@ -48,6 +48,15 @@ def to_png(image: Image.Image, effort: int) -> bytes:
     return file.getvalue()
 
 
+def _take(positions: Floats, rows: Array | slice) -> Floats:
+    return positions[rows] if isinstance(rows, slice) else positions.take(rows, axis=0)  # much faster than indexing
+
+
+def _one_if_alike(codes: Array) -> Array:
+    """Points of one colour, as the dimmed ones are, need only be counted."""
+    return codes[:1] if len(codes) and codes.min() == codes.max() else codes
+
+
 def _one_each(positions: Floats, colors: Array, window: Box, width: int, height: int) -> Floats:
     x = (positions[:, 0] - np.float64(window.left)) * (width / window.width)
     y = (np.float64(window.top) - positions[:, 1]) * (height / window.height)
@@ -58,16 +67,17 @@ def _aggregated(positions: Floats, colors: Array, window: Box, width: int, heigh
     import datashader
     import pandas as pd
 
-    columns = {"x": positions[:, 0], "y": positions[:, 1], **dict(zip("rgb", colors, strict=True))}
+    varied = dict(zip("rgb", colors, strict=True)) if colors.shape[1] > 1 else {}
+    columns = {"x": positions[:, 0], "y": positions[:, 1], **varied}
     canvas = datashader.Canvas(width, height, (window.left, window.right), (window.bottom, window.top))
-    totals = datashader.summary(points=datashader.count(), **{channel: datashader.sum(channel) for channel in "rgb"})
+    totals = datashader.summary(points=datashader.count(), **{channel: datashader.sum(channel) for channel in varied})
     pixels = canvas.points(pd.DataFrame(columns, copy=False), "x", "y", totals)
     filled = np.flatnonzero(pixels["points"].values)
     points = pixels["points"].values.take(filled)
     row, column = np.divmod(filled, width)
-    means = [pixels[channel].values.take(filled) / points for channel in "rgb"]
+    means = [pixels[channel].values.take(filled) / points for channel in varied] or colors
     return _discs(column + 0.5, height - 0.5 - row, points, *means)
 
 
 def _discs(*columns: Array) -> Floats:
-    return np.stack(columns, axis=1, dtype=np.float32)
+    return np.stack(np.broadcast_arrays(*columns), axis=1, dtype=np.float32)

@@ -92,7 +92,11 @@ class Stream:
         cost = time.thread_time() - began_cpu + _SOCKET_SECONDS
         share = _HELD_CPU_SHARE if self._board.held else self.encoder.cpu_share
         gap, self._cost = min(cost, self._cost) / share, cost
-        gap = max(_SHORTEST_GAP, gap if moving else 0.0, self._audience.rest_after(size))
+        gap = max(
+            2 * _HELD_GAP if self._board.held else _SHORTEST_GAP,
+            gap if moving else 0.0,
+            self._audience.rest_after(size),
+        )
         return max(0.0, began + gap - time.monotonic())
 
     def _frames(self, serial: int, running: list[bool]) -> list[Message]:
