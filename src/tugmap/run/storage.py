@@ -1,15 +1,12 @@
 """The saved file: a ZIP archive of JSON and .npy members. docs/format.md describes it."""
 
 import os
-import secrets
 import warnings
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
@@ -37,6 +34,7 @@ from tugmap.run.commands import Pin, Set, Unpin
 from tugmap.run.driver import Past
 from tugmap.run.history import History
 from tugmap.run.packing import MATRIX, Packer, Unpacker
+from tugmap.runtime.files import replacing
 from tugmap.settings import Config
 
 FORMAT_VERSION = 1  # raise it when an older tugmap could not read the data or the map
@@ -95,7 +93,7 @@ def write_run(saved: Saved, path: str | os.PathLike[str]) -> None:
         "step": int(past[0].step) if past else None,
         "edited": bool(past and past[0].edited),
     }
-    with _replacing(path) as file, ZipFile(file, "w") as archive:
+    with replacing(path) as file, ZipFile(file, "w") as archive:
         packer = Packer(archive, RECORDS)
         packer.json(_HEADER, header)
         if past:
@@ -166,21 +164,3 @@ def _as_finished_map(study: Study, unpacker: Unpacker, header: dict[str, Any], m
     settings = Config({**GIVEN.default_settings(), "method": GIVEN.name, "init": positions})
     state = State(positions[dataset.usable].astype(np.float32), settings, end=0, edited=header["edited"])
     return study, GIVEN.name, settings, (state, History([state]), Arrangement.of(dataset.n, dataset.usable, 1.0))
-
-
-@contextmanager
-def _replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
-    target = Path(path).expanduser().resolve()  # through a link, as a plain write would go
-    if not target.parent.is_dir():
-        raise FileNotFoundError(f"There is no folder {target.parent} to save in.")
-    draft = target.with_name(f".{secrets.token_hex(8)}.tug-part")
-    try:
-        with draft.open("xb") as file:
-            if target.exists():
-                draft.chmod(target.stat().st_mode & 0o777)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tugmap.run.storage import _replacing
+from tugmap.runtime.files import replacing
 from tugmap.settings import reject_unknown
 from tugmap.view.export.clip import write_gif, write_mp4
 from tugmap.view.export.figure import write_figure
@@ -45,6 +45,6 @@ def export(view: View, path: str | PathLike[str], **options: Any) -> Path:
     write, takes = _WRITERS[suffix]
     reject_unknown(options, takes, f"A {suffix} export")
     chosen = checked(options, suffix)
-    with _replacing(path) as file:
+    with replacing(path) as file:
         write(Subject.of(view.wait(), chosen), file, chosen)
     return path
