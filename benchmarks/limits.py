@@ -42,7 +42,15 @@ def growth() -> Iterator[tuple]:
         X, labels = data.sheets(n)
         found = measure(contenders.tugmap, X)
         scores = tm.score(X, found.result, labels, only=["recall", "accuracy"])
-        yield f"{n:,}", f"{found.seconds:.2f}", round(found.peak_mib), scores["recall"], scores["accuracy"]
+        alone = measure(contenders.tugmap, X, threads=1).seconds
+        yield (
+            f"{n:,}",
+            f"{found.seconds:.2f}",
+            f"{alone / found.seconds:.2f}",
+            round(found.peak_mib),
+            scores["recall"],
+            scores["accuracy"],
+        )
 
 
 def search() -> Iterator[tuple]:
@@ -64,4 +72,4 @@ def neighbors(X: np.ndarray) -> np.ndarray:
 def main() -> None:
     table("Ten neighbours of, s, recall", search())
     table("t-SNE of MNIST, s, × ordinary", cliffs())
-    table("Generated rows x 50, s, MiB, recall@10, accuracy", growth())
+    table("Generated rows x 50, s, one thread ÷ two, MiB, recall@10, accuracy", growth())

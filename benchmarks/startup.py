@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from benchmarks.measure import ENVIRONMENT, table, timed
 
 DIGITS = "import numpy as np; X = np.load({path!r}); "
+# tsne-h2pack is left out: it compiles pynndescent in every process, which takes half a minute.
 SCRIPTS = {
     "python alone": "pass",
     "import tugmap": "import tugmap",
@@ -15,7 +16,6 @@ SCRIPTS = {
     "digits, manifolds-rs": DIGITS + "import manifolds_rs as m; m.TSNE(n_epochs=750).fit_transform(X)",
     "digits, manifolds-rs, 10 neighbours": DIGITS
     + "import manifolds_rs as m; m.TSNE(n_epochs=750, perplexity=3.4, approx='qd').fit_transform(X)",
-    "digits, tsne-h2pack": DIGITS + "import tsne_h2pack as t; t.TSNE(max_iter=750, n_jobs=2).fit_transform(X)",
     "digits, openTSNE": DIGITS + "import openTSNE; openTSNE.TSNE(n_jobs=2).fit(X)",
 }
 FIRST_STEP = DIGITS + "import tugmap as tm; tm.Run(X).step(1)"

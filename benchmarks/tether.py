@@ -25,7 +25,7 @@ def rows(name: str, curves: dict[str, list]) -> Iterator[tuple]:
         seconds = f"{timed(lambda dial=dial: contenders.tugmap(X, tether=dial))[1]:.2f}" if dial in (0, 0.5) else ""
         curves.setdefault("tugmap's tether", []).append(means[:2])
         yield f"tether {dial}", *means, seconds
-    for weight in (0.02, 0.15, 0.4):
+    for weight in (0.05, 0.15, 0.4):
         scores = scored(contenders.manifolds(X, "DREAMS", lambda_=weight))
         curves.setdefault("DREAMS", []).append(scores[:2])
         yield f"DREAMS {weight}", *scores, ""

@@ -15,13 +15,13 @@ FOREVER = 10**7
 """
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def lab(tmp_path_factory):
     with open_lab(tmp_path_factory.mktemp("lab")) as lab:
         yield lab
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def shared_notebook(lab):
     notebook = lab.new_notebook()
     notebook.run(PRELUDE)

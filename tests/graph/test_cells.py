@@ -5,6 +5,7 @@ from sklearn.neighbors import NearestNeighbors
 
 import tugmap as tm
 from tugmap.graph import cells
+from tugmap.graph.refine import refine
 from tugmap.graph.study import Study
 from tugmap.runtime.job import Job
 
@@ -47,3 +48,13 @@ def test_threads_and_batches_change_no_answer():
     whole = cells.cell_search(points, 5, Job(1), queries=queries)[0]
     np.testing.assert_array_equal(whole[:7], cells.cell_search(points, 5, Job(3), queries=queries[:7])[0])
     np.testing.assert_array_equal(*(cells.cell_search(points, 5, Job(threads))[0] for threads in (1, 3)))
+
+
+def test_refining_finds_missed_neighbours_and_keeps_lists_valid():
+    points = blobs(3000, 8)
+    true, true_squares = cells.scan(points, 20, Job())
+    found, squares = true[:, ::2].copy(), true_squares[:, ::2].copy()
+    refine(points, found, squares, np.arange(3000), Job())
+    assert (found == true[:, :10]).mean() > 0.9
+    assert (np.diff(np.sort(found), axis=1) > 0).all()
+    np.testing.assert_allclose(squares, ((points[found] - points[:, None]) ** 2).sum(axis=2), rtol=1e-4)

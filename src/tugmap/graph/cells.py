@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tugmap.graph.panels import PANEL, all_distances, offer, pack, sort_heaps
+from tugmap.graph.refine import refine
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import kernel
 from tugmap.runtime.job import Job
@@ -18,9 +19,18 @@ SAMPLE = 384
 # (recall aimed at, points that a query may be compared with to reach it): easy data is searched more thoroughly.
 # The first aim is never met: misses lie along the cells' borders, where a few would cut a curve into pieces.
 AIMS = ((1.01, 600), (0.97, 4_000), (0.915, 50_000))
+_HARD = 6_000  # comparisons a query, above which a rough search is refined instead
+_BEFORE_REFINING, _REFINING_ROUNDS = 0.78, 2
 _CACHED_VALUES = 1 << 16  # packed values that stay in the second-level cache while a block of queries passes
 _ITEM_WORK = 1 << 31  # multiplications in one parallel item, so that a search can be stopped promptly
-_FEW_CENTRES = 2048  # above this, the nearest centre is itself found through cells
+_FEW_CENTRES = 3000  # above this, the nearest centre is itself found through cells
+
+
+@dataclass(frozen=True)
+class _Effort:
+    margin: float
+    breadth: int  # cells around a query's own that are considered
+    comparisons: float  # for each query, as if k were 10
 
 
 def scan(
@@ -55,12 +65,27 @@ def cell_search(
     """Nearly exact neighbours of the points, or of `queries`, whose answers do not depend on one another."""
     random = np.random.default_rng(seed)
     cells = _Cells.build(points, random, job)
-    margin, breadth = _calibrate(points, cells, k, random, job)
+    sample = random.choice(len(points), min(len(points), SAMPLE), replace=False)
+    true, true_squares = scan(points, k, job, rows=sample)
+    full, rough = _calibrate(points, cells, sample, true, true_squares)
+    if queries is None and full.comparisons > _HARD:
+        # Hard data: the rest of the neighbours are cheaper to find along the graph than in further cells.
+        found, squares = _search(points, cells, k, rough, job, None, report)
+        for _ in range(_REFINING_ROUNDS):
+            refine(points, found, squares, cells.ids[cells.ids >= 0], job)
+            if np.mean(squares[sample] <= true_squares[:, -1:] * np.float32(1 + 1e-5)) >= AIMS[-1][0]:
+                return found, squares
+    return _search(points, cells, k, full, job, queries, report)
+
+
+def _search(
+    points: Floats, cells: "_Cells", k: int, effort: _Effort, job: Job, queries: Floats | None, report: bool
+) -> tuple[Ints, Floats]:
     source = points if queries is None else queries
     homes = cells.homes if queries is None else _nearest_centre(cells.centres, queries, job)
     order, starts = _grouped(homes, len(cells.centres))
     found, squares = _empty_heaps(len(source), k)
-    around = scan(cells.centres, breadth, job, queries=cells.centres)[0]
+    around = scan(cells.centres, effort.breadth, job, queries=cells.centres)[0]
 
     def search(piece: tuple[int, int]) -> None:
         home, first = piece
@@ -70,7 +95,7 @@ def cell_search(
         centres = pack(cells.centres, around[home])
         to_centres = np.empty((len(rows), len(centres) * PANEL), np.float32)
         all_distances(asking, centres, to_centres)
-        _probe(asking, selves, around[home], to_centres, margin, cells.starts, cells.panels, cells.ids, *heaps)
+        _probe(asking, selves, around[home], to_centres, effort.margin, cells.starts, cells.panels, cells.ids, *heaps)
         found[rows], squares[rows] = heaps
 
     pieces = [
@@ -144,10 +169,8 @@ def _nearest_centre(centres: Floats, points: Floats, job: Job) -> Ints:
     return scan(centres, 1, job, queries=points)[0][:, 0]
 
 
-def _calibrate(points: Floats, cells: _Cells, k: int, random: np.random.Generator, job: Job) -> tuple[float, int]:
-    """The margin, and how many cells around a query's own are worth a look."""
-    rows = random.choice(len(points), min(len(points), SAMPLE), replace=False)
-    true, squares = scan(points, k, job, rows=rows)
+def _calibrate(points: Floats, cells: _Cells, rows: Ints, true: Ints, squares: Floats) -> tuple[_Effort, _Effort]:
+    """The effort for a search that stands alone, and for one that is then refined."""
     count, sizes = len(cells.centres), np.diff(cells.starts) * PANEL
     packed = pack(cells.centres, np.arange(count))
     to_centres = np.empty((2 * len(rows), len(packed) * PANEL), np.float32)
@@ -158,16 +181,21 @@ def _calibrate(points: Floats, cells: _Cells, k: int, random: np.random.Generato
     margins[~(margins < np.inf)] = 0  # a point with k duplicates needs no margin
     ranks = np.argsort(np.argsort(from_home, axis=1), axis=1)
     needed, needed_ranks = (np.take_along_axis(table, cells.homes[true], axis=1) for table in (margins, ranks))
-    # Comparing a query with the centres is work too.
-    breadth = int(min(np.quantile(needed_ranks, 0.995) + 8, AIMS[-1][1] / 12, count))
-    within = ranks < breadth
-    tried = np.geomspace(1e-3, 1e4, 512)
-    costs = np.cumsum(np.histogram(margins[within], [-1, *tried], weights=(within * sizes)[within])[0]) / len(rows)
-    needed = np.sort(np.where(needed_ranks < breadth, needed, np.inf), axis=None)
-    recalls = np.searchsorted(needed, tried) / len(needed)
-    scale = max(1.0, k / 10) ** 0.5
-    last = max(int(np.sum((recalls < recall) & (costs < budget * scale))) for recall, budget in AIMS)
-    return float(tried[min(last, len(tried) - 1)]), breadth
+    tried, scale = np.geomspace(1e-3, 1e4, 512), max(1.0, true.shape[1] / 10) ** 0.5
+
+    def effort(aims: tuple[tuple[float, float], ...], covered: float) -> _Effort:
+        # Comparing a query with the centres is work too.
+        breadth = int(min(np.quantile(needed_ranks, covered) + 8, AIMS[-1][1] / 12, count))
+        within = ranks < breadth
+        costs = np.cumsum(np.histogram(margins[within], [-1, *tried], weights=(within * sizes)[within])[0]) / len(rows)
+        recalls = (
+            np.searchsorted(np.sort(np.where(needed_ranks < breadth, needed, np.inf), axis=None), tried) / true.size
+        )
+        last = max(int(np.sum((recalls < recall) & (costs < budget * scale))) for recall, budget in aims)
+        last = min(last, len(tried) - 1)
+        return _Effort(float(tried[last]), breadth, costs[last] / scale)
+
+    return effort(AIMS, 0.995), effort(((_BEFORE_REFINING, AIMS[-1][1]),), 0.97)
 
 
 def _grouped(labels: Ints, count: int) -> tuple[Ints, Ints]:

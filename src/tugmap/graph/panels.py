@@ -11,7 +11,7 @@ from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import inline, kernel
 
 PANEL = 16
-_LOOK_EVERY = 12  # columns between two looks at whether a tile is already too far
+_LOOK_EVERY = 16  # columns between two looks at whether a tile is already too far
 
 
 def pack(points: Floats, ids: Ints) -> Floats:
@@ -84,7 +84,7 @@ def _nearer(tile: tuple, index: int, bound: float) -> int:
 
 
 @inline
-def _replace_worst(squares: Floats, found: Ints, row: int, size: int, square: float, point: int) -> None:
+def replace_worst(squares: Floats, found: Ints, row: int, size: int, square: float, point: int) -> None:
     """Sift a new entry down from the root of a row's max-heap."""
     at = 0
     while 2 * at + 1 < size:
@@ -128,7 +128,7 @@ def offer(queries: Floats, selves: Ints, askers: Ints, panels: Floats, ids: Ints
                     break
                 row, point = askers[group + (bit >> 4)], ids[panel * PANEL + (bit & 15)]
                 if spill[bit] < squares[row, 0] and point != selves[row]:
-                    _replace_worst(squares, found, row, k, spill[bit], point)
+                    replace_worst(squares, found, row, k, spill[bit], point)
 
 
 @kernel
@@ -138,4 +138,4 @@ def sort_heaps(squares: Floats, found: Ints) -> None:
         for size in range(squares.shape[1] - 1, 0, -1):
             square, point = squares[row, size], found[row, size]
             squares[row, size], found[row, size] = squares[row, 0], found[row, 0]
-            _replace_worst(squares, found, row, size, square, point)
+            replace_worst(squares, found, row, size, square, point)

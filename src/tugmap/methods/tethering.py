@@ -10,13 +10,15 @@ from scipy.sparse import csr_array
 
 from tugmap.engine.loop import advance
 from tugmap.engine.state import State
+from tugmap.forces.arrivals import locate
+from tugmap.forces.springs import Stiffness
 from tugmap.forces.tether import Tether
 from tugmap.graph.study import Study
 from tugmap.methods.mds import MDS
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.job import Job
 
-_PROTOTYPES = 1000
+_PROTOTYPES, _ALL_PLACED = 1000, 15_000
 _AVERAGINGS = 4
 _BEARABLE = 1.2e-5  # pull times roughness, with the dial at 0.5
 _FIRM, _FIRM_STEPS, _REARRANGING_STEPS = 0.2, 40, 180
@@ -28,7 +30,7 @@ def tether(study: Study, graph: csr_array, order: Ints, seed: int) -> Tether:
 
     def reference(job: Job) -> tuple[Floats, float]:
         if not made:
-            layout = study.cached(("stress layout", seed), lambda: _stress_layout(study, seed, job), job)
+            layout = _stress_layout(study, graph, seed, job)
             degrees = graph.sum(axis=1)[:, None]
             for _ in range(_AVERAGINGS):
                 before = layout - layout.mean(axis=0, dtype=float)
@@ -62,11 +64,21 @@ def rearranging(state: State) -> bool:
     return "tether" in state.raised and state.step - state.raised["tether"] in range(_REARRANGING_STEPS)
 
 
-def _stress_layout(study: Study, seed: int, job: Job) -> Floats:
-    settings = MDS.default_settings().changed(prototypes=_PROTOTYPES, seed=seed)
+def _stress_layout(study: Study, graph: csr_array, seed: int, job: Job) -> Floats:
+    """MDS on prototypes. In large data only a quarter of the rows are placed: the averaging fills in between."""
+    space, settings = study.space(job), MDS.default_settings().changed(prototypes=_PROTOTYPES, seed=seed)
     plan = MDS.prepare(study, settings, job)
     assert plan.system is not None
-    state = State(plan.start, settings, MDS.end(settings, len(plan.order)))
-    while state.step < state.end:
+    anchors = plan.order[:_PROTOTYPES]
+    state = State(plan.start[:_PROTOTYPES], settings, MDS.end(settings, space.n))
+    for _ in range(MDS.end(settings, len(anchors))):
         state = advance(plan.system, state, job)
-    return state.positions[np.argsort(plan.order)]
+    placed = np.zeros((space.n, 1), np.float32)
+    placed[plan.order[: max(_ALL_PLACED, space.n // 4)]] = 1
+    support = graph @ placed
+    rows = np.flatnonzero((placed == 1) | (support == 0))
+    layout = np.zeros((space.n, 2), np.float32)
+    layout[rows] = locate(
+        lambda part: space.distances(rows[part], anchors), len(rows), state.positions, Stiffness(), job
+    )[:, :2]
+    return np.divide(graph @ (layout * placed), support, out=layout, where=(placed == 0) & (support > 0))

@@ -1,6 +1,7 @@
 """Preparing and stepping, on the caller's thread or in the background."""
 
 import threading
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -138,7 +139,8 @@ class Driver:
                 shift.sleep(seconds)
 
     def _job(self) -> Job:
-        return Job(self._settings.threads, self._notify)
+        notify = weakref.WeakMethod(self._notify)  # no cycle, so that a dropped run frees its arrays at once
+        return Job(self._settings.threads, lambda: (notify() or (lambda: None))())
 
     def _prepared(self, job: Job | None = None) -> Course:
         if self._course is None:

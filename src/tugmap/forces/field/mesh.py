@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from tugmap.runtime.compiled import inline, kernel
 from tugmap.runtime.job import Job
 
 _MARGIN = 3  # spare nodes, which keep the seam of the periodic kernel away from the points
+_LEAST_SPREAD = 18_000  # points
 _LINES = 512  # transformed at once, in a mesh large enough to share among threads
 
 # The weights of a point's four nodes as cubics in its offset t: rows are the coefficients of t³, t², t and 1.
@@ -65,8 +68,15 @@ class Mesh:
 
         rows, (half_rows, half_columns) = self.shape[0], self.band.half
         spectrum, constant = spectra(self.band)
-        density = np.zeros((rows, 2 * half_columns), np.float32)
-        self.offset = constant * _spread(sources, masses, self.frame, density)
+
+        def spread(part: range) -> tuple[Floats, float]:
+            grid, own = np.zeros((rows, 2 * half_columns), np.float32), slice(part.start, part.stop)
+            return grid, _spread(sources[own], masses[own], self.frame, grid)
+
+        # A mesh that is small beside its points is cheap to fill in parts and add up.
+        parts = job.over_rows(len(sources), spread, max(_LEAST_SPREAD, 8 * rows * half_columns, len(sources) // 16))
+        density, mass = (reduce(add, values) for values in zip(*parts, strict=True))
+        self.offset = constant * mass
 
         # Rows of padding are neither transformed on the way in nor on the way out.
         def down_and_back(waves: Array, part: slice) -> Array:

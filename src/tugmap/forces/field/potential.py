@@ -19,7 +19,7 @@ from tugmap.runtime.compiled import kernel
 from tugmap.runtime.job import Job
 
 EXACT_UP_TO = 1200  # points, below which all pairs are summed
-CELLS_PER_POINT = 0.7
+CELLS_PER_POINT = 1.2
 _SPACING_RATIO = 1.12  # spacings are powers of this, so that a kernel's spectrum is reused
 _SPLIT = 3  # spacings
 _LEAST_NODES = 40  # across a map that is smaller than the kernel
