@@ -24,7 +24,7 @@ class Repulsion:
     """
 
     charges: Floats | None = None
-    spectra: Spectra = field(default_factory=lambda: lru_cache(6)(Band.spectrum))
+    spectra: Spectra = field(default_factory=lambda: lru_cache(4)(Band.spectrum))
 
     def __call__(self, moment: Moment) -> Term:
         n = len(moment.positions)

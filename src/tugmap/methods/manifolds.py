@@ -1,5 +1,6 @@
 """Isomap and locally linear embedding, as scikit-learn computes them."""
 
+import threading
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -15,6 +16,7 @@ from tugmap.runtime.job import Job
 from tugmap.runtime.memory import ensure_fits
 from tugmap.settings import Config
 
+_one_at_a_time = threading.Lock()  # catch_warnings swaps a global, and two at once would leave it swapped
 _BRIEF = 1000  # rows that take under a second; more go to a child process, which can be stopped
 
 
@@ -40,7 +42,7 @@ def _solve(name: str, layout: Callable[..., Floats], data: Any, settings: Config
     arguments = data, min(settings.n_neighbors, n - 1), settings.seed
     if n > _BRIEF:
         return in_child(name, job, layout, *arguments)
-    with serial_blas(), warnings.catch_warnings(action="ignore"):  # they tell of pieces being joined, as documented
+    with _one_at_a_time, serial_blas(), warnings.catch_warnings(action="ignore"):  # of pieces being joined
         return layout(*arguments)
 
 

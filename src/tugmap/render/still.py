@@ -73,7 +73,7 @@ def _draw_legend(pen: ImageDraw.ImageDraw, coloring: Coloring, x: int, bottom: i
 def _write(pen: ImageDraw.ImageDraw, x: int, y: int, text: str, width: int, size: int, color: str) -> None:
     """Write one line, cut to `width`, whose middle is at height `y`."""
     font = _font(size)
-    line = kept = " ".join(text[:200].split())
+    line = kept = " ".join(text[:200].replace("∞", "inf").split())  # Pillow's own font has no such sign
     while kept and font.getlength(line) > width:
         kept = kept[:-1]
         line = f"{kept}..."

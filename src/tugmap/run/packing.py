@@ -15,6 +15,7 @@ from numpy.lib import format as npy
 from scipy import sparse
 
 from tugmap.data.field import shown
+from tugmap.data.matrices import release_pages
 from tugmap.data.series import is_a
 from tugmap.runtime.arrays import Array
 from tugmap.runtime.memory import ensure_fits
@@ -22,6 +23,18 @@ from tugmap.settings import Config
 
 MATRIX = "matrix"  # the member that holds a dense input
 MAPPED_ABOVE = 256 << 20  # a larger one stays on disk when it is read
+
+
+@dataclasses.dataclass
+class _Releasing:
+    """A file that, after each piece, takes the memory-mapped array being written out of resident memory."""
+
+    file: Any
+    array: Array
+
+    def write(self, piece: bytes) -> None:
+        self.file.write(piece)
+        release_pages(self.array)
 
 
 class Packer:
@@ -72,7 +85,7 @@ class Packer:
                 self.json(member, self.pack(array.tolist(), cell=True))
             else:
                 with self._archive.open(member, "w", force_zip64=True) as file:
-                    npy.write_array(file, array, version=(1, 0), allow_pickle=False)
+                    npy.write_array(_Releasing(file, array), array, version=(1, 0), allow_pickle=False)
         return self._written[id(array)][1]
 
     def json(self, member: str, packed: Any) -> None:

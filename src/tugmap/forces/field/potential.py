@@ -119,7 +119,7 @@ class Field:
 
 def _spacing(kernel: Kernel, box: tuple[float, ...], n: int, outer: float) -> float:
     width, height = box[2] - box[0], box[3] - box[1]
-    cells = CELLS_PER_POINT * n
+    cells = min(CELLS_PER_POINT * n, 1e6 + n / 2)  # a huge mesh is dear in memory too
     spacing = max(math.sqrt(width * height / cells), 8 * (width + height) / cells)
     if outer:
         spacing = min(spacing, outer / _SPLIT / 2)
