@@ -187,3 +187,9 @@ assert "matplotlib.pyplot" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True, timeout=300)
     assert (tmp_path / "open.png").read_bytes() == (tmp_path / "closed.png").read_bytes()
+
+
+def test_a_figure_says_that_rows_are_parked(watch, blobs, tmp_path):
+    view = watch(np.vstack([blobs[0], np.zeros((2, 8))]), metric="cosine", steps=20)
+    assert "2 unplaced rows parked under the map" in pdf_text(export(view, tmp_path / "a.pdf"))
+    assert "parked" not in pdf_text(export(view, tmp_path / "a.pdf", caption=False))

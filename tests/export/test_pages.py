@@ -88,3 +88,9 @@ def test_too_many_points_are_refused(watch, blobs, tmp_path, monkeypatch):
     monkeypatch.setattr(page, "MOST_WEBGL_POINTS", 299)
     with pytest.raises(ValueError, match="up to 299 points"):
         export(watch(blobs[0], method="pca"), tmp_path / "a.html")
+
+
+def test_a_page_says_that_rows_are_parked(watch, blobs, tmp_path):
+    view = watch(np.vstack([blobs[0], np.zeros(8)]), metric="cosine", steps=20)
+    content = content_of(export(view, tmp_path / "a.html", animation=False))
+    assert content["report"]["notes"] == ["1 unplaced row parked under the map"]

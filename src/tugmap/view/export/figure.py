@@ -6,7 +6,7 @@ from tugmap.render.raster import Rasterizer
 from tugmap.runtime.memory import ensure_fits
 from tugmap.view.board import Panel
 from tugmap.view.export.options import Chosen
-from tugmap.view.export.subject import EDITED, Subject, scores_text, settings_text
+from tugmap.view.export.subject import EDITED, Subject, parked_text, scores_text, settings_text
 from tugmap.view.export.tags import lettering, names_by_color
 
 _POINTS_IN_MM = 72 / 25.4
@@ -49,7 +49,7 @@ def write_figure(subject: Subject, file: IO[bytes], chosen: Chosen) -> None:
 def _heading(panel: Panel, comparison: bool, chosen: Chosen) -> tuple[str, str, str]:
     status = panel.run.status
     title = panel.title if comparison or chosen.title is None else chosen.title
-    parts = [*scores_text(panel), *settings_text(panel)]
+    parts = [*scores_text(panel), *settings_text(panel), *parked_text(panel)]
     if not status.finished:
         parts.insert(0, f"paused at step {status.iteration:,} of {status.steps:,}")
     return title, " · ".join(parts) * bool(chosen.caption), EDITED * status.edited

@@ -22,7 +22,7 @@ from tugmap.view.dials import Dials
 from tugmap.view.export.options import Chosen
 from tugmap.view.export.reel import reel
 from tugmap.view.export.replay import pose
-from tugmap.view.export.subject import Subject
+from tugmap.view.export.subject import Subject, parked_text
 from tugmap.view.export.tags import same_field
 from tugmap.view.frames import Look, Message, PointEncoder, Viewport
 from tugmap.view.names import Namer
@@ -75,6 +75,7 @@ def write_page(subject: Subject, file: IO[bytes], chosen: Chosen) -> None:
     room = budget - len(_pack(content))
     # The view's own small print names columns that the page does not hold.
     content["columns"], content["report"]["notes"], used = _columns(fields, _TEXT_SHARE * room)
+    content["report"]["notes"] += parked_text(board.panels[0])
     if chosen.animation:
         content["reel"] = reel(board, room - used)
     static = files("tugmap.view") / "static"

@@ -70,6 +70,12 @@ def scores_text(panel: Panel) -> list[str]:
     return [f"{'CPD' if name == 'cpd' else name} {value:.2f}" for name, value in scores.items()]
 
 
+def parked_text(panel: Panel) -> list[str]:
+    """What the line of points under a map is, for a reader who does not have the view's small print."""
+    count = len(panel.run.parked)
+    return [f"{count:,} unplaced {'row' if count == 1 else 'rows'} parked under the map"] if count else []
+
+
 def phase_at(run: Run) -> str:
     """The phase that the run's timeline has for its present step."""
     return next((name for first, name in reversed(run.timeline.phases) if first <= run.iteration), "")
