@@ -73,3 +73,10 @@ def test_a_still_shows_the_points(coloring, panels):
     pixels = np.asarray(Image.open(io.BytesIO(png))).astype(int)
     on_white = 255 - 0.72 * (255 - coloring.tables["light"][coloring.codes[0]])
     assert (np.abs(pixels - on_white).max(axis=2) < 5).sum() > 30 * panels
+
+
+@pytest.mark.parametrize("panels", [1, 3])
+def test_a_still_has_a_line_between_its_maps(panels):
+    png = draw_still(Scene(plain_coloring(3)), [Exhibit("", "", CORNERS)] * panels)
+    inked = (np.asarray(Image.open(io.BytesIO(png))) < 255).any(axis=2)
+    assert (inked.mean(axis=0) > 0.8).sum() == panels - 1

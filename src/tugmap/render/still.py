@@ -12,7 +12,7 @@ from tugmap.render.placement import Placement
 from tugmap.render.raster import Rasterizer, to_png
 from tugmap.render.scene import Scene
 
-_INK, _SOFT = "#1c2026", "#626b77"
+_INK, _SOFT, _RULE = "#1c2026", "#626b77", "#d5d9de"
 _PAD, _HEADER, _LEGEND, _LINE = 16, 42, 170, 20
 _AGGREGATE_ABOVE = 1_000_000
 _font = cache(ImageFont.load_default)
@@ -38,6 +38,8 @@ def draw_still(scene: Scene, exhibits: Sequence[Exhibit], columns: int | None = 
     rasterizer = Rasterizer(scene, "light", aggregate=scene.n > _AGGREGATE_ABOVE)
     for index, (title, caption, placement) in enumerate(exhibits):
         x, y = _PAD + index % columns * cell_width, _PAD + index // columns * cell_height
+        if index % columns:  # or the islands of two maps would read as one map
+            pen.line((x - _PAD // 2, y, x - _PAD // 2, y + _HEADER + side), _RULE)
         _write(pen, x, y + 8, title, side, 15, _INK)
         _write(pen, x, y + 27, caption, side, 12, _SOFT)
         points = Image.fromarray(rasterizer.draw(placement, placement.box.widened(1), side, side))
