@@ -26,9 +26,10 @@ def embed(X: object, **settings: object) -> np.ndarray:
 def spectrum(study: Study) -> None:
     """Böhm, Berens and Kobak (2022). All start from PCA, as a shared start is what makes maps comparable."""
     maps = {rho: embed(study, exaggeration=rho, steps=750) for rho in EXAGGERATIONS}
+    recalls = [tm.metrics.recall(study, y) for y in maps.values()]
     table(
         "MNIST at exaggeration, " + ", ".join(map(str, maps)),
-        [["recall@10", *(tm.metrics.recall(study, y) for y in maps.values())]],
+        [["recall@10", *recalls]],
     )
     others = {
         f"UMAP, {rate} negative samples": {"method": "umap", "negative_samples": rate, "init": "pca"}
@@ -41,9 +42,14 @@ def spectrum(study: Study) -> None:
         for label, settings in others.items():
             y = embed(study, **settings)
             alike = {rho: likeness(y, other) for rho, other in maps.items()}
-            yield label, tm.metrics.recall(study, y), max(alike, key=alike.get), max(alike.values())
+            recall = tm.metrics.recall(study, y)
+            level = np.exp(np.interp(-recall, np.negative(recalls), np.log(EXAGGERATIONS)))
+            yield label, recall, f"{level:.1f}", max(alike, key=alike.get), max(alike.values()), alike[4]
 
-    table("MNIST, recall@10, closest exaggeration, distance correlation", rows())
+    table(
+        "MNIST, recall@10, exaggeration of equal recall, closest by distance correlation, that correlation, at 4",
+        rows(),
+    )
 
 
 def digit_findings(study: Study, labels: np.ndarray) -> None:

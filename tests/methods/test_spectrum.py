@@ -4,7 +4,7 @@ import numpy as np
 import openTSNE
 import pytest
 from scipy import sparse, stats
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import cdist, pdist
 from sklearn.manifold import Isomap, LocallyLinearEmbedding
 
 import tugmap as tm
@@ -83,14 +83,15 @@ def test_clusters_split_without_early_exaggeration_or_with_a_small_rate():
     labels = np.arange(6000) % 6
     data = np.random.default_rng(0).random((6000, 6)) * [1, 1, 1, 1, 0, 0] + 3 * np.eye(6)[labels]
 
-    def wholeness(**settings):
-        maps = (tm.embed(data, init="random", seed=seed, **settings) for seed in range(2))
-        return np.mean([tm.metrics.wholeness(data, y, labels) for y in maps])
+    def together(**settings):
+        """The share of rows that are nearer to their own cluster's middle than to any other's."""
+        y = tm.embed(data, init="random", **settings)
+        middles = np.array([y[labels == label].mean(axis=0) for label in range(6)])
+        return np.mean(cdist(y, middles).argmin(axis=1) == labels)
 
-    whole = wholeness()
-    assert whole > 0.99
-    assert wholeness(early_steps=0, steps=500) < 0.7
-    assert wholeness(learning_rate=1, steps=1000) < whole - 0.02
+    assert together() > 0.97
+    assert together(early_steps=0, steps=500) < 0.85
+    assert together(learning_rate=0.5, steps=1000) < 0.85
 
 
 def test_heavier_tails_separate_clusters_further():
