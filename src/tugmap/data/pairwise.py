@@ -8,10 +8,8 @@ from scipy import sparse
 
 from tugmap.data.matrices import Matrix
 from tugmap.data.metric import METRICS
+from tugmap.data.panels import squared_distances
 from tugmap.runtime.arrays import Floats, Ints
-from tugmap.runtime.compiled import kernel
-
-TILE = 128
 
 
 def squared_block(a: Matrix, b: Matrix) -> Floats:
@@ -20,32 +18,7 @@ def squared_block(a: Matrix, b: Matrix) -> Floats:
         a, b = a.astype(np.float64), b.astype(np.float64)
         squared = (a * a).sum(axis=1)[:, None] + (b * b).sum(axis=1) - 2 * (b @ a.T).toarray().T
         return np.ascontiguousarray(np.maximum(squared, 0), dtype=np.float32)
-    out = np.empty((len(a), len(b)), np.float32)
-    _squared_block(np.ascontiguousarray(a), np.ascontiguousarray(b), out)
-    return out
-
-
-@kernel
-def _squared_block(a: Floats, b: Floats, out: Floats) -> None:
-    # Summing differences keeps duplicates at exactly 0. A transposed tile of b lets the inner loop vectorise.
-    width = a.shape[1]
-    tile = np.zeros((width, TILE), np.float32)
-    sums = np.empty(TILE, np.float32)
-    for first in range(0, b.shape[0], TILE):
-        size = min(TILE, b.shape[0] - first)
-        for j in range(size):
-            for axis in range(width):
-                tile[axis, j] = b[first + j, axis]
-        for i in range(a.shape[0]):
-            for j in range(TILE):
-                sums[j] = 0
-            for axis in range(width):
-                value = a[i, axis]
-                for j in range(TILE):
-                    gap = tile[axis, j] - value
-                    sums[j] += gap * gap
-            for j in range(size):
-                out[i, first + j] = sums[j]
+    return squared_distances(np.ascontiguousarray(a), np.ascontiguousarray(b))
 
 
 def squared_pairs(a: Matrix, b: Matrix) -> Floats:
