@@ -79,6 +79,8 @@ export interface Selected {
   bits: DataView | null;
   /** False while the rest keep their colours. */
   dims?: boolean;
+  /** Of a graph: two uint32 rows for each edge to draw. */
+  edges?: { pairs: DataView; opacity: number } | null;
 }
 
 interface FrameBase {
@@ -184,6 +186,8 @@ export interface Source {
   ask(question: Question): Promise<RowInfo | null>;
   /** Tells the source that the frames so far are on screen. */
   drawn(): void;
+  /** What an exported page cannot offer. Its controls are not built. */
+  lacks?: Partial<Record<"kernel" | "search" | "colors" | "playback", boolean>>;
   /** Absent where there is no kernel. */
   live?: Live;
 }

@@ -1,6 +1,3 @@
-import threading
-import time
-
 import numpy as np
 import pytest
 
@@ -10,8 +7,8 @@ import tugmap as tm
 class Browser:
     """Stands where a browser would: it records what a view sends, and sends it commands."""
 
-    def __init__(self, view):
-        self.view, self.messages = view, []
+    def __init__(self, view, until):
+        self.view, self.messages, self._until = view, [], until
         view.comm.send = lambda data, buffers=None: self.messages.append((data, buffers or []))
 
     def say(self, kind, **fields):
@@ -21,7 +18,7 @@ class Browser:
         """Put a question, and wait for its answer."""
         before = len(self.received("answer"))
         self.say(kind, id="question", **fields)
-        _until(lambda: len(self.received("answer")) > before)
+        self._until(lambda: len(self.received("answer")) > before)
         return self.received("answer")[before][0]["info"]
 
     def latest(self, name):
@@ -57,38 +54,10 @@ class Browser:
         return corner + shares * (opposite - corner)
 
 
-def _until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
-
-
 @pytest.fixture
-def until():
-    return _until
-
-
-@pytest.fixture
-def blobs():
-    labels = np.arange(300) % 3
-    return np.random.default_rng(0).normal(size=(300, 8)) + 6 * np.eye(8)[labels], labels
-
-
-@pytest.fixture
-def opened():
-    """`opened(tm.watch(...))` gives the view's Browser. Afterwards the view is closed, and its threads must end."""
-    browsers = []
-
-    def connect(view):
-        browsers.append(Browser(view))
-        return browsers[-1]
-
-    yield connect
-    for browser in browsers:
-        browser.view.close()
-    chores = {f"tugmap {name}" for name in ("frames", "scores", "picture", "colours", "adornments", "desk")}
-    _until(lambda: not chores & {thread.name for thread in threading.enumerate()})
+def opened(closing, until):
+    """`opened(tm.watch(...))` gives the view's Browser."""
+    return lambda view: Browser(closing(view), until)
 
 
 @pytest.fixture

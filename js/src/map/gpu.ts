@@ -16,8 +16,10 @@ uniform float share;
 uniform vec4 box;
 uniform float radius;
 flat out vec3 color;
+out float hidden;
 void main() {
   color = rgb;
+  hidden = float(to.x == 0.0);
   gl_Position = vec4(box.xy + box.zw * mix(from, to, share), to.x != 0.0 ? 0.0 : 2.0, 1.0);
   gl_PointSize = 2.0 * radius + 1.0;
 }`;
@@ -26,9 +28,15 @@ const FRAGMENT = `#version 300 es
 precision highp float;
 uniform float radius;
 uniform float opacity;
+uniform vec4 line;
 flat in vec3 color;
+in float hidden;
 out vec4 pixel;
 void main() {
+  if (line.a > 0.0) {
+    pixel = hidden > 0.0 ? vec4(0.0) : vec4(line.rgb, 1.0) * line.a;
+    return;
+  }
   float away = length(gl_PointCoord - 0.5) * (2.0 * radius + 1.0);
   pixel = vec4(color, 1.0) * opacity * clamp(radius + 0.5 - away, 0.0, min(1.0, 2.0 * radius));
 }`;

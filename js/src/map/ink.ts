@@ -9,6 +9,8 @@ export interface Ink {
   /** Four bytes a point: red, green, blue and one of padding. */
   colors: Uint8Array;
   order: Uint32Array;
+  /** Of a graph. The channels run from 0 to 1. */
+  edges: { pairs: Uint32Array; rgb: number[]; opacity: number } | null;
 }
 
 /** Null while the kernel does the drawing. */
@@ -18,7 +20,7 @@ export function followInk({ source, theme, highlight }: Context): Readable<Ink |
     const { codes, tables, missingCode, dimmedCode } = source.paint.value;
     if (!codes) return null;
     const shown = unpack(codes, Uint16Array);
-    const { bits, dims = true } = source.selected.value;
+    const { bits, edges, dims = true } = source.selected.value;
     const bright = new Set(highlight.value);
     const table = unpack(tables[theme.value], Uint8Array);
     const colors = new Uint8Array(4 * shown.length);
@@ -33,7 +35,8 @@ export function followInk({ source, theme, highlight }: Context): Readable<Ink |
     for (const row of shuffled) {
       order[shown[row] === dimmedCode || shown[row] === missingCode ? under++ : --over] = row;
     }
-    return { colors, order };
+    const rgb = [0, 1, 2].map((channel) => table[3 * missingCode + channel] / 255);
+    return { colors, order, edges: edges ? { ...edges, pairs: unpack(edges.pairs, Uint32Array), rgb } : null };
   });
 }
 

@@ -11,7 +11,13 @@ import { Motion } from "./motion";
 /** Draws every point with WebGL, gliding from frame to frame. */
 export class PointLayer implements Layer {
   places: Motion | null = null;
-  #buffers = { from: new GpuBuffer(), to: new GpuBuffer(), colors: new GpuBuffer(), order: new GpuBuffer() };
+  #buffers = {
+    from: new GpuBuffer(),
+    to: new GpuBuffer(),
+    colors: new GpuBuffer(),
+    order: new GpuBuffer(),
+    edges: new GpuBuffer(),
+  };
   #releaseGpu = holdGpu();
 
   constructor(
@@ -51,7 +57,6 @@ export class PointLayer implements Layer {
     gl.vertexAttribPointer(1, 2, gl.FLOAT, false, 0, 0);
     this.#buffers.colors.bind(gl, gl.ARRAY_BUFFER, ink.colors);
     gl.vertexAttribPointer(2, 3, gl.UNSIGNED_BYTE, true, 4, 0);
-    this.#buffers.order.bind(gl, gl.ELEMENT_ARRAY_BUFFER, ink.order);
 
     const { opacity, leastRadius, greatestRadius } = this.context.source.paint.value;
     const least = leastRadius * Math.min(projection.width, projection.height);
@@ -63,6 +68,15 @@ export class PointLayer implements Layer {
     gl.uniform1f(uniform("share"), motion.share);
     gl.uniform1f(uniform("opacity"), opacity);
     gl.uniform1f(uniform("radius"), (radius * width) / projection.width);
+    if (ink.edges) {
+      const { pairs, rgb, opacity } = ink.edges;
+      // A line is one device pixel wide, so a denser screen needs a darker one.
+      gl.uniform4f(uniform("line"), rgb[0], rgb[1], rgb[2], 1 - (1 - opacity) ** (width / projection.width));
+      this.#buffers.edges.bind(gl, gl.ELEMENT_ARRAY_BUFFER, pairs);
+      gl.drawElements(gl.LINES, pairs.length, gl.UNSIGNED_INT, 0);
+    }
+    gl.uniform4f(uniform("line"), 0, 0, 0, 0);
+    this.#buffers.order.bind(gl, gl.ELEMENT_ARRAY_BUFFER, ink.order);
     gl.drawElements(gl.POINTS, ink.order.length, gl.UNSIGNED_INT, 0);
     target.drawImage(gl.canvas, 0, 0, width, height, 0, 0, projection.width, projection.height);
   }

@@ -3,10 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from tugmap.render.coloring import DIMMED_CODE, Coloring
+from tugmap.render.edges import Edges, chosen_edges
 from tugmap.runtime.arrays import Array
 
 
@@ -17,6 +20,7 @@ class Scene:
     coloring: Coloring
     selected: Array | None = None
     dims: bool = True  # whether the selection dims the rest
+    graph: csr_array | None = None  # whose edges are drawn
 
     @property
     def n(self) -> int:
@@ -37,6 +41,11 @@ class Scene:
     def greatest_radius(self) -> float:
         """In CSS pixels."""
         return 5.0 if self.n < 500 else 4.0
+
+    @cached_property
+    def edges(self) -> Edges | None:
+        """The graph's edges, or only the selection's while it dims the rest."""
+        return None if self.graph is None else chosen_edges(self.graph, self.selected if self.dims else None)
 
     def shown_codes(self, highlight: Sequence[int] = (), rows: Array | slice = slice(None)) -> Array:
         """Each point's colour code, dimmed unless it is selected and among the `highlight` codes, if there are any."""

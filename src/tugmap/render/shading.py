@@ -1,4 +1,4 @@
-"""Discs to pixels.
+"""Discs and lines to pixels.
 
 The browser blends translucent discs in a shuffled order. This gives the average of that over all orders: the mean
 colour of the discs on a pixel, as opaque as they are together. So the two look alike.
@@ -6,21 +6,61 @@ colour of the discs on a pixel, as opaque as they are together. So the two look 
 
 import numpy as np
 
+from tugmap.render.coloring import MISSING_CODE
+from tugmap.render.palette import Theme
+from tugmap.render.placement import Box
+from tugmap.render.scene import Scene
 from tugmap.runtime.arrays import Array, Floats
 from tugmap.runtime.compiled import kernel
 
 
-def shade(layers: list[Floats], width: int, height: int, radius: float, opacity: float) -> Array:
+def shade(
+    layers: list[Floats], width: int, height: int, radius: float, opacity: float, under: Array | None = None
+) -> Array:
     """An (height, width, 4) uint8 RGBA image of layers of discs, the first lowest.
 
     A layer is (m, 6) float32: x and y in pixels from the top left, how many points lie there, and their mean colour.
+    They are drawn onto the image `under`, if there is one.
     """
-    image = np.zeros((height, width, 4), np.uint8)
+    image = np.zeros((height, width, 4), np.uint8) if under is None else under
     for discs in layers:
         sums = np.zeros((height, width, 4), np.float32)
         _stamp(discs, float(radius), opacity, sums)
         _cover(sums, image)
     return image
+
+
+def shade_edges(
+    scene: Scene, theme: Theme, positions: Floats, window: Box, width: int, height: int, ratio: float
+) -> Array | None:
+    """An RGBA image of the scene's edges, if it has any. They are as dark as lines of `ratio` pixels would be."""
+    if scene.edges is None:
+        return None
+    scale = np.array([width / window.width, -height / window.height])
+    ends = (positions[scene.edges.pairs] - np.array([window.left, window.top])) * scale
+    cover = np.zeros((height, width), np.float32)
+    _trace(ends[np.isfinite(ends).all(axis=(1, 2))], cover)
+    image = np.empty((height, width, 4), np.uint8)
+    image[..., :3] = scene.coloring.tables[theme][MISSING_CODE]
+    image[..., 3] = np.rint(255 * (1 - (1 - scene.edges.opacity) ** (ratio * cover)))
+    return image
+
+
+@kernel
+def _trace(ends: Floats, cover: Floats) -> None:
+    """Add up how much of each pixel the lines cover: walk the longer axis, and share each step between two pixels."""
+    for line in range(len(ends)):
+        along = int(abs(ends[line, 1, 1] - ends[line, 0, 1]) > abs(ends[line, 1, 0] - ends[line, 0, 0]))
+        start, stop = ends[line, 0, along], ends[line, 1, along]
+        if start == stop:
+            continue
+        slope = (ends[line, 1, 1 - along] - ends[line, 0, 1 - along]) / (stop - start)
+        for step in range(max(0, round(min(start, stop))), min(cover.shape[1 - along], round(max(start, stop)))):
+            across = ends[line, 0, 1 - along] + slope * (step + 0.5 - start) - 0.5
+            lower = int(np.floor(across))
+            for side in range(max(0, lower), min(cover.shape[along], lower + 2)):
+                row, column = (step, side) if along else (side, step)
+                cover[row, column] += 1 - abs(side - across)
 
 
 @kernel

@@ -13,6 +13,7 @@ from tugmap.data.texts import TextEncoder
 from tugmap.data.wording import unknown
 from tugmap.render.alignment import Turn, best_turn
 from tugmap.render.coloring import plain_coloring
+from tugmap.render.edges import graph_of
 from tugmap.render.pictures import Pictures
 from tugmap.render.placement import Placement, place
 from tugmap.render.scene import Scene
@@ -50,7 +51,7 @@ class Board:
         self.panels, self.comparison, self.columns = panels, comparison, columns
         self.runs = [panel.run for panel in panels]
         self.dataset = self.runs[0].dataset
-        self.scene = Scene(plain_coloring(self.dataset.n))
+        self.scene = Scene(plain_coloring(self.dataset.n), graph=graph_of(self.dataset))
         self.color: Field | None = None  # what the scene is coloured by
         self.hover: dict[str, Field] | None = None  # by label; None for the data's own choice
         self.labels: Field | None = None  # the data's categories that it was coloured by last

@@ -7,6 +7,7 @@ from typing import Any
 
 from tugmap.data.field import Field
 from tugmap.render.coloring import color_by, plain_coloring
+from tugmap.render.scene import Scene
 from tugmap.runtime.job import Job
 from tugmap.view import frames
 from tugmap.view.board import Board
@@ -15,6 +16,12 @@ from tugmap.view.stream import Stream, Wire
 
 _LIVE_SECONDS, _LIVE_SECONDS_A_ROW = 0.12, 5e-6
 _RESTLESS_SECONDS = 0.2
+
+
+def edges(scene: Scene) -> frames.Message:
+    """A graph's edges, which go to the browser with the selection since they depend on it."""
+    shown = scene.edges
+    return {"edges": shown and {"pairs": shown.pairs.tobytes(), "opacity": shown.opacity}}
 
 
 class Styler:
@@ -34,7 +41,7 @@ class Styler:
             if "coloring" in changes or not changes:
                 self._wire.store("_paint", frames.paint(scene, self._stream.encoder))
             if "coloring" not in changes:
-                self._wire.store("_selected", frames.selected(scene, self._stream.encoder))
+                self._wire.store("_selected", frames.selected(scene, self._stream.encoder) | edges(scene))
         self._on_change()
 
     def color(self, spec: Any) -> None:
