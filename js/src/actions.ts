@@ -16,7 +16,7 @@ export function createActions(context: Context, stage: Stage) {
     dismiss,
     search() {
       context.searching.value = false;
-      context.searching.value = source.live !== undefined;
+      context.searching.value = source.live !== undefined && !source.lacks?.search;
     },
     playOrPause() {
       context.played.value = true;
@@ -41,6 +41,6 @@ export function createActions(context: Context, stage: Stage) {
   };
 }
 
-export function offersTool({ live, setup }: Source, tool: Tool): boolean {
-  return tool !== "tug" || (live !== undefined && setup.panels.some((panel) => panel.iterative));
+export function offersTool({ live, lacks, setup }: Source, tool: Tool): boolean {
+  return tool !== "tug" || (live !== undefined && !lacks?.kernel && setup.panels.some((panel) => panel.iterative));
 }

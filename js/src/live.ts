@@ -68,6 +68,8 @@ export interface Ties {
 
 export interface SheetLine {
   text: string;
+  /** Where a search found its words. */
+  match?: [before: string, found: string, after: string] | null;
   figure: string;
   /** From -1 to 1. */
   bar: number | null;
@@ -129,7 +131,7 @@ export interface Live {
   stiffness: Latest<Stiffness>;
   timeline: Latest<Timeline>;
   sheet: Latest<Sheet>;
-  /** Where the cameras should go. */
+  /** The bounds of the rows that the cameras should go to. */
   flight: Latest<{ serial: number; boxes: (Box | null)[] }>;
   /** References to the forks and sub-maps that show under this view. */
   offshoots: Latest<string[]>;

@@ -64,7 +64,7 @@ export function mountView(parent: HTMLElement, source: Source, lifetime: AbortSi
   });
   parent.append(root);
   if (!live) return;
-  side.prepend(colorPicker(context, live));
+  if (!source.lacks?.colors) side.prepend(colorPicker(context, live));
   body.append(sidePanel(context, live, actions));
   parent.append(offshoots(live, lifetime, mountView));
 }

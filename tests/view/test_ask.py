@@ -25,7 +25,7 @@ def test_find_selects_and_flies(watch, table):
     assert browser.view.selection.tolist() == list(range(1, 300, 3))
     left, bottom, right, top = browser.latest("_flight")["boxes"][0]
     places = browser.view.run.positions[browser.view.selection]
-    assert ((places > (left, bottom)) & (places < (right, top))).all()
+    assert ((places >= (left, bottom)) & (places <= (right, top))).all()
     assert right - left < np.ptp(browser.view.run.positions[:, 0])
 
     browser.say("find", query="cell299")

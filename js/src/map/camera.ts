@@ -4,6 +4,15 @@ import type { Box, XY } from "../protocol";
 const FLIGHT_MS = 400;
 const DEEPEST_ZOOM = 5000;
 const WIDEST_ZOOM = 20;
+/** The share of a map that is in sight after a flight to one point. */
+const CLOSEST = 0.2;
+
+/** A box in which to look at a part of a map. */
+export function surroundings([left, bottom, right, top]: Box, whole: Box): Box {
+  const least = CLOSEST * Math.max(whole[2] - whole[0], whole[3] - whole[1]);
+  const [dx, dy] = [right - left, top - bottom].map((length) => Math.max(least - length, 0.2 * length) / 2);
+  return [left - dx, bottom - dy, right + dx, top + dy];
+}
 
 /** A way of looking at the map: equal scales, y upwards, and (x, y) in the middle of the panel. */
 export class Projection {

@@ -2,6 +2,7 @@ import type { Context } from "../context";
 import { onResize } from "../core/dom";
 import { derived, effect, Signal } from "../core/signal";
 import type { Box, XY } from "../protocol";
+import { surroundings } from "./camera";
 import { currentGpu } from "./gpu";
 import { followInk } from "./ink";
 import { Panel } from "./panel";
@@ -82,10 +83,11 @@ export class Stage {
     this.fly(this.panels.map(() => null));
   }
 
-  /** Send each camera to a part of its map, or to all of it. */
+  /** Send each camera to a part of its map and its surroundings, or to all of it. */
   fly(boxes: (Box | null)[]): void {
     for (const panel of this.panels) {
-      panel.camera.fly(boxes[panel.index], this.context.calm ? null : panel.projection);
+      const [part, whole] = [boxes[panel.index], this.context.source.frames[panel.index].value?.box];
+      panel.camera.fly(part && whole ? surroundings(part, whole) : null, this.context.calm ? null : panel.projection);
       panel.invalidate();
     }
     this.following.value = boxes.every((box) => box === null);

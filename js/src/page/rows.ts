@@ -5,9 +5,6 @@ import { Motion } from "../map/motion";
 import type { Box, PointFrame, Selected, XY } from "../protocol";
 import type { Column } from "./content";
 
-/** The share of a map that is in sight after a flight to one point. */
-const CLOSEST = 0.2;
-
 export function fieldsOf(columns: Column[], row: number, longest: number): [string, string][] {
   return columns.map(({ name, texts: { [row]: text } }) => [
     name,
@@ -45,33 +42,30 @@ export function isSelected({ bits }: Selected, row: number): boolean {
   return bits !== null && hasBit(bits, row);
 }
 
-/** Whether a row of this frame lies inside an outline, by the even-odd rule. */
+/** Whether a row of this frame lies inside an outline. */
 export function insideOf(frame: PointFrame, outline: XY[]): (row: number) => boolean {
-  const places = new Motion(frame);
+  const [places, [left, bottom, right, top]] = [new Motion(frame), boxOf(outline)];
+  const canvas = document.createElement("canvas").getContext("2d") as CanvasRenderingContext2D;
+  // A canvas is exact only for paths that are many pixels across.
+  const enlarged = ([x, y]: XY): XY => [(4096 * (x - left)) / (right - left), (4096 * (y - bottom)) / (top - bottom)];
+  for (const corner of outline) canvas.lineTo(...enlarged(corner));
   return (row) => {
     const place = places.locate(row);
-    if (!place) return false;
-    const [x, y] = place;
-    let inside = false;
-    for (let i = 0, j = outline.length - 1; i < outline.length; j = i++) {
-      const [a, b] = [outline[i], outline[j]];
-      if (a[1] > y !== b[1] > y && x < a[0] + ((y - a[1]) * (b[0] - a[0])) / (b[1] - a[1])) inside = !inside;
-    }
-    return inside;
+    if (!place || place[0] < left || place[0] > right || place[1] < bottom || place[1] > top) return false;
+    return canvas.isPointInPath(...enlarged(place), "evenodd");
   };
 }
 
-/** A box in which to look at some rows, with some of their surroundings; null if none is shown. */
-export function around(frame: PointFrame, rows: number[]): Box | null {
+/** The smallest box that holds some rows; null if none is shown. */
+export function bounds(frame: PointFrame, rows: number[]): Box | null {
   const places = new Motion(frame);
   const shown = rows.map((row) => places.locate(row)).filter((place) => place !== null);
-  if (shown.length === 0) return null;
-  const least = CLOSEST * Math.max(frame.box[2] - frame.box[0], frame.box[3] - frame.box[1]);
-  const [[left, right], [bottom, top]] = [0, 1].map((axis) => {
-    const low = shown.reduce((value, place) => Math.min(value, place[axis]), Infinity);
-    const high = shown.reduce((value, place) => Math.max(value, place[axis]), -Infinity);
-    const half = Math.max(least, 1.2 * (high - low)) / 2;
-    return [(low + high) / 2 - half, (low + high) / 2 + half];
-  });
-  return [left, bottom, right, top];
+  return shown.length > 0 ? boxOf(shown) : null;
+}
+
+function boxOf(places: XY[]): Box {
+  return places.reduce<Box>(
+    (box, [x, y]) => [Math.min(box[0], x), Math.min(box[1], y), Math.max(box[2], x), Math.max(box[3], y)],
+    [Infinity, Infinity, -Infinity, -Infinity],
+  );
 }

@@ -6,7 +6,7 @@ import type { Live, LiveCommand, Requests, Sheet, SheetLine } from "../live";
 import type { Command, RowInfo, Source } from "../protocol";
 import type { Content } from "./content";
 import type { Player } from "./player";
-import { around, fieldsOf, insideOf, isSelected, searcher, selecting } from "./rows";
+import { bounds, fieldsOf, insideOf, isSelected, searcher, selecting } from "./rows";
 
 const TOOLTIP_LETTERS = 280;
 const LISTED = 50;
@@ -54,7 +54,7 @@ export function pageSource(content: Content, player: Player): Source {
     };
     select((row) => found.has(row));
     player.finish();
-    const boxes = player.frames.map((frame) => around(frame.value, exact.length > 0 ? exact : rows));
+    const boxes = player.frames.map((frame) => bounds(frame.value, exact.length > 0 ? exact : rows));
     flight.value = { serial: (flight.value?.serial ?? 0) + 1, boxes };
   }
 
@@ -122,6 +122,12 @@ export function pageSource(content: Content, player: Player): Source {
     send,
     ask: async (question) => (question.type === "describe" ? describe(question.row, TOOLTIP_LETTERS) : null),
     drawn() {},
+    lacks: {
+      kernel: true,
+      search: !columns.some((column) => column.searched),
+      colors: colorings.length < 2,
+      playback: content.reel.scenes.length === 0,
+    },
     live,
   };
 }

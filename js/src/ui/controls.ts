@@ -19,13 +19,13 @@ const TOOLS: [Tool, label: string, key: string][] = [
 
 export function controls(context: Context, actions: Actions, following: Readable<boolean>): HTMLElement {
   const { source } = context;
-  const { live, setup } = source;
+  const { live, lacks, setup } = source;
   const bar = html("div", { class: "tm-controls" });
   const dials = html("div", { class: "tm-dials" }, ...setup.dials.map((spec) => dial(source, spec)));
-  if (setup.panels.some((panel) => panel.iterative)) {
+  if (!lacks?.playback && setup.panels.some((panel) => panel.iterative)) {
     const playback = html("div", { class: "tm-playback" }, transport(context, actions));
     bar.append(playback, ...(live ? [timeline(context, live)] : []));
-    (live ? dials : playback).append(dial(source, setup.speed));
+    (live && !lacks?.kernel ? dials : playback).append(dial(source, setup.speed));
   }
   if (dials.childElementCount > 0) bar.append(dials);
   if (live) attachStiffness(live, dials);
@@ -46,8 +46,9 @@ function transport({ source }: Context, actions: Actions): HTMLElement {
     step,
     iconButton("restart", "Restart", "R", actions.restart),
   );
-  const { live } = source;
-  if (live) buttons.append(iconButton("fork", "Fork from this step", "", () => live.send({ type: "fork" })));
+  const { live, lacks } = source;
+  if (live && !lacks?.kernel)
+    buttons.append(iconButton("fork", "Fork from this step", "", () => live.send({ type: "fork" })));
   return buttons;
 }
 
@@ -64,6 +65,6 @@ function tools({ source, tool }: Context, actions: Actions, following: Readable<
     { class: "tm-buttons tm-tools" },
     ...buttons,
     fit,
-    ...(source.live ? extraButtons(source.live, actions) : []),
+    ...(source.live ? extraButtons(source, source.live, actions) : []),
   );
 }

@@ -6,18 +6,22 @@ import { html, setText } from "../core/dom";
 import { unpack } from "../core/numbers";
 import { effect } from "../core/signal";
 import type { Live } from "../live";
+import type { Source } from "../protocol";
 import { iconButton } from "./button";
 import { attachMenu } from "./menu";
 
-export function extraButtons(live: Live, actions: Actions): HTMLElement[] {
-  const names = iconButton("names", "Names on the map");
-  attachMenu(live, names, "names");
-  return [
-    html("span", { class: "tm-rule-between" }),
-    iconButton("search", "Search", "/", actions.search),
-    names,
-    exportButton(live),
+export function extraButtons({ lacks }: Source, live: Live, actions: Actions): HTMLElement[] {
+  const buttons = [
+    ...(lacks?.search ? [] : [iconButton("search", "Search", "/", actions.search)]),
+    ...(lacks?.kernel ? [] : [namesButton(live), exportButton(live)]),
   ];
+  return buttons.length > 0 ? [html("span", { class: "tm-rule-between" }), ...buttons] : [];
+}
+
+function namesButton(live: Live): HTMLElement {
+  const button = iconButton("names", "Names on the map");
+  attachMenu(live, button, "names");
+  return button;
 }
 
 function exportButton(live: Live): HTMLElement {

@@ -25,6 +25,6 @@ export function footer(context: Context, actions: Actions): HTMLElement {
     const { count } = source.selected.value;
     setText(selection, count > 0 ? `${formatCount(count)} selected` : "");
   });
-  const verbs = source.live ? [selectionVerbs(context, source.live)] : [];
+  const verbs = source.live && !source.lacks?.kernel ? [selectionVerbs(context, source.live)] : [];
   return html("div", { class: "tm-footer" }, error, notes, busy, selection, ...verbs);
 }

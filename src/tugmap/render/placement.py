@@ -11,7 +11,6 @@ from tugmap.runtime.arrays import Floats, Ints
 
 _MARGIN = 0.035
 _SAMPLE = 2048
-_CLOSEST = 0.2  # the share of a map that is in sight after a flight to one point
 
 
 class Box(NamedTuple):
@@ -62,15 +61,12 @@ def place(positions: Floats) -> Placement:
     return Placement(positions, box, _radius(positions, box))
 
 
-def around(placement: Placement, rows: Ints) -> Box | None:
-    """A box in which to look at some rows, with some of their surroundings; None if none is shown."""
+def bounds(placement: Placement, rows: Ints) -> Box | None:
+    """The smallest box that holds some rows; None if none is shown."""
     axes = np.ascontiguousarray(placement.positions[rows].T)
     if np.isnan(axes).all():
         return None
-    low, high = np.nanmin(axes, axis=1).astype(float), np.nanmax(axes, axis=1).astype(float)
-    least = _CLOSEST * max(placement.box.width, placement.box.height)
-    (x, y), (dx, dy) = ((low + high) / 2).tolist(), (np.maximum(least, 1.2 * (high - low)) / 2).tolist()
-    return Box(x - dx, y - dy, x + dx, y + dy)
+    return Box(*np.nanmin(axes, axis=1).tolist(), *np.nanmax(axes, axis=1).tolist())
 
 
 @lru_cache(maxsize=8)

@@ -13,7 +13,7 @@ from tugmap.analysis.explain import Explanation, explain
 from tugmap.analysis.find import Matches, find
 from tugmap.analysis.neighbors import Neighborhood, neighbors
 from tugmap.data.field import Field
-from tugmap.render.placement import around
+from tugmap.render.placement import bounds
 from tugmap.runtime.arrays import Ints
 from tugmap.runtime.job import Cancelled, Job
 from tugmap.view import sheets, text
@@ -62,7 +62,7 @@ class Desk:
         board = self._board
         shown = [board.color, board.names, *(board.hover or {}).values()]
         also = [each for each in shown if isinstance(each, Field) and each.kind in ("category", "text")]
-        # Not under `job`: the next keystroke cancels that, and would need the same index.
+        # Not under `job`: the next keystroke cancels that, and would need the same folded texts.
         matches = find(board.runs[0], query, also=also, **options)
         if query.strip():
             self._show(self._dressed(sheets.of_matches(matches)), job)
@@ -113,7 +113,7 @@ class Desk:
     def _fly(self, rows: Ints) -> None:
         self._board.arrange()
         placements = [panel.placement for panel in self._board.panels]
-        boxes = [around(each, np.asarray(rows)) if each else None for each in placements]
+        boxes = [bounds(each, np.asarray(rows)) if each else None for each in placements]
         self._wire.store("_flight", {"value": {"serial": next(self._flights), "boxes": boxes}})
 
     def _show(self, sheet: Message | None, job: Job | None) -> None:
