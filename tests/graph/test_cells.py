@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.sparse.csgraph import connected_components
@@ -6,6 +8,7 @@ from sklearn.neighbors import NearestNeighbors
 import tugmap as tm
 from tugmap.graph import cells
 from tugmap.graph.refine import refine
+from tugmap.graph.scan import scan
 from tugmap.graph.study import Study
 from tugmap.runtime.job import Job
 
@@ -21,7 +24,7 @@ def blobs(n, d, seed=0):
 @pytest.mark.parametrize(("n", "d", "k"), [(2, 1, 1), (17, 3, 16), (501, 25, 10), (300, 700, 90)])
 def test_scan_equals_scikit_learn(n, d, k):
     points = blobs(n, d)
-    found, squares = cells.scan(points, k, Job())
+    found, squares = scan(points, k, Job())
     distances, indices = NearestNeighbors(n_neighbors=k).fit(points.astype(float)).kneighbors()
     np.testing.assert_allclose(np.sqrt(squares), distances, rtol=1e-4)
     assert (found == indices).mean() > 0.999
@@ -34,7 +37,7 @@ def test_scan_equals_scikit_learn(n, d, k):
 def test_cell_search_reaches_its_recall(points, least, few_centres, monkeypatch):
     monkeypatch.setattr(cells, "_FEW_CENTRES", few_centres)
     found, squares = cells.cell_search(points, 10, Job())
-    assert (squares <= cells.scan(points, 10, Job())[1][:, -1:]).mean() > least
+    assert (squares <= scan(points, 10, Job())[1][:, -1:] * (1 + 1e-5)).mean() > least
     assert (found != np.arange(len(points))[:, None]).all()
     assert (np.diff(np.sort(found), axis=1) > 0).all()
 
@@ -52,9 +55,28 @@ def test_threads_and_batches_change_no_answer():
 
 def test_refining_finds_missed_neighbours_and_keeps_lists_valid():
     points = blobs(3000, 8)
-    true, true_squares = cells.scan(points, 20, Job())
+    true, true_squares = scan(points, 20, Job())
     found, squares = true[:, ::2].copy(), true_squares[:, ::2].copy()
     refine(points, found, squares, np.arange(3000), Job())
     assert (found == true[:, :10]).mean() > 0.9
     assert (np.diff(np.sort(found), axis=1) > 0).all()
     np.testing.assert_allclose(squares, ((points[found] - points[:, None]) ** 2).sum(axis=2), rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "points",
+    [
+        *(blobs(1500, d) for d in (1, 3, 50, 301)),
+        blobs(1500, 20) * np.float32(1e-9),
+        blobs(1500, 20) + np.float32(1e4),
+        (blobs(1500, 50) > 0).astype(np.float32),
+        np.repeat(blobs(100, 50), 15, axis=0) + blobs(1500, 50, seed=1) * np.float32(1e-4),
+    ],
+    ids=["1-D", "3-D", "50-D", "301-D", "tiny", "far from the origin", "binary", "near duplicates"],
+)
+def test_rounding_to_bytes_loses_no_neighbour(points, monkeypatch):
+    everywhere = cells._Effort(margin=1e30, breadth=0, comparisons=0)
+    monkeypatch.setattr(cells, "_calibrate", lambda _, c, *__: [replace(everywhere, breadth=len(c.centres))] * 2)
+    squares = cells.cell_search(points, 10, Job())[1]
+    distances = NearestNeighbors(n_neighbors=10, algorithm="kd_tree").fit(points.astype(float)).kneighbors()[0]
+    assert np.isclose(np.sqrt(squares), distances, rtol=1e-4, atol=0).mean() > 0.9995

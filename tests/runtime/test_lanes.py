@@ -1,14 +1,15 @@
 import numpy as np
+import pytest
 
-from tugmap.runtime import lanes
+from tugmap.runtime import lanes, packed, powers
 from tugmap.runtime.compiled import inline
 
 
 @inline
-def exp_and_log(x, exps, logs):
+def exp_and_power(x, exponent, exps, raised):
     for at in range(0, len(x), lanes.WIDTH):
-        lanes.store(exps, at, lanes.exp(0.0 - lanes.load(x, at)))
-        lanes.store(logs, at, lanes.log(lanes.load(x, at)))
+        lanes.store(exps, at, powers.exp(0.0 - lanes.load(x, at)))
+        lanes.store(raised, at, powers.power(lanes.load(x, at), exponent))
 
 
 @inline
@@ -19,12 +20,13 @@ def gathered(points, rows, out):
     return lanes.total(x * 2 + y), lanes.less_bits(x, 10.0)
 
 
-def test_exp_and_log_match_numpy():
+@pytest.mark.parametrize("exponent", [-1.2, -0.5, 0.9])
+def test_powers_match_numpy(exponent):
     x = np.geomspace(1e-20, 59, 4000).astype(np.float32)
-    exps, logs = np.empty_like(x), np.empty_like(x)
-    exp_and_log(x, exps, logs)
+    exps, raised = np.empty_like(x), np.empty_like(x)
+    exp_and_power(x, exponent, exps, raised)
     np.testing.assert_allclose(exps, np.exp(-x.astype(float)), rtol=1e-5)
-    np.testing.assert_allclose(logs, np.log(x.astype(float)), rtol=1e-6, atol=1e-6)
+    np.testing.assert_allclose(raised, x.astype(float) ** exponent, rtol=2e-5)
 
 
 def test_gather_keeps_the_order_of_rows():
@@ -36,3 +38,17 @@ def test_gather_keeps_the_order_of_rows():
     np.testing.assert_array_equal(out.T, expected)
     assert total == (expected @ [2, 1]).sum()
     assert bits == sum(1 << i for i in range(8) if expected[i, 0] < 10)
+
+
+@inline
+def dots(unsigned, signed, out):
+    halves = packed.add_byte_products(lanes.splat(0.0), lanes.load(unsigned, 0), lanes.load(signed, 0))
+    lanes.store(out, 0, packed.sum_halves(halves))
+
+
+def test_byte_products_match_numpy():
+    random = np.random.default_rng(0)
+    unsigned, signed = random.integers(0, 181, (8, 4), np.uint8), random.integers(-45, 46, (8, 4), np.int8)
+    out = np.empty(8, np.float32)
+    dots(unsigned.view(np.float32), signed.view(np.float32), out)
+    np.testing.assert_allclose(out / 65536, (unsigned.astype(int) * signed).sum(axis=1) + 0.5, atol=0.51)

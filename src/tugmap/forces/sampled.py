@@ -11,6 +11,7 @@ from tugmap.runtime import draws, lanes
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import inline, kernel
 from tugmap.runtime.lanes import Lanes
+from tugmap.runtime.powers import power
 
 _CLIP = 4.0
 
@@ -64,8 +65,8 @@ class SampledRepulsion:
 @inline
 def _pull(d2: Lanes, weight: Lanes, shape: tuple) -> Lanes:
     d2 = d2 + 1e-10
-    power = lanes.exp(lanes.log(d2) * shape[1]) * shape[0]
-    return weight * power / (d2 + d2 * power)
+    scaled = power(d2, shape[1]) * shape[0]
+    return weight * scaled / (d2 + d2 * scaled)
 
 
 @kernel
@@ -99,7 +100,7 @@ def _repel(
             at = np.intp(draws.below(draws.mix(stream, draw), len(y)))
             dx, dy = x - lanes.load(shuffled, at), height - lanes.load(shuffled, shuffled.shape[1] + at)
             d2 = dx * dx + dy * dy + 0.001
-            push = (2 * b) / (d2 + d2 * a * lanes.exp(lanes.log(d2) * b))
+            push = (2 * b) / (d2 + d2 * a * power(d2, b))
             fx += lanes.maximum(lanes.minimum(push * dx, _CLIP), -_CLIP)
             fy += lanes.maximum(lanes.minimum(push * dy, _CLIP), -_CLIP)
         weight = lanes.load(degrees, row) * share

@@ -11,6 +11,7 @@ from tugmap.runtime import draws, lanes
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.compiled import inline, kernel
 from tugmap.runtime.lanes import Lanes
+from tugmap.runtime.powers import exp
 
 _LEAST_REACH = 0.02
 _LANE = np.arange(8, dtype=np.float32)
@@ -46,7 +47,7 @@ class Stiffness:
 def _stiffness(law: Floats, distance: Lanes) -> Lanes:
     """Phi by a logistic of a cubic (Bowling and others 2009), floored at 1e-12 so that an outlier is still held."""
     z = lanes.minimum(lanes.maximum((distance - law[0]) * law[1], -8.0), 6.3)
-    return 1.0 / (1.0 + lanes.exp(z * (1.5976 + z * z * 0.070566)))
+    return 1.0 / (1.0 + exp(z * (1.5976 + z * z * 0.070566)))
 
 
 @kernel

@@ -9,7 +9,7 @@ import numpy as np
 
 from tugmap.data.neighbors import Neighbors
 from tugmap.data.space import Space
-from tugmap.graph.cells import scan
+from tugmap.graph.scan import scan
 from tugmap.graph.shards import search_rows
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import inline, kernel

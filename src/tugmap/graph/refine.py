@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from tugmap.graph.panels import replace_worst, sort_heaps
+from tugmap.graph.heaps import replace_worst, sort_heaps
+from tugmap.graph.rows import fetch_row, squared_gap
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import kernel
 from tugmap.runtime.job import Job
 
 _WIDTH = 12  # neighbours followed in each direction
+_AHEAD = 8  # rows on their way from memory
 
 
 def refine(points: Floats, found: Ints, squares: Floats, order: Ints, job: Job) -> None:
@@ -52,12 +54,9 @@ def _look_around(points: Floats, links: Ints, rows: Ints, squares: Floats, found
                 fresh[count] = other
                 count += seen[other & (len(seen) - 1)] != other
                 seen[other & (len(seen) - 1)] = other
-        own = points[row]
-        for index in range(count):  # no branch here, so that many rows are fetched at once
-            theirs, square = points[fresh[index]], np.float32(0)
-            for column in range(len(own)):
-                square += (own[column] - theirs[column]) ** 2
-            lengths[index] = square
+        for index in range(count):
+            fetch_row(points, fresh[min(index + _AHEAD, count - 1)])
+            lengths[index] = squared_gap(points, row, points, fresh[index])
         for index in range(count):
             other = fresh[index]
             seen[other & (len(seen) - 1)] = -1

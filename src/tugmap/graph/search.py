@@ -11,10 +11,11 @@ import numpy as np
 from tugmap.data.neighbors import Neighbors
 from tugmap.data.pairwise import squared_block
 from tugmap.data.space import Space
-from tugmap.graph.cells import cell_search, scan
+from tugmap.graph.cells import cell_search
 from tugmap.graph.crowds import find_crowds
 from tugmap.graph.descent import descend
 from tugmap.graph.exact import ensure_room, exact_neighbors, fitted_k, select_nearest
+from tugmap.graph.scan import scan
 from tugmap.graph.shards import search_shards
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.job import Job

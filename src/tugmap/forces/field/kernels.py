@@ -9,6 +9,7 @@ from tugmap.runtime import lanes
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.compiled import inline
 from tugmap.runtime.lanes import Lanes
+from tugmap.runtime.powers import exp, power
 
 CAUCHY, STUDENT, GAUSSIAN, LOGARITHM = range(4)
 _CORE = 0.01  # added to r² under the logarithm, so that coincident points feel a finite force
@@ -24,6 +25,11 @@ class Kernel:
     def family(self) -> int:
         """Which formula serves. Past 10,000, float32 cannot tell 1 + r² / dof from 1 well enough."""
         return GAUSSIAN if self.dof > 1e4 else {0: LOGARITHM, 1: CAUCHY}.get(self.dof, STUDENT)  # type: ignore[call-overload]
+
+    @property
+    def pair_cost(self) -> float:
+        """The time to sum one pair directly, in units of the Cauchy kernel's."""
+        return {STUDENT: 2.2, GAUSSIAN: 1.5}.get(self.family, 1.0)
 
     @property
     def smooth_within(self) -> float:
@@ -66,9 +72,9 @@ def value_and_push(family: int, dof: float, r2: Lanes) -> tuple[Lanes, Lanes]:
         return w, w * w
     if family == STUDENT:
         base = 1.0 + r2 * (1 / dof)
-        w = lanes.exp(lanes.log(base) * -dof)
-        return w, w / base
+        push = power(base, np.float32(-1) - dof)
+        return push * base, push
     if family == GAUSSIAN:
-        w = lanes.exp(0.0 - r2)
+        w = exp(0.0 - r2)
         return w, w
     return lanes.splat(0.0), 1.0 / (r2 + _CORE)

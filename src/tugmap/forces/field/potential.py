@@ -22,6 +22,8 @@ EXACT_UP_TO = 1200  # points, below which all pairs are summed
 CELLS_PER_POINT = 1.2
 _SPACING_RATIO = 1.12  # spacings are powers of this, so that a kernel's spectrum is reused
 _SPLIT = 3  # spacings
+_MOST_DENSER = 4  # times as many cells, for a map of tight clusters
+_THINNING = 8
 _LEAST_NODES = 40  # across a map that is smaller than the kernel
 _CROWDED = 128  # points in a cell
 # What a finer field costs, in directly summed pairs: to set up, for each point, and for each mesh cell.
@@ -48,7 +50,7 @@ class Field:
         self.finer: list[tuple[Ints, Field]] = []  # crowded cells, and the field of their points and those around
         self._solved = False
         if outer or len(sources) > EXACT_UP_TO:
-            spacing = _spacing(kernel, self.box, len(sources), outer)
+            spacing = _spacing(kernel, self.box, sources, outer)
             self.radius = _SPLIT * spacing if spacing > kernel.smooth_within else 0.0
             self.mesh = Mesh(kernel, self.box, spacing, self.radius, outer)
 
@@ -117,16 +119,30 @@ class Field:
         return finer
 
 
-def _spacing(kernel: Kernel, box: tuple[float, ...], n: int, outer: float) -> float:
-    width, height = box[2] - box[0], box[3] - box[1]
-    cells = min(CELLS_PER_POINT * n, 1e6 + n / 2)  # a huge mesh is dear in memory too
+def _spacing(kernel: Kernel, box: tuple[float, ...], sources: Floats, outer: float) -> float:
+    width, height, n = box[2] - box[0], box[3] - box[1], len(sources)
+    most = 1e6 + n / 2  # a huge mesh is dear in memory too
+    cells = min(CELLS_PER_POINT * n, most)
     spacing = max(math.sqrt(width * height / cells), 8 * (width + height) / cells)
+    if spacing > kernel.smooth_within and cells < most:
+        # Twice the cells halve the pairs, so the total is least where the two cost the same.
+        imbalance = kernel.pair_cost * _near_pairs(sources, box, _SPLIT * spacing) / (_CELL_COST * cells)
+        spacing /= min(max(imbalance, 1) ** 0.5, _MOST_DENSER, most / cells) ** 0.5
     if outer:
         spacing = min(spacing, outer / _SPLIT / 2)
     if spacing < 1.3 * kernel.smooth_within:  # a somewhat finer mesh costs less than a near field
         spacing = min(kernel.smooth_within, max(width, height, 1e-15) / _LEAST_NODES)
     steps = math.floor(math.log(spacing / kernel.smooth_within, _SPACING_RATIO))
     return kernel.smooth_within * _SPACING_RATIO**steps
+
+
+def _near_pairs(points: Floats, box: tuple[float, ...], size: float) -> float:
+    """About how many pairs lie in adjacent cells of this size, from a sample. Crowded cells have another remedy."""
+    sample = points[::_THINNING].copy()
+    counts = np.minimum(CellList.of(sample, sample[:, 0].copy(), box, size).counts, 2 * _CROWDED // _THINNING).astype(
+        float
+    )
+    return 9 * _THINNING**2 * float((counts * (counts - 1)).sum())
 
 
 @kernel
