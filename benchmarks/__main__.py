@@ -16,7 +16,7 @@ SUITES = {
     "tether": "the tether beside DREAMS",
     "literature": "published findings, reproduced",
     "convergence": "recall against time at a million rows, with and without a coarse start",
-    "huge": "twenty million rows from a memory-mapped file (needs 20 GB of disk)",
+    "huge": "twenty million rows from a memory-mapped file (needs Linux and 20 GB of disk)",
 }
 
 

@@ -1,5 +1,6 @@
-"""Twenty million generated rows of 50 columns, from a .npy file, with checkpoints."""
+"""Twenty million generated rows of 50 columns, from a .npy file: mapped, killed after a checkpoint, and resumed."""
 
+import multiprocessing
 import tempfile
 import time
 from pathlib import Path
@@ -11,9 +12,14 @@ from benchmarks import data
 from benchmarks.measure import THREADS, peak_mib, table
 
 ROWS = 20_000_000
+_LOST_SECONDS = 10  # of work after the checkpoint, before the kill
 
 
-def main(rows: int = ROWS) -> None:
+def _until_killed(source: Path, checkpoint: Path, seconds: float) -> None:
+    tm.embed(source, threads=THREADS, checkpoint=checkpoint, checkpoint_seconds=seconds)
+
+
+def main(rows: int = ROWS, checkpoint_seconds: float = 300) -> None:
     with tempfile.TemporaryDirectory() as name:
         source, checkpoint, labels = Path(name, "X.npy"), Path(name, "run.tug"), []
         with source.open("wb") as file:
@@ -21,14 +27,26 @@ def main(rows: int = ROWS) -> None:
             for block, classes in data.sheet_blocks(rows):
                 block.tofile(file)
                 labels.append(classes)
-        began, phases = time.perf_counter(), {}
-        run = tm.Run(source, threads=THREADS)
-        run.subscribe(lambda: phases.setdefault(run.status.phase, time.perf_counter() - began))
-        tm.embed(run, checkpoint=checkpoint)
-        minutes, peak = (time.perf_counter() - began) / 60, peak_mib() / 1024
-        table("Phase, begins at s", ((phase, round(seconds)) for phase, seconds in phases.items()))
-        table("Rows, minutes, peak GiB", [(f"{rows:,}", f"{minutes:.1f}", f"{peak:.1f}")])
-        layout, saved = run.positions, tm.load(checkpoint).iteration if checkpoint.exists() else "none"
+
+        began = time.perf_counter()
+        child = multiprocessing.get_context("fork").Process(
+            target=_until_killed, args=(source, checkpoint, checkpoint_seconds)
+        )
+        child.start()
+        while child.is_alive() and not checkpoint.exists():
+            time.sleep(0.1)
+        child.join(_LOST_SECONDS * rows / ROWS)
+        first_peak, killed = peak_mib(child.pid), time.perf_counter()
+        child.kill()
+        child.join()
+
+        run = tm.load(checkpoint)
+        resumed_at = run.iteration
+        layout = tm.embed(run, checkpoint=checkpoint, checkpoint_seconds=checkpoint_seconds)
+        minutes = (f"{seconds / 60:.1f}" for seconds in (time.perf_counter() - began, killed - began))
+        peaks = (f"{peak / 1024:.1f}" for peak in (first_peak, peak_mib()))
+        header = "Rows x 50, minutes in all, killed after, resumed from step, peak GiB, after resuming"
+        table(header, [(f"{rows:,}", *minutes, f"{resumed_at} of {run.iteration}", *peaks)])
         sample = slice(None, None, max(1, rows // 200_000))
         accuracy = tm.metrics.accuracy(layout[sample], layout[sample], np.concatenate(labels)[sample])
-        table("recall@10, accuracy in a sample, last checkpoint at step", [(tm.metrics.recall(run), accuracy, saved)])
+        table("recall@10, accuracy in a sample", [(tm.metrics.recall(run), accuracy)])

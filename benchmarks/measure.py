@@ -50,9 +50,9 @@ def timed(function: Callable[[], Any]) -> tuple[Any, float]:
     return result, statistics.median(times)
 
 
-def peak_mib() -> float:
-    """The most memory this process has held. On Linux, getrusage would count what its parent held at the fork."""
-    status = Path("/proc/self/status")
+def peak_mib(process: int | str | None = "self") -> float:
+    """The most memory a process has held. On Linux, getrusage would count what its parent held at the fork."""
+    status = Path(f"/proc/{process}/status")
     if status.exists():
         return int(status.read_text().partition("VmHWM:")[2].split()[0]) / 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20

@@ -6,13 +6,14 @@ from scipy import sparse, stats
 from scipy.spatial.distance import cdist
 
 from tugmap.forces.attraction import Attraction
-from tugmap.forces.edges import Edges, local_order
+from tugmap.forces.edges import Edges
 from tugmap.forces.moment import Moment
 from tugmap.forces.pairs import PairForce
 from tugmap.forces.repulsion import Repulsion
 from tugmap.forces.sampled import FuzzyAttraction, SampledRepulsion, kernel_shape
 from tugmap.forces.springs import Springs, Stiffness, padded
 from tugmap.forces.tether import Tether
+from tugmap.graph.ordering import local_order
 from tugmap.runtime.job import Job
 
 

@@ -11,34 +11,6 @@ from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import inline, kernel
 from tugmap.runtime.lanes import Lanes
 
-_WINDOW = 512
-
-
-def local_order(graph: csr_array) -> Ints:
-    """An order of the rows in which neighbours are near in memory, and adjacent rows have about the same degree."""
-    order = _breadth_first(graph.indptr, graph.indices)
-    degrees = np.diff(graph.indptr)[order]
-    keys = np.arange(len(order)) // _WINDOW * (int(degrees.max()) + 1) + degrees
-    return order[np.argsort(keys, kind="stable")]
-
-
-@kernel
-def _breadth_first(starts: Ints, neighbours: Ints) -> Ints:
-    order = np.empty(len(starts) - 1, np.int32)
-    seen = np.zeros(len(order), np.bool_)
-    visited = queued = 0
-    for root in range(len(order)):
-        if not seen[root]:
-            order[queued], seen[root] = root, True
-            queued += 1
-        while visited < queued:
-            for edge in range(starts[order[visited]], starts[order[visited] + 1]):
-                if not seen[neighbours[edge]]:
-                    order[queued], seen[neighbours[edge]] = neighbours[edge], True
-                    queued += 1
-            visited += 1
-    return order
-
 
 @dataclass(frozen=True)
 class Edges:

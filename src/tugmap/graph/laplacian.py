@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tugmap.graph.ordering import breadth_first
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import kernel
 from tugmap.runtime.job import Job
@@ -77,7 +78,11 @@ def by_pieces(starts: Ints, columns: Ints, weights: Floats) -> tuple[Laplacian, 
 
     Returns its Laplacian with degrees as masses, each node's new number, and the numbers at which pieces start and end.
     """
-    *edges, degrees, numbers, bounds = _breadth_first(starts, columns, weights.astype(np.float32, copy=False))
+    graph = _without_faint(starts, columns, weights.astype(np.float32, copy=False))
+    order, bounds = breadth_first(*graph[:2])
+    numbers = np.empty_like(order)
+    numbers[order] = np.arange(len(order))
+    *edges, degrees = _renumbered(*graph, order, numbers)
     return Laplacian(*edges, degrees, degrees), numbers, bounds  # type: ignore[call-arg]
 
 
@@ -107,38 +112,36 @@ def _sweep(
 
 
 @kernel
-def _breadth_first(starts: Ints, columns: Ints, weights: Floats) -> tuple[Ints, Ints, Floats, Floats, Ints, Ints]:
+def _without_faint(starts: Ints, columns: Ints, weights: Floats) -> tuple[Ints, Ints, Floats]:
+    """The graph less its loops and its faint edges."""
     n = len(starts) - 1
-    numbers, queue, bounds = np.full(n, -1, np.int32), np.empty(n, np.int32), np.zeros(n + 1, np.int64)
-    new_starts, degrees = np.zeros(n + 1, np.int64), np.zeros(n)
+    new_starts, faint = np.zeros(n + 1, np.int64), np.zeros(n)
     new_columns, new_weights = np.empty(len(columns), np.uint32), np.empty(len(columns), np.float32)
-    faint = np.empty(n, np.float32)
     for node in range(n):
-        total = 0.0
         for edge in range(starts[node], starts[node + 1]):
-            total += weights[edge] if columns[edge] != node else 0.0
-        faint[node] = _FAINT * total
-    seen = pieces = root = filled = 0
-    for head in range(n):
-        if head == seen:
-            while numbers[root] >= 0:
-                root += 1
-            numbers[root], queue[seen], bounds[pieces] = seen, root, seen
-            seen += 1
-            pieces += 1
-        node, degree = queue[head], 0.0
+            faint[node] += _FAINT * weights[edge] if columns[edge] != node else 0.0
+    filled = 0
+    for node in range(n):
         for edge in range(starts[node], starts[node + 1]):
             other = columns[edge]
             if other != node and (weights[edge] > faint[node] or weights[edge] > faint[other]):
-                if numbers[other] < 0:
-                    numbers[other], queue[seen] = seen, other
-                    seen += 1
-                new_columns[filled], new_weights[filled] = numbers[other], weights[edge]
-                degree += np.float64(weights[edge])
+                new_columns[filled], new_weights[filled] = other, weights[edge]
                 filled += 1
-        new_starts[head + 1], degrees[head] = filled, degree
-    bounds[pieces] = n
-    return new_starts, new_columns[:filled], new_weights[:filled], degrees, numbers, bounds[: pieces + 1]
+        new_starts[node + 1] = filled
+    return new_starts, new_columns[:filled], new_weights[:filled]
+
+
+@kernel
+def _renumbered(starts: Ints, columns: Ints, weights: Floats, order: Ints, numbers: Ints) -> tuple:
+    new_starts, degrees = np.zeros(len(starts), np.int64), np.zeros(len(order))
+    new_columns, new_weights, filled = np.empty_like(columns), np.empty_like(weights), 0
+    for number, node in enumerate(order):
+        for edge in range(starts[node], starts[node + 1]):
+            new_columns[filled], new_weights[filled] = numbers[columns[edge]], weights[edge]
+            degrees[number] += weights[edge]
+            filled += 1
+        new_starts[number + 1] = filled
+    return new_starts, new_columns, new_weights, degrees
 
 
 @kernel

@@ -9,7 +9,6 @@ import numpy as np
 
 from tugmap.data.neighbors import Neighbors
 from tugmap.graph.affinities import Perplexities
-from tugmap.graph.spectral import spectral_layout
 from tugmap.graph.study import Study
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.job import Job
@@ -59,9 +58,8 @@ def eigenmaps(
     dims = RULES["n_neighbors"].check("dims", dims)
     config = Config({}).changed(**own)
     study, job = Study.of(X, **settings), Job(config.threads)
-    space, graph = study.space(job), study.graph(job, config.n_neighbors, config.perplexity, config.seed)
-    guide = study.principal(2, job).layout if space.has_distances else None
-    layout = spectral_layout(graph, dims, job, seed=config.seed, guide=guide)
+    graph = study.graph(job, config.n_neighbors, config.perplexity, config.seed)
+    layout = study.eigenvectors(graph, dims, config.seed, job)
     _warn_of_left_out(study, "are parked at the map's edge")
     return study.dataset.with_parked(layout)
 

@@ -19,6 +19,8 @@ from tugmap.data.principal import principal_axes
 from tugmap.data.space import Space, build_space
 from tugmap.graph import affinities
 from tugmap.graph.search import find_neighbors, first_neighbors, given_neighbors
+from tugmap.graph.spectral import spectral_layout
+from tugmap.runtime.arrays import Floats
 from tugmap.runtime.job import Job
 from tugmap.settings import DataSettings
 
@@ -83,6 +85,11 @@ class Study:
         return self.cached(
             ("gaussian", scales, seed), lambda: affinities.gaussian(self.neighbors(k, job, seed), scales, job), job
         )
+
+    def eigenvectors(self, graph: csr_array, dims: int, seed: int, job: Job, rough: bool = False) -> Floats:
+        """Laplacian eigenmaps, with the graph's pieces arranged by the principal axes where there are any."""
+        guide = self.principal(2, job).layout if self.space(job).has_distances else None
+        return spectral_layout(graph, dims, job, seed=seed, guide=guide, rough=rough)
 
     def portable(self, job: Job) -> Study:
         """A study to send to another process: the space and the searches so far, without the input or its fields."""

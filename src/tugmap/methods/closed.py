@@ -4,7 +4,6 @@ import numpy as np
 
 from tugmap.graph.study import Study
 from tugmap.methods.method import Method, Plan
-from tugmap.methods.starts import eigenvectors
 from tugmap.methods.tsne import TSNE
 from tugmap.runtime.job import Job
 from tugmap.settings import Config
@@ -24,7 +23,7 @@ def _pca(study: Study, settings: Config, job: Job) -> Plan:
 def _eigenmaps(study: Study, settings: Config, job: Job) -> Plan:
     graph = study.graph(job, settings.n_neighbors, settings.perplexity, settings.seed)
     job.stage("eigenvectors")
-    return Plan(np.arange(graph.shape[0]), eigenvectors(study, graph, settings.dims, settings.seed, job))
+    return Plan(np.arange(graph.shape[0]), study.eigenvectors(graph, settings.dims, settings.seed, job))
 
 
 def _given(study: Study, settings: Config, job: Job) -> Plan:

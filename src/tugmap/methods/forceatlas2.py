@@ -6,11 +6,12 @@ from tugmap.engine.loop import Phase, System
 from tugmap.engine.state import State
 from tugmap.engine.updaters import AdaptiveSpeed
 from tugmap.forces.attraction import Attraction
-from tugmap.forces.edges import Edges, local_order
+from tugmap.forces.edges import Edges
 from tugmap.forces.leash import Leash
 from tugmap.forces.moment import Force
 from tugmap.forces.repulsion import Repulsion
 from tugmap.forces.tether import Gravity
+from tugmap.graph.ordering import breadth_first, local_order
 from tugmap.graph.study import Study
 from tugmap.methods.method import Method, Plan
 from tugmap.methods.placing import AmongNeighbors
@@ -22,8 +23,6 @@ _START_SPREAD, _LOOSE_RADIUS = 5, 30  # in typical edge lengths
 
 
 def prepare(study: Study, settings: Config, job: Job) -> Plan:
-    from scipy.sparse.csgraph import connected_components
-
     graph = study.graph(job, settings.n_neighbors, None, settings.seed)
     order = local_order(graph)
     edges = Edges.of(graph, order)
@@ -31,7 +30,7 @@ def prepare(study: Study, settings: Config, job: Job) -> Plan:
     mass = float(masses.sum(dtype=float))
     edge_length = mass / np.sqrt(float(edges.degrees.sum(dtype=float)) / 2 or 1)  # at rest, by the virial theorem
     forces: list[Force] = [Attraction(edges), Repulsion(masses), Leash(lambda job: graph, order, 15.0)]
-    if connected_components(graph, return_labels=False) > 1:  # or its pieces would fly apart for ever
+    if len(breadth_first(graph.indptr, graph.indices)[1]) > 2:  # or its pieces would fly apart for ever
         forces.append(Gravity(masses * np.float32(2 * mass / (_LOOSE_RADIUS * edge_length) ** 2)))
     positions = start(study, settings, graph, _START_SPREAD * edge_length, job)[order]
     system = System(forces, AdaptiveSpeed(masses), schedule)

@@ -24,21 +24,21 @@ def _isomap(study: Study, settings: Config, job: Job) -> Plan:
     space = study.space(job)
     ensure_fits(32 * space.n**2, f"Isomap on {space.n:,} rows")
     table = np.vstack(job.over_rows(space.n, space.distances, 256))
-    return Plan(np.arange(space.n), _solve("Isomap", _geodesic_layout, table, settings, job), unit=space.unit)
+    return Plan(np.arange(space.n), _solve("Isomap", _geodesic_layout, table, study, settings, job), unit=space.unit)
 
 
 def _lle(study: Study, settings: Config, job: Job) -> Plan:
     space = study.space(job)
     if not space.euclidean:
         raise ValueError("LLE rebuilds rows from their neighbours, so it needs dense Euclidean or cosine data.")
-    return Plan(np.arange(space.n), _solve("LLE", _linear_layout, space.points, settings, job))
+    return Plan(np.arange(space.n), _solve("LLE", _linear_layout, space.points, study, settings, job))
 
 
-def _solve(name: str, layout: Callable[..., Floats], data: Any, settings: Config, job: Job) -> Floats:
+def _solve(name: str, layout: Callable[..., Floats], data: Any, study: Study, settings: Config, job: Job) -> Floats:
     job.stage("eigenvectors")
     n = len(data)
-    if n <= 3 or not np.ptp(data, axis=0).any():  # too little to solve for: any figure fits
-        return np.column_stack([np.arange(n) % 2, np.arange(n) // 2]).astype(np.float32) * (n <= 3)
+    if n <= 3 or not np.ptp(data, axis=0).any():  # the rows lie in a plane, and the solvers would refuse
+        return study.principal(2, job).layout
     arguments = data, min(settings.n_neighbors, n - 1), settings.seed
     if n > _BRIEF:
         return in_child(name, job, layout, *arguments)

@@ -8,10 +8,11 @@ from tugmap.data.space import Space
 from tugmap.engine.loop import Phase, System
 from tugmap.engine.state import State
 from tugmap.engine.updaters import Adam
-from tugmap.forces.edges import Edges, local_order
+from tugmap.forces.edges import Edges
 from tugmap.forces.leash import Leash
 from tugmap.forces.moment import Force
 from tugmap.forces.pairs import PairForce
+from tugmap.graph.ordering import local_order
 from tugmap.graph.study import Study
 from tugmap.methods.method import Method, Plan
 from tugmap.methods.placing import AmongNeighbors

@@ -1,21 +1,27 @@
 """The methods by name, and the check of a call's settings against the one it names."""
 
 from collections.abc import Mapping
+from pkgutil import resolve_name
 from typing import Any
 
-from tugmap.methods.closed import EIGENMAPS, PCA
-from tugmap.methods.fdp_mds import FDP_MDS
-from tugmap.methods.forceatlas2 import FORCEATLAS2
-from tugmap.methods.manifolds import ISOMAP, LLE
-from tugmap.methods.mds import MDS
 from tugmap.methods.method import Method
-from tugmap.methods.pacmap import PACMAP
-from tugmap.methods.tsne import SNE, TSNE
-from tugmap.methods.umap import UMAP
 from tugmap.settings import RULES, Config, reject_unknown
 
-METHODS = {
-    method.name: method for method in (TSNE, SNE, UMAP, FORCEATLAS2, PACMAP, FDP_MDS, MDS, ISOMAP, LLE, EIGENMAPS, PCA)
+_REGISTERED = (
+    "tsne:TSNE",
+    "tsne:SNE",
+    "umap:UMAP",
+    "forceatlas2:FORCEATLAS2",
+    "pacmap:PACMAP",
+    "fdp_mds:FDP_MDS",
+    "mds:MDS",
+    "manifolds:ISOMAP",
+    "manifolds:LLE",
+    "closed:EIGENMAPS",
+    "closed:PCA",
+)
+METHODS: dict[str, Method] = {
+    method.name: method for method in (resolve_name(f"{__package__}.{place}") for place in _REGISTERED)
 }
 
 

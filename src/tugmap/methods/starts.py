@@ -3,17 +3,10 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from tugmap.graph.spectral import spectral_layout
 from tugmap.graph.study import Study
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.job import Job
 from tugmap.settings import Config
-
-
-def eigenvectors(study: Study, graph: csr_array, dims: int, seed: int, job: Job, rough: bool = False) -> Floats:
-    """Laplacian eigenmaps, with the graph's pieces arranged by the principal axes where there are any."""
-    guide = study.principal(2, job).layout if study.space(job).has_distances else None
-    return spectral_layout(graph, dims, job, seed=seed, guide=guide, rough=rough)
 
 
 def start(study: Study, settings: Config, graph: csr_array | None, spread: float, job: Job) -> Floats:
@@ -28,7 +21,7 @@ def start(study: Study, settings: Config, graph: csr_array | None, spread: float
     if init == "pca" and space.has_distances:
         layout = study.principal(2, job).layout
     else:
-        layout = eigenvectors(study, graph, 2, settings.seed, job, rough=True)
+        layout = study.eigenvectors(graph, 2, settings.seed, job, rough=True)
     layout = layout - layout.mean(axis=0, dtype=np.float64)
     # The jitter parts duplicates, and gives data on a line a second axis.
     return ((layout / (layout[:, 0].std() or 1) + 0.01 * noise) * spread).astype(np.float32)

@@ -8,10 +8,11 @@ from tugmap.engine.loop import Phase, System
 from tugmap.engine.state import State
 from tugmap.engine.updaters import gains
 from tugmap.forces.attraction import Attraction
-from tugmap.forces.edges import Edges, local_order
+from tugmap.forces.edges import Edges
 from tugmap.forces.leash import Leash
 from tugmap.forces.repulsion import Repulsion
 from tugmap.graph.affinities import neighbors_for
+from tugmap.graph.ordering import local_order
 from tugmap.graph.study import Study
 from tugmap.methods import tethering
 from tugmap.methods.method import Method, Plan

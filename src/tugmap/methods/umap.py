@@ -6,11 +6,12 @@ An epoch is synchronous here: each row moves only itself, by Adam, where umap-le
 from tugmap.engine.loop import Phase, System
 from tugmap.engine.state import State
 from tugmap.engine.updaters import Adam
-from tugmap.forces.edges import Edges, local_order
+from tugmap.forces.edges import Edges
 from tugmap.forces.leash import Leash
 from tugmap.forces.moment import Force
 from tugmap.forces.sampled import FuzzyAttraction, SampledRepulsion
 from tugmap.graph.affinities import fuzzy
+from tugmap.graph.ordering import local_order
 from tugmap.graph.study import Study
 from tugmap.methods import tethering
 from tugmap.methods.method import Method, Plan
