@@ -9,28 +9,33 @@ from typing import Any
 
 IDLE_SECONDS = 0.5
 
+_here = threading.local()  # `.callers`: the inboxes of all who wait for the item that this thread is working on
+
 
 class _Batch:
     """Items that any number of threads claim one at a time."""
 
     def __init__(self, function: Callable[[Any], Any], items: Sequence[Any]) -> None:
-        self.function, self.items = function, items
+        self.function, self.items, self.size = function, items, len(items)
         self.results: list[Any] = [None] * len(items)
         self.error: BaseException | None = None
         self.claims = iter(range(len(items)))
         self.ended = itertools.count(1)
-        self.busy = threading.Lock()
-        self.busy.acquire()
+        # Batches that its items start, which its caller helps with instead of waiting; then None, at its end.
+        self.inbox: SimpleQueue[_Batch | None] = SimpleQueue()
+        self.callers = (*getattr(_here, "callers", ()), self.inbox)
 
     def work(self) -> None:
+        outer, _here.callers = getattr(_here, "callers", ()), self.callers
         for index in self.claims:
             try:
                 if self.error is None:
                     self.results[index] = self.function(self.items[index])
             except BaseException as error:
                 self.error = error
-            if next(self.ended) == len(self.results):
-                self.busy.release()
+            if next(self.ended) == self.size:
+                self.inbox.put(None)
+        _here.callers = outer
 
 
 class Pool:
@@ -60,11 +65,16 @@ class Pool:
         batch = _Batch(function, items)
         for _ in range(wanted):
             self._batches.put(batch)
+        for inbox in batch.callers[:-1]:
+            inbox.put(batch)
         batch.work()
-        batch.busy.acquire()
+        while nested := batch.inbox.get():
+            nested.work()
+        results = batch.results
+        del batch.function, batch.items, batch.results  # the batch may lie in an inbox for long
         if batch.error is not None:
             raise batch.error
-        return batch.results
+        return results
 
     def _help(self) -> None:
         try:
