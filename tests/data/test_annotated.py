@@ -7,6 +7,7 @@ from scipy import sparse
 from sklearn.neighbors import kneighbors_graph
 
 from tugmap.data.door import open_data
+from tugmap.data.matrices import dense
 
 
 @pytest.fixture
@@ -29,7 +30,7 @@ def cells(rng):
 def test_the_matrix_is_chosen_and_named(cells):
     assert open_data(cells).notes[0] == "used X_pca (4 PCs)"
     assert_array_equal(open_data(cells).matrix, cells.obsm["X_pca"])
-    assert_array_equal(open_data(cells, use="counts").matrix, cells.layers["counts"])
+    assert_array_equal(open_data(cells, use="counts", scale=False).matrix, cells.layers["counts"])
     assert_array_equal(open_data(cells, features=["G3", "G1"]).matrix, cells.X[:, [3, 1]])
     assert open_data(cells, use="raw").matrix.shape == (30, 8)
     assert open_data(cells, use="distances").given.k == 5
@@ -55,6 +56,30 @@ def test_fields_and_maps_in_memory_and_from_a_file(cells, tmp_path):
         assert_array_equal(dataset.layout("X_umap"), cells.obsm["X_umap"])
     with pytest.raises(ValueError, match="Choose from: X_pca, X_umap"):
         dataset.layout("X_tsne")
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
+def test_raw_counts_are_freed_of_sequencing_depth(form, rng):
+    counts = rng.poisson(rng.uniform(1, 9, (20, 1)), (20, 8))
+    cells = AnnData(form(counts), var=pd.DataFrame(index=list("abcdefgh")))
+    expected = np.log1p(1e4 * counts / counts.sum(axis=1, keepdims=True))
+    dataset = open_data(cells, features=["c", "a"])
+    assert "raw counts" in dataset.notes[0]
+    np.testing.assert_allclose(dense(dataset.matrix), expected[:, [2, 0]], rtol=1e-6)
+    np.testing.assert_allclose(dense(dataset.encode(cells[3:5, ::-1])), expected[3:5, [2, 0]], rtol=1e-6)
+    assert_array_equal(dense(cells.X), counts)
+    cells.X = expected
+    assert_array_equal(open_data(cells).matrix, expected)
+    with pytest.raises(ValueError, match="holds fractions"):
+        dataset.encode(cells)
+
+
+@pytest.mark.filterwarnings("ignore:Variable names")
+def test_genes_of_one_name_are_told_apart(rng):
+    cells = AnnData(rng.normal(size=(5, 3)), var=pd.DataFrame(index=["a", "b", "a"]))
+    dataset = open_data(cells, features=["a", "a (2)"])
+    assert_array_equal(dataset.matrix, cells.X[:, [0, 2]])
+    assert_array_equal(dataset.fields.resolve("a (2)").values, cells.X[:, 2])
 
 
 def test_new_cells_are_matched_by_gene(cells):

@@ -26,6 +26,19 @@ SAVED = {
     "empty last column": CLEAN.replace("\n", ",\n").encode(),
     "spaces": CLEAN.replace(",", " , ").encode(),
     "total": (CLEAN + "Total,2.25,1237\n").encode(),
+    "total in German": (SEMICOLONS + "Summe;2,25;1237\n").encode(),
+    "subtotals and means": (CLEAN.replace("NA", "Europe Total,1.5,1200\nNA") + "Total,2,9\nMean,1,3\n").encode(),
+    "footnotes": (CLEAN + "\nSource: a survey\n* estimated\n").encode(),
+    "footnote under a total": (CLEAN + "Total,2.25,1237\nSource: a survey,,\n").encode(),
+    "comments": ("# made by a tool, version 2, with options, and more\n" * 40 + CLEAN).encode(),
+    "header as a comment": ("# " + CLEAN).encode(),
+    "separator line": ("sep=;\n" + SEMICOLONS).encode(),
+    "currency": CLEAN.replace("1200", '"$1,200"').replace("30", "$30").replace("7", "$7").encode(),
+    "euros": SEMICOLONS.replace("1200", "1.200 €").replace("30", "30 €").replace("7", "7 €").encode("cp1252"),
+    "percentages": CLEAN.replace("1.5", "150%").replace("2.25", "225%").replace(",3,", ",300%,").encode(),
+    "accountants' minus": CLEAN.replace("-2.25", "(2.25)").encode(),
+    "thousands spaces": SEMICOLONS.replace("1200", "1\u202f200").encode(),
+    "accents apart": CLEAN.replace("ü", "u\u0308").encode(),
     "typographic minus": CLEAN.replace("-", "−").encode(),
 }
 
@@ -52,6 +65,12 @@ def test_files_as_spreadsheets_save_them(variant, tmp_path):
         (",0,1\n0,1.5,2.5\n1,3.5,4.5\n", ["0", "1"], [[1.5, 2.5], [3.5, 4.5]]),
         ("land,2019,2020\nx,1.5,2.5\ny,3.5,4.5\n", ["2019", "2020"], [[1.5, 2.5], [3.5, 4.5]]),
         ("a\tb\nr1\t1.5\t2.5\nr2\t3.5\t4.5\n", ["a", "b"], [[1.5, 2.5], [3.5, 4.5]]),
+        ("a,b,\n1.5,2.5,x\n3.5,4.5,y\n", ["a", "b"], [[1.5, 2.5], [3.5, 4.5]]),
+        ("a,a,a (2)\n1,2,3\n4,5,7\n", ["a", "a (3)", "a (2)"], [[1, 2, 3], [4, 5, 7]]),
+        ("a;b\n1.234;2.345\n3.456;4.567\n", ["a", "b"], [[1.234, 2.345], [3.456, 4.567]]),
+        ("a,b\n1.5,TRUE\n2.5,NA\n3.5,TRUE\n", ["a", "b"], [[1.5, 1], [2.5, 1], [3.5, 1]]),
+        ("a,b\n1,5\n2,6\n4,7\n6,9\n13,27\n", ["a", "b"], [[1, 5], [2, 6], [4, 7], [6, 9]]),
+        ("Unnamed: 0,a\n0,1.5\n1,2.5\n0,3.5\n", ["a"], [[1.5], [2.5], [3.5]]),
         ("a,b\n1,#DIV/0!\n2,4\nn/a,6\n", ["a", "b"], [[1, 5], [2, 4], [1.5, 6]]),
     ],
 )
@@ -65,6 +84,17 @@ def test_what_was_left_out_is_stated(tmp_path):
     notes = opened(tmp_path, "Survey\n" + CLEAN.replace("30\n", "30\n,,\n") + "Total,2.25,1237\n").notes
     assert notes[:2] == ["skipped 1 row above the header", "skipped 1 empty row"]
     assert "'Total'" in notes[2]
+
+
+@pytest.mark.parametrize("ids", [["007", "010", "123"], [f"12345678901234567890{last}" for last in "123"]])
+def test_ids_keep_every_digit(ids, tmp_path):
+    content = "sample,a\n" + "".join(f"{name},{row}.5\n" for row, name in enumerate(ids))
+    assert list(opened(tmp_path, content, id="sample").index) == ids
+
+
+@pytest.mark.parametrize("content", ['"a" "b"\n"r 1" 1.5 2.5\n"r 2" 3.5 4.5\n', "1.5e+00 2.5e+00\n3.5e+00 4.5e+00\n"])
+def test_text_files_of_r_and_numpy(content, tmp_path):
+    assert_array_equal(opened(tmp_path, content, name="table.txt").matrix, [[1.5, 2.5], [3.5, 4.5]])
 
 
 def test_a_long_text_with_quotes_and_line_breaks_stays_whole(tmp_path):
@@ -82,7 +112,9 @@ def test_a_long_text_with_quotes_and_line_breaks_stays_whole(tmp_path):
         (CLEAN.replace("30", "30,9"), "Data row 2 has a cell, '9', under no header"),
         (CLEAN.replace("NA", '"NA'), "quotation mark"),
         (CLEAN.replace("-2.25", "about 2"), "'about 2' at row 1"),
-        (CLEAN.replace("weight", "height"), "repeats height"),
+        ("a;b\n1.200;3\n950;6\n", "'1.200' in column 'a', data row 1, may have a decimal point"),
+        (CLEAN.replace("30", "$30").replace("7", "€7"), "'\\$30' at row 1"),
+        (CLEAN.encode("utf-16-le"), "byte-order mark"),
     ],
 )
 def test_unclear_files_are_refused_with_the_cause(content, message, tmp_path):
@@ -94,22 +126,24 @@ def test_every_table_format_gives_the_same_data(tmp_path, rng):
     frame = pd.DataFrame({"a": rng.normal(size=9).round(12), "kind": list("xyz") * 3, "b": range(0, 18, 2)})
     frame.to_parquet(tmp_path / "t.parquet")
     frame.to_csv(tmp_path / "t.tsv.gz", sep="\t", index=False)
+    frame.to_csv(tmp_path / "t.csv.xz")
     frame.to_json(tmp_path / "t.jsonl", orient="records", lines=True, double_precision=15)
     with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
         pd.DataFrame({"About": ["notes"]}).to_excel(book, sheet_name="About", index=False)
         frame.to_excel(book, sheet_name="Data", index=False, startrow=2, startcol=1)
     expected = open_data(frame, scale=False)
-    for name in ("t.parquet", "t.tsv.gz", "t.jsonl", "t.xlsx"):
+    for name in ("t.parquet", "t.tsv.gz", "t.csv.xz", "t.jsonl", "t.xlsx"):
         dataset = open_data(tmp_path / name, scale=False)
         np.testing.assert_allclose(dataset.matrix, expected.matrix, rtol=1e-13)
         assert dataset.fields.resolve("kind").levels == ["x", "y", "z"]
         assert_array_equal(expected.encode(tmp_path / name), dataset.matrix)
 
 
-def test_fasta_becomes_signatures(tmp_path):
-    dataset = opened(tmp_path, gzip.compress(b">one\nACGTACGTTT\n>two\nGGGGCCCCAT\n"), name="genes.fa.gz")
-    assert list(dataset.index) == ["one", "two"]
-    np.testing.assert_allclose(dataset.matrix.sum(axis=1), 1, rtol=1e-5)
+def test_fasta_becomes_signatures_and_a_record_without_words_is_parked(tmp_path):
+    dataset = opened(tmp_path, gzip.compress(b">one\nACGTACGTTT\n>none\nNN\n>two\nGGGGCCCCAT\n"), name="genes.fsa.gz")
+    assert list(dataset.index) == ["one", "none", "two"]
+    assert dataset.usable.tolist() == [0, 2]
+    np.testing.assert_allclose(dataset.matrix[[0, 2]].sum(axis=1), 1, rtol=1e-5)
 
 
 def test_other_paths_are_refused(tmp_path):

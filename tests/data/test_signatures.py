@@ -19,7 +19,7 @@ def dna(length, seed=0, letters="ACGT"):
 def reference(sequences, k, both=True):
     counts = Counter()
     for sequence in sequences:
-        sequence = sequence.upper().replace("U", "T")
+        sequence = sequence.upper().replace("U", "T").replace("-", "")
         strands = [sequence, sequence[::-1].translate(str.maketrans("ACGT", "TGCA"))][: 1 + both]
         counts.update(strand[i : i + k] for strand in strands for i in range(len(strand) - k + 1))
     row = np.array([counts[word] for word in words(k)], float)
@@ -87,8 +87,9 @@ def test_folders_lists_and_pooling_by_file(tmp_path):
     pooled = tm.signatures(tmp_path, by="file")
     assert list(pooled.index) == ["one.v2", "two"]
     np.testing.assert_allclose(pooled, [reference(RECORDS.values(), 4), reference([dna(99, 5)], 4)])
-    listed = tm.signatures([tmp_path / "two.FASTA.gz", tmp_path / "one.v2.fna"], empty="drop")
-    assert list(listed.index) == ["two:a", "one.v2:a", "one.v2:b", "one.v2:c"]
+    listed = tm.signatures([tmp_path / "two.FASTA.gz", tmp_path / "one.v2.fna"])
+    assert list(listed.index) == ["two:a", "one.v2:a", "one.v2:b", "one.v2:c", "one.v2:void"]
+    assert listed.iloc[-1].isna().all()
     np.testing.assert_allclose(listed.iloc[0], pooled.loc["two"])
 
 
@@ -112,8 +113,7 @@ PROTEIN = "MKTAYIAKQRQISFVKSHFSRQLEERLGLIEVQAPILSRVGDGTQDNLSGAEKAVQVKVKALPDAQFEV
         (f">dna\nACGTACGT\n>p53\n{PROTEIN}\n", {}, "'p53' .* protein"),
         (f">p53\n{PROTEIN.lower()}\n", {"by": "file"}, "'p53' .* protein"),
         (PROTEIN, {}, "protein"),
-        (">ok\nACGTA\n>gap\nACNNGT\n>short\nAC\n>last", {}, r"3 records \('gap', 'short', 'last'\).*drop"),
-        (">gap\nNNNN\n", {"empty": "drop"}, "No word of 4 letters"),
+        (">gap\nACNNGT\n>short\nAC\n>last", {}, "No word of 4 letters .* 'gap', 'short', 'last'"),
         ("@read\nACGT\n+\nIIII\n", {}, "FASTQ"),
         ("a,b\n1,2\n", {}, "not FASTA"),
         ("; only a comment\n", {}, "no FASTA record"),
@@ -124,7 +124,6 @@ PROTEIN = "MKTAYIAKQRQISFVKSHFSRQLEERLGLIEVQAPILSRVGDGTQDNLSGAEKAVQVKVKALPDAQFEV
         ("ACGT", {"k": 9}, "from 1 to 8"),
         ("ACGT", {"k": 2.0}, "whole number"),
         ("ACGT", {"by": "folder"}, "by must be"),
-        ("ACGT", {"empty": "zero"}, "empty must be"),
     ],
 )
 def test_bad_input_names_its_cause(given, options, message):

@@ -11,6 +11,7 @@ from sklearn.datasets import load_digits, load_iris, load_wine
 from sklearn.preprocessing import StandardScaler
 
 from tugmap.data.door import open_data
+from tugmap.data.subset import subset
 
 
 @pytest.fixture
@@ -143,7 +144,6 @@ def test_new_rows_reuse_the_fitted_filling_and_scaling(towns):
     [
         (lambda t: t[:0], {}, "no rows"),
         (lambda t: t[["name"]], {}, "text="),
-        (lambda t: t[["zone", "zone"]], {}, "several columns named zone"),
         (lambda t: t.assign(latitude=t.latitude.where(t.index > 0, np.inf)), {}, "inf at row 0, column 'latitude'"),
         (lambda t: t.assign(latitude=t.latitude.where(t.index != 3)), {"missing": "error"}, "row 3, column 'latitude'"),
         (lambda t: t.assign(latitude=t.latitude.astype(object).where(t.index != 3, "north")), {}, "'north' at row 3"),
@@ -159,3 +159,17 @@ def test_new_rows_reuse_the_fitted_filling_and_scaling(towns):
 def test_bad_tables_are_named(change, settings, message, towns):
     with pytest.raises(ValueError, match=message):
         open_data(change(towns), **settings)
+
+
+def test_rows_without_values_are_parked_here_and_in_a_part():
+    frame = pd.DataFrame({"a": [1.5, None, 2.5, None, 4.0], "b": [1.5, None, None, 3.5, 2.0]})
+    dataset = open_data(frame)
+    assert dataset.usable.tolist() == [0, 2, 3, 4]
+    assert dataset.notes[-1] == "1 row with no values parked at the map's edge: 1"
+    assert subset(dataset, np.array([1, 2, 4])).usable.tolist() == [1, 2]
+    assert len(open_data(frame, missing=0).usable) == 5
+
+
+def test_the_row_numbers_of_r_are_no_axis(rng):
+    frame = pd.DataFrame({"X": range(1, 21), "size": rng.normal(size=20), "y": rng.normal(size=20)})
+    assert open_data(frame).feature_names == ["size", "y"]

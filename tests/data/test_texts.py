@@ -5,9 +5,10 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
 from tugmap.data.door import open_data
+from tugmap.data.words import STOP_WORDS, WORD, word_counts
 
 
 @pytest.fixture
@@ -19,7 +20,7 @@ def posts(rng):
 
 
 def test_weights_equal_scikit_learn(posts):
-    reference = TfidfVectorizer(sublinear_tf=True, stop_words="english", min_df=2)
+    reference = TfidfVectorizer(sublinear_tf=True, stop_words=list(STOP_WORDS), min_df=2)
     expected = reference.fit_transform(posts["body"].fillna(""))
     dataset = open_data(posts, text="body")
     assert dataset.feature_names == list(reference.get_feature_names_out())
@@ -52,6 +53,15 @@ def test_new_texts_use_the_fitted_vocabulary(posts, space_of):
 def test_several_columns_and_other_scripts():
     frame = pd.DataFrame({"title": ["Größe", "地图"], "body": ["नमस्ते", None]})
     assert set(open_data(frame, text=["title", "body"]).feature_names) == {"größe", "地", "图", "नमस्ते"}
+
+
+def test_words_are_counted_as_the_pattern_alone_would(rng):
+    signs = list("aAbé1_ .'-\n—’地图ßİ\u0301\u00a0")
+    texts = ["".join(rng.choice(signs, 60)) for _ in range(50)]
+    reference = CountVectorizer(token_pattern=WORD).fit(texts)
+    counts, words = word_counts(texts)
+    assert sorted(words) == list(reference.get_feature_names_out())
+    assert_array_equal(counts.toarray()[:, np.argsort(words)], reference.transform(texts).toarray())
 
 
 def test_texts_without_words_are_refused():

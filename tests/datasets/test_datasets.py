@@ -130,3 +130,11 @@ def test_large_sets_through_the_fetchers(monkeypatch):
     X, labels = tm.datasets.mnist()
     assert (X.dtype, X.max(), labels.tolist()) == (np.uint8, 255, [3, 7])
     assert tm.datasets.newsgroups().labels.tolist() == ["b", "a"]
+
+
+def test_an_example_is_data_with_its_settings_and_labels():
+    cities = tm.datasets.cities()
+    np.testing.assert_array_equal(tm.pca(cities), tm.pca(cities.X, metric="haversine"))
+    assert tm.score(cities, cities.X, "label", only=["accuracy"])["accuracy"] > 0.9
+    row = tm.Run(cities).dataset.fields.row(0)
+    assert (row["label"], row["name"]) == (cities.labels[0], cities.columns["name"][0])

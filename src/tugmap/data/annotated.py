@@ -6,19 +6,21 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from tugmap.data.counts import COUNTS_A_CELL, holds_counts, normalised
 from tugmap.data.dataset import Dataset
 from tugmap.data.features import ArrayEncoder, feature_dataset
 from tugmap.data.field import Field
 from tugmap.data.fields import Fields
 from tugmap.data.ids import labelled_fields
-from tugmap.data.matrices import Matrix
+from tugmap.data.matrices import Matrix, dense
+from tugmap.data.metric import METRICS
 from tugmap.data.neighbor_lists import open_neighbor_graph
 from tugmap.data.networks import open_graph
 from tugmap.data.precomputed import open_distances
 from tugmap.data.remote import RemoteMatrix, as_features
 from tugmap.data.series import is_a
 from tugmap.data.table import as_table
-from tugmap.data.wording import counted, listed, unknown
+from tugmap.data.wording import counted, listed, told_apart, unknown
 from tugmap.runtime.arrays import Floats
 
 
@@ -30,10 +32,13 @@ class AnnotatedEncoder:
     genes: list[str] | None
     array: ArrayEncoder
     loadings: Floats | None = None  # varm["PCs"], to notice a PCA that was fitted anew
+    from_counts: bool = False
 
     def __call__(self, new: Any) -> Matrix:
         """Return the rows of an AnnData, or of an array of the same columns."""
         if not is_annotated(new):
+            if self.from_counts:
+                raise ValueError("The map was made from raw counts, so new cells come as an AnnData of raw counts.")
             return self.array(new)
         new = new.to_memory() if new.isbacked else new
         loadings = _loadings(new, self.use)
@@ -42,7 +47,10 @@ class AnnotatedEncoder:
                 "The new cells' X_pca comes from another PCA than the map's, so its columns mean something else. "
                 "Project them onto the original PCs (scanpy.tl.ingest does), or make the map with use='X'."
             )
-        return self.array(_chosen(new, self.use, self.genes)[0][:])  # a Dask array is fetched
+        matrix, _, columns = _chosen(new, self.use, self.genes)
+        if self.from_counts and (np.rint(values := dense(matrix[:1])) != values).any():
+            raise ValueError(f"The map was made from raw counts, but the new cells' {self.use} holds fractions.")
+        return self.array(_picked(matrix, columns, self.from_counts)[:])  # a Dask array is fetched
 
 
 def is_annotated(given: object) -> bool:
@@ -50,8 +58,10 @@ def is_annotated(given: object) -> bool:
     return is_a(given, "anndata", "AnnData")
 
 
-def open_annotated(adata: Any, metric: str | None, reduce: Any, use: str | None, features: Any) -> Dataset:
+def open_annotated(adata: Any, metric: str | None, reduce: Any, use: str | None, features: Any, scale: Any) -> Dataset:
     """Open an AnnData by the matrix `use`: by default X_pca if it is there and no genes are named, otherwise X."""
+    if scale not in ("auto", False, None):
+        raise ValueError(f"scale={scale!r} does not apply to an AnnData. scale=False leaves raw counts as they are.")
     adata = adata.to_memory() if adata.isbacked else adata
     use = use or ("X_pca" if "X_pca" in adata.obsm and features is None else "X")
     fields = _fields(adata)
@@ -64,12 +74,17 @@ def open_annotated(adata: Any, metric: str | None, reduce: Any, use: str | None,
         )
     else:
         wanted = None if features is None else [features] if isinstance(features, str) else list(features)
-        matrix, genes = _chosen(adata, use, wanted)
+        matrix, genes, columns = _chosen(adata, use, wanted)
         metric = metric or "euclidean"
-        encoder = AnnotatedEncoder(use, genes, ArrayEncoder(matrix.shape[1], metric), _loadings(adata, use))
+        comparable = METRICS[metric].reads in ("differences", "directions", "profiles")
+        from_counts = bool(scale) and genes is not None and comparable and holds_counts(matrix)
+        matrix = _picked(matrix, columns, from_counts)
+        array = ArrayEncoder(matrix.shape[1], metric)
+        encoder = AnnotatedEncoder(use, genes, array, _loadings(adata, use), from_counts)
         noun = "gene" if genes is not None else "PC" if use == "X_pca" else "column"
         dataset = feature_dataset(matrix, metric, reduce, fields, encoder, names=genes, noun=noun)
         source = f"{use} ({counted(matrix.shape[1], noun)})"
+        source += f", raw counts, as log(1 + counts per {COUNTS_A_CELL:,})" * from_counts
     notes = [f"used {source}", *dataset.notes, *["genes are shown from raw"] * (adata.raw is not None)]
     layouts = {
         name: np.asarray(stored)[:, :2].copy()
@@ -90,7 +105,8 @@ def _matrices(adata: Any) -> dict[str, tuple[Any, Any]]:
     return found
 
 
-def _chosen(adata: Any, use: str, wanted: list[str] | None) -> tuple[Matrix, list[str] | None]:
+def _chosen(adata: Any, use: str, wanted: list[str] | None) -> tuple[Matrix, list[str] | None, list[int] | None]:
+    """Return a whole matrix, the genes to map, and their columns unless they are all."""
     matrices = _matrices(adata)
     if use not in matrices:
         raise unknown("matrix", use, [*matrices, *adata.obsp])
@@ -98,14 +114,21 @@ def _chosen(adata: Any, use: str, wanted: list[str] | None) -> tuple[Matrix, lis
     matrix = as_features(stored, use)
     if genes is None and wanted is not None:
         raise ValueError(f"features= names genes, but the columns of {use} are not genes. Add use='X'.")
-    names = None if genes is None else list(genes)
+    names = None if genes is None else told_apart(genes)
     if wanted is None or wanted == names:
-        return matrix, names
-    place = {gene: place for place, gene in enumerate(genes)}
+        return matrix, names, None
+    place = {gene: place for place, gene in enumerate(names or ())}
     if absent := [gene for gene in wanted if gene not in place]:
         raise ValueError(f"{use} lacks {counted(len(absent), 'gene')}: {listed(absent)}.")
-    columns = [place[gene] for gene in wanted]
-    return RemoteMatrix(matrix.array[:, columns]) if isinstance(matrix, RemoteMatrix) else matrix[:, columns], wanted
+    return matrix, wanted, [place[gene] for gene in wanted]
+
+
+def _picked(matrix: Matrix, columns: list[int] | None, from_counts: bool) -> Matrix:
+    if from_counts:
+        return normalised(matrix, columns)
+    if columns is None:
+        return matrix
+    return RemoteMatrix(matrix.array[:, columns]) if isinstance(matrix, RemoteMatrix) else matrix[:, columns]
 
 
 def _open_pairs(matrix: Any, use: str, metric: str | None, fields: Fields) -> Dataset:
@@ -131,7 +154,7 @@ def _fields(adata: Any) -> Fields:
     genes = adata if adata.raw is None else adata.raw  # X is often scaled, which makes counts negative
     if genes.X is None or not genes.n_vars:
         return replace(fields, columns=columns)
-    return replace(fields, columns=columns, matrix=as_features(genes.X), matrix_names=list(genes.var_names))
+    return replace(fields, columns=columns, matrix=as_features(genes.X), matrix_names=told_apart(genes.var_names))
 
 
 def _colors(stored: Any, count: int) -> list[str] | None:

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from tugmap.data.annotated import is_annotated, open_annotated
 from tugmap.data.dataset import Dataset
+from tugmap.data.example import Example
 from tugmap.data.features import open_array
 from tugmap.data.files import file_kind, load
 from tugmap.data.ids import with_ids
@@ -34,6 +35,8 @@ def open_data(X: Any, *, labels: Sequence[str] = (), **settings: Unpack[DataSett
     `labels` names the columns that the caller will colour or hover by: those that hold classes are no features.
     """
     reject_unknown(settings, DATA_SETTINGS, "Reading data")
+    if isinstance(X, Example):
+        return X.labelled(open_data(X.X, labels=labels, **(X.settings | settings)))
     given: dict[str, Any] = {name: value for name, value in settings.items() if not _is_default(name, value)}
     if "metric" in given:
         given["metric"] = metric_name(given["metric"])
@@ -62,8 +65,8 @@ def _open(X: Any, labels: Collection[str], given: Mapping[str, Any]) -> Dataset:
     if is_a(X, "zarr", "Group"):
         raise ValueError(f"This is a Zarr group. Pass one of its arrays: {listed(sorted(X.array_keys()), 10)}.")
     if is_annotated(X):
-        _takes(given, "an AnnData", "metric", "reduce", "use", "features")
-        return open_annotated(X, metric, reduce, given.get("use"), given.get("features"))
+        _takes(given, "an AnnData", "metric", "reduce", "use", "features", "scale")
+        return open_annotated(X, metric, reduce, given.get("use"), given.get("features"), given.get("scale", "auto"))
     if is_a(X, "networkx", "Graph"):
         _takes(given, "a networkx graph", *["metric"] * (metric == "graph"))
         return open_networkx(X)

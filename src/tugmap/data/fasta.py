@@ -71,20 +71,23 @@ def _files_or_text(item: Any, number: int) -> list[Source]:
     if path.is_dir():
         files = sorted(file for file in path.iterdir() if _is_fasta_file(file))
         if not files:
-            raise ValueError(f"The folder {str(path)!r} holds no FASTA file ({', '.join(SUFFIXES)}, plain or gzip).")
+            raise ValueError(
+                f"The folder {str(path)!r} holds no FASTA file ({', '.join(SUFFIXES)})."
+            )
     return [Source(_stem(file), _file_batches(file)) for file in files]
 
 
-def _unpacked(path: Path) -> Path:
+def unpacked(path: Path) -> Path:
+    """The path without the extension of its compression."""
     return path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path
 
 
 def _is_fasta_file(path: Path) -> bool:
-    return _unpacked(path).suffix.lower() in SUFFIXES and not path.name.startswith(".") and path.is_file()
+    return unpacked(path).suffix.lower() in SUFFIXES and not path.name.startswith(".") and path.is_file()
 
 
 def _stem(path: Path) -> str:
-    plain = _unpacked(path)
+    plain = unpacked(path)
     return plain.stem if plain.suffix.lower() in SUFFIXES else plain.name
 
 
@@ -105,10 +108,10 @@ def _bare_batches(records: Iterable[tuple[Any, Any]]) -> Iterator[Batch]:
 def _file_batches(path: Path) -> Iterator[Batch]:
     from xopen import xopen
 
-    with xopen(path, "rt", encoding="utf-8-sig", errors="replace", threads=0) as text:
+    with xopen(path, "rt", encoding="utf-8-sig", errors="replace", threads=1) as text:  # unpacks while we count
         try:
             yield from _batches(text, path.name)
-        except ValueError:
+        except (ImportError, ValueError):
             raise
         except Exception as error:  # each decompressor has errors of its own
             raise ValueError(f"{path.name} could not be read, and may be cut short or damaged: {error}") from error
@@ -116,8 +119,10 @@ def _file_batches(path: Path) -> Iterator[Batch]:
 
 def _batches(text: IO[str], name: str) -> Iterator[Batch]:
     """Parse a stretch at a time, so that a chromosome never has to fit in memory."""
-    from needletail import parse_fastx_string
-
+    try:
+        from needletail import parse_fastx_string
+    except ModuleNotFoundError as error:
+        raise ImportError("Reading FASTA needs: pip install needletail (and Rust, where it has no wheel).") from error
     started = False
     while stretch := text.read(BATCH_LETTERS):
         # Finish the line, so that no header is cut; but a whole genome on one line is cut anywhere.

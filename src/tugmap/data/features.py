@@ -12,7 +12,7 @@ from tugmap.data.metric import METRICS
 from tugmap.data.projection import plan_projection
 from tugmap.data.remote import as_features
 from tugmap.data.wording import counted, listed
-from tugmap.runtime.arrays import Ints
+from tugmap.runtime.arrays import Array, Ints
 
 
 @dataclass(frozen=True)
@@ -55,14 +55,21 @@ def feature_dataset(
     names: list[str] | None = None,
     notes: tuple[str, ...] | list[str] = (),
     noun: str = "column",
+    blank: Array | None = None,
 ) -> Dataset:
-    """Check a matrix against its metric and plan its projection. `noun` is what the notes call a column."""
+    """Check a matrix against its metric and plan its projection.
+
+    `noun` is what the notes call a column. `blank` marks the rows that had no value before they were filled.
+    """
     check_values(matrix, metric, "X", names)
     projection = plan_projection(matrix, metric, reduce)
     usable = projection.defined(matrix)
     cause = (
         "no known word" if noun == "word" else "one value only" if METRICS[metric].reads == "profiles" else "all zeros"
     )
+    if blank is not None and blank[usable].any():
+        cause = "no values" if len(usable) == fields.n else f"no values or {cause}"
+        usable = usable[~blank[usable]]
     if not len(usable):
         raise ValueError(f"No row has a {metric} distance to another: each has {cause}.")
     notes, space_name = list(notes), counted(matrix.shape[1], noun)

@@ -1,21 +1,22 @@
 """Paths become the objects that the door takes: an array, a data frame or an AnnData."""
 
 import csv
-import gzip
 import io
 import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from tugmap.data.fasta import SUFFIXES, unpacked
 from tugmap.data.wording import listed
 from tugmap.runtime.extras import require
 
 Loaded = tuple[Any, list[str]]  # the contents, and notes on how they were read
 
-DIALECT_SAMPLE = 50_000  # characters
+DIALECT_SAMPLE = 20_000  # characters
 
 
 def is_path(given: object) -> bool:
@@ -24,10 +25,10 @@ def is_path(given: object) -> bool:
 
 
 def file_kind(path: str | os.PathLike[str]) -> str:
-    """Return a file's extension, less any ".gz", if there is a reader for it; otherwise ""."""
+    """Return a file's extension, less that of its compression, if there is a reader for it; otherwise ""."""
     if any(os.path.isfile(os.path.join(os.path.expanduser(path), name)) for name in ("zarr.json", ".zarray")):
         return ".zarr"  # a store is a folder, of any name
-    suffix = os.path.splitext(os.fspath(path).lower().removesuffix(".gz"))[1]
+    suffix = unpacked(Path(path)).suffix.lower()
     return suffix if suffix in READERS else ""
 
 
@@ -51,28 +52,32 @@ def load(given: Any) -> Loaded:
         raise ValueError(f"{path.name} could not be read. {error}") from error
 
 
-def _delimited(path: Path) -> Loaded:
+def _delimited(path: Path, separators: str = "\t;,|") -> Loaded:
     clevercsv, soup = require("clevercsv", extra="tables"), require("bs4", extra="tables")
     require("pyarrow", extra="tables")
+    from xopen import xopen
+
     from tugmap.data.sheets import frame_from_rows
 
-    content = gzip.decompress(path.read_bytes()) if path.suffix.lower() == ".gz" else path.read_bytes()
-    # By the byte-order mark if there is one, then as UTF-8, then as Excel on Windows saves it.
-    text = soup.UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    lines = io.TextIOWrapper(io.BytesIO(text.replace("\0", "").encode()), encoding="utf-8")
-    del content, text
+    with xopen(path, "rb", threads=0) as file:
+        text = soup.UnicodeDammit(file.read(), user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    if "\0" in text:
+        raise ValueError("It holds NUL bytes, so it is not text or lacks a byte-order mark. Save it as UTF-8.")
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8")  # a StringIO takes four bytes a character
+    del text
     sample = "".join([*lines.readlines(DIALECT_SAMPLE), lines.readline()])
-    dialect = clevercsv.Detector().detect(sample, delimiters=["\t", ";", ",", "|"])
+    dialect = clevercsv.Detector().detect(sample, delimiters=list(separators))
     if dialect is None:
         raise ValueError("Its separator is unclear. Save it with commas or tabs between the cells.")
+    separator = dialect.delimiter or ","
     lines.seek(0)
     csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))  # a cell may hold a whole document
     # Tab-separated files often leave quotation marks in their texts as they are.
-    literal = dialect.delimiter == "\t" and '"' in sample and dialect.quotechar != '"'
+    literal = separator == "\t" and '"' in sample and dialect.quotechar != '"'
     quoting: Any = csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL
-    rows = csv.reader(lines, delimiter=dialect.delimiter or ",", quoting=quoting, skipinitialspace=True, strict=True)
+    rows = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
     try:
-        return frame_from_rows(rows)
+        return frame_from_rows(rows, point_is_decimal=separator == ",")
     except csv.Error as error:
         raise ValueError(f"A quotation mark on or before line {rows.line_num} is not closed ({error}).") from error
 
@@ -87,7 +92,7 @@ def _workbook(path: Path) -> Loaded:
     name = max(sheets, key=lambda name: sum(map(len, sheets[name])))
     # Excel stores every number as a float, so an id of 7 arrives as 7.0.
     rows = ([str(cell).removesuffix(".0" * isinstance(cell, float)) for cell in row] for row in sheets[name])
-    frame, notes = frame_from_rows(rows)
+    frame, notes = frame_from_rows(rows, point_is_decimal=True)
     return frame, [f"read {name!r}, the largest of {len(sheets)} sheets"] * (len(sheets) > 1) + notes
 
 
@@ -121,11 +126,12 @@ def _sequences(path: Path) -> Loaded:
 
 READERS: dict[str, Callable[[Path], Loaded]] = {
     **dict.fromkeys([".csv", ".tsv", ".tab"], _delimited),
+    ".txt": partial(_delimited, separators="\t;,| "),
     **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], _workbook),
     **dict.fromkeys([".parquet", ".pq"], _parquet),
     **dict.fromkeys([".jsonl", ".ndjson"], _json_lines),
     ".npy": _numpy,
     ".zarr": _zarr,
     ".h5ad": _annotated,
-    **dict.fromkeys([".fasta", ".fa", ".fna", ".fas", ".ffn"], _sequences),
+    **dict.fromkeys(SUFFIXES, _sequences),
 }

@@ -13,6 +13,8 @@ from tugmap.runtime.arrays import Array
 
 ID_WORDS = frozenset({"index", "idx", "key", "row", "code", "no", "nr", "serial", "unnamed", "barcode", "uid", "uuid"})
 NOT_IDS = ("acid", "lipid", "paid", "grid", "valid", "solid", "liquid", "fluid", "bid", "humid", "covid")
+# Row numbers as pandas and R name them, which repeat once tables are stacked; and codes of places.
+SHARED_IDS = re.compile(r"Unnamed: 0(\.\d+)*|index|level_0|\.\.\.1|(?i:zip|(zip|post|postal)[ _]?code|fips)")
 SHORTEST_COUNT = 10  # fewer consecutive numbers than this may be chance
 NUMBER_AS_TEXT = re.compile(r"[\s(+\-−$€£]*(\d{1,3}([\s.,']\d{3})+|\d+)([.,]\d+)?([eE][-+]?\d+)?\s*[%)\-€]?\s*")
 
@@ -35,7 +37,7 @@ def default_features(table: Table, labels: Collection[str], id_column: str | Non
             ignored["as empty"].append(name)
         elif (name in labels or names_classes(name)) and infer_field(name, numbers).kind == "category":
             ignored["as labels"].append(name)
-        elif name not in grouped and _holds_ids(name, numbers):
+        elif (name not in grouped or SHARED_IDS.fullmatch(name)) and _holds_ids(name, numbers):
             ignored["as ids"].append(name)
         else:
             features.append(name)
@@ -63,8 +65,8 @@ def families(names: list[str]) -> list[list[str]]:
     for name in names:
         if re.fullmatch("[ACGTU]+", name):
             stems[f"{len(name)} bases"].append(name)
-        elif axis := re.fullmatch(r"(.*[\W_])?[xyz]([\W_].*)?", name, re.IGNORECASE):
-            stems[f"{axis[1]} axis {axis[2]}"].append(name)
+        elif axis := re.fullmatch(r"(.*[\W_])?([xyz])([\W_].*)?", name, re.IGNORECASE):
+            stems[f"{axis[1]} {axis[2].isupper()} {axis[3]}"].append(name)  # R calls its row numbers X, whatever y is
         elif re.search(r"\d", name) and not re.fullmatch(r"column \d+", name):  # those are a headerless file's
             stems[re.sub(r"\d+(\.\d+)?", "#", name)].append(name)
     return [
@@ -83,7 +85,8 @@ def _numbered_off(names: list[str]) -> bool:
 def _named_as_id(name: str, unique: bool) -> bool:
     words = name_words(name) or [""]
     glued = words[-1].endswith("id") and not words[-1].endswith(NOT_IDS)  # "geonameid"
-    return "id" in (words[0], words[-1]) or (unique and (glued or words[-1] in ID_WORDS))
+    named = "id" in (words[0], words[-1]) or bool(SHARED_IDS.fullmatch(name))
+    return named or (unique and (glued or words[-1] in ID_WORDS))
 
 
 def _holds_ids(name: str, numbers: Array) -> bool:

@@ -1,9 +1,7 @@
-"""From rows of text cells, as a spreadsheet saves them, to a typed data frame."""
+"""Find the table in rows of text cells, among the titles, empty rows, totals and footnotes of a spreadsheet."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,92 +9,81 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tugmap.data.wording import counted, listed
+from tugmap.data.numerals import NO_VALUE, Cells, number_in, typed_columns
+from tugmap.data.wording import counted
 from tugmap.runtime.arrays import Ints
 
-Cells: TypeAlias = Any  # a column: a pyarrow array of strings, null where empty
 Row: TypeAlias = tuple[str | None, ...]
 
 LONG_AXIS = 6  # measurements are seldom this many in rising or falling order
-TOP_ROWS = 30  # the header lies within these
-NO_VALUE = r"^(?i:na|n/a|nan|null|none|-|\.|\?|#n/a|#div/0!|#value!|#ref!|#num!|#name\?|#null!)$"
-WITH_POINT = r"^[-+]?((\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?|\.\d+|(?i:inf|infinity))([eE][-+]?\d+)?$"
-WITH_COMMA = r"^[-+]?(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?([eE][-+]?\d+)?$"
-TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
+TOP_ROWS = 30  # the header lies within these, not counting comments
+SUMMARY = r"(?i)^((grand |sub-?)?totals?|sum|mean|average|summe|gesamt(ergebnis)?|total général|[合总総][计計]):?$"
+SUBTOTAL = r"(?i)(^sub-?| )total$"
 
 
-def frame_from_rows(rows: Iterator[list[str]]) -> tuple[pd.DataFrame, list[str]]:
-    """Find the table among titles, empty rows and totals, and read its numbers. The notes say what was left out."""
-    grid, empty_rows = _grid(rows)
+def frame_from_rows(rows: Iterable[list[str]], point_is_decimal: bool) -> tuple[pd.DataFrame, list[str]]:
+    """Return the table with its numbers read, and notes on what was left out."""
+    grid, lines, widths = _grid(rows)
     names, start, notes = _header(list(zip(*(cells[:TOP_ROWS].to_pylist() for cells in grid), strict=True)))
-    if skipped := np.count_nonzero((empty_rows > start - 1) & (empty_rows < len(grid[0]))):
-        notes.append(f"skipped {counted(skipped, 'empty row')}")
-    stop = len(grid[0])
-    first_of_last = next(cell for cells in grid if (cell := cells[stop - 1].as_py()))
-    if stop > start + 1 and TOTAL.fullmatch(first_of_last):
-        stop -= 1
-        notes.append(f"the last row, {first_of_last!r}, is no data and was left out")
-    if stop == start:
+    if start == len(lines):
         raise ValueError("It has a header but no rows.")
-    grid = [cells[start:stop] for cells in grid]
+    stop = _end_of_table(grid, lines, start)
+    if skipped := lines[stop - 1] - lines[max(start - 1, 0)] - (stop - max(start, 1)):
+        notes.append(f"skipped {counted(skipped, 'empty row')}")
+    notes += [f"skipped {counted(len(lines) - stop, 'row')} of notes below the table"] * (stop < len(lines))
+    body = [(name, cells[start:stop]) for name, cells in zip(names, grid, strict=True)]
+    body = [(name, cells) for name, cells in body if name or cells.null_count < len(cells)]
+    names, grid = [name for name, _ in body], [cells for _, cells in body]
     if not names[-1] and len(names) > 1:
-        names = _short_header(names, grid)
-    frame = pd.DataFrame(dict(enumerate(_typed(grid, names))))
-    frame.columns = pd.Index([name or f"column {place + 1}" for place, name in enumerate(names)])
-    if repeated := [name for name, count in Counter(frame.columns).items() if count > 1]:
-        raise ValueError(f"Its header repeats {listed(repeated)}. Give each column a name of its own.")
-    if not names[0] and len(names) > 1:  # as pandas and R write their row names
-        frame = frame.set_index(frame.columns[0]).rename_axis(None)
-    return frame, notes
+        names = _fitted_header(names, grid[-1], widths[start - 1] < widths[start:stop].min())
+    has_row_names = not names[0] and len(names) > 1  # as pandas and R write them
+    names = [name or f"column {place + 1}" for place, name in enumerate(names)]
+    columns, totals = _without_totals(grid, names, point_is_decimal)
+    frame = pd.DataFrame(dict(enumerate(columns)), copy=False)
+    frame.columns = pd.Index(names)
+    return frame.set_index(names[0]).rename_axis(None) if has_row_names else frame, notes + totals
 
 
-def _grid(rows: Iterator[list[str]]) -> tuple[list[Cells], Ints]:
-    """Return the columns of the rows that hold anything, and for each other row how many of those precede it."""
-    batches, empty_rows, kept = [], [], 0
-    # In batches, since a cell takes ten times the room as a Python string.
-    while batch := list(islice(rows, 1000)):
-        filled = []
-        for row in batch:
-            if any(cell.strip().strip("-–") for cell in row) and not (len(row) == 1 and row[0].startswith("```")):
-                filled.append(row)
-            else:
-                empty_rows.append(kept + len(filled))
-        kept += len(filled)
-        batches.append(pa.array(filled, pa.large_list(pa.large_string())))
-    if not kept:
-        raise ValueError("It holds no cells.")
-    lists = pa.concat_arrays(batches)
+def _grid(rows: Iterable[list[str]]) -> tuple[list[Cells], Ints, Ints]:
+    """Return the columns that hold anything, and for the rows that do, their numbers and how many cells they have."""
+    # Row by row, since a cell takes ten times the room as a Python string. No cell holds a NUL.
+    lists = pc.split_pattern(pa.array(map("\0".join, rows), pa.large_string()), "\0")
     cells = pc.utf8_trim_whitespace(lists.values)
-    starts, widths, blank = np.asarray(lists.offsets[:-1]), np.diff(lists.offsets), np.asarray(pc.equal(cells, ""))
+    filled, offsets = np.asarray(pc.binary_length(cells)) > 0, np.asarray(lists.offsets)
+    if not filled.any():
+        raise ValueError("It holds no cells.")
+    lines = np.flatnonzero(np.logical_or.reduceat(filled, offsets[:-1]))
+    # Of the comments at the top, only the last can be the header, as NumPy writes it.
+    comments = pc.index(pc.match_substring_regex(cells.take(offsets[lines]), "^#[# ]"), False).as_py()
+    lines = lines[max(comments - 1, 0) :]
+    starts, widths = offsets[lines], np.diff(offsets)[lines]
     grid = []
     for place in range(widths.max()):
-        absent = (widths <= place) | blank.take(starts + place, mode="clip")
+        absent = (widths <= place) | ~filled.take(starts + place, mode="clip")
         if not absent.all():
             grid.append(cells.take(pa.array(starts + place, mask=absent)))
-    return grid, np.array(empty_rows)
+    return grid, lines, widths
 
 
 def _header(top: list[Row]) -> tuple[list[str], int, list[str]]:
     """Return the columns' names, the first row of data, and notes. Titles are narrower than the table."""
     widths = [sum(cell is not None for cell in row[1:]) for row in top]
-    place = next(place for place, row in enumerate(top) if widths[place] >= 0.6 * max(widths) or len(_values(row)) > 1)
+    place = int(len(top) > 1 and bool(re.match("#[# ]", top[0][0] or "")))
+    least = 0.6 * max(widths[place:])
+    place = next(place for place in range(place, len(top)) if widths[place] >= least or len(_values(top[place])) > 1)
     if _is_data(top[place], top[place + 1 : place + 2]):
         if not place:
             return [f"column {place + 1}" for place in range(len(top[0]))], 0, ["the file has no header"]
         place -= 1
-        if not widths[place]:
+        if not widths[place] and max(widths):
             raise ValueError(f"No header was found between {top[place][0]!r} and the numbers below it.")
     titles = [f"skipped {counted(place, 'row')} above the header"] if place else []
-    return [cell or "" for cell in top[place]], place + 1, titles
+    return [(cell or "").removeprefix("# " * (not column)) for column, cell in enumerate(top[place])], place + 1, titles
 
 
 def _values(row: Row) -> dict[int, float]:
     """Return a row's numbers by their place."""
-    return {
-        place: float(re.sub(r"[.,](?=.*[.,])", "", cell).replace(",", "."))
-        for place, cell in enumerate(row)
-        if cell and (re.match(WITH_POINT, cell) or re.match(WITH_COMMA, cell))
-    }
+    return {place: value for place, cell in enumerate(row) if cell and (value := number_in(cell)) is not None}
 
 
 def _is_data(row: Row, below: list[Row]) -> bool:
@@ -112,65 +99,58 @@ def _is_data(row: Row, below: list[Row]) -> bool:
     return not (counts_off or (ordered and (are_years or len(numbers) >= LONG_AXIS or row[0] is None)))
 
 
-def _short_header(names: list[str], grid: list[Cells]) -> list[str]:
-    """Make sense of rows that are longer than the header."""
-    if grid[-1].null_count == 0 and names[0] and pc.count_distinct(grid[0]).as_py() == len(grid[0]):
+def _end_of_table(grid: list[Cells], lines: Ints, start: int) -> int:
+    """Return the row where footnotes begin: they follow an empty row or a total, and fill only the first column."""
+    stop = len(lines)
+    while len(grid) > 1 and stop > start + 1 and not any(cells[stop - 1].is_valid for cells in grid[1:]):
+        stop -= 1
+    for row in range(stop, len(lines)):
+        if lines[row] > lines[row - 1] + 1 or re.match(SUMMARY, grid[0][row - 1].as_py() or ""):
+            return row
+    return len(lines)
+
+
+def _fitted_header(names: list[str], last: Cells, all_rows_longer: bool) -> list[str]:
+    """Make sense of a last column that has no name."""
+    if all_rows_longer and names[0]:
         return ["", *names[:-1]]  # R writes no name over its row names
-    row = pc.index(grid[-1].is_valid(), True).as_py()
+    if not last.null_count:
+        return names
+    row = pc.index(last.is_valid(), True).as_py()
     raise ValueError(
-        f"Data row {row + 1} has a cell, {grid[-1][row].as_py()!r}, under no header. "
+        f"Data row {row + 1} has a cell, {last[row].as_py()!r}, under no header. "
         "Name that column, or quote the cells that hold the separator."
     )
 
 
-def _typed(grid: list[Cells], names: list[str]) -> list[Any]:
-    """Read each column as numbers if all its cells are. The clear columns settle what 1,234 and 1.234 mean."""
-    digits = [_digits(cells) for cells in grid]
-    points = [_all_match(cells, WITH_POINT) for cells in digits]
-    has_commas = any(pc.any(pc.match_substring(cells, ",")).as_py() for cells in digits)
-    commas = [has_commas and _all_match(cells, WITH_COMMA) for cells in digits]
-    readings = set(zip(points, commas, strict=True))
-    by_point, by_comma = (True, False) in readings, (False, True) in readings
-    columns = []
-    for name, cells, plain, point, comma in zip(names, grid, digits, points, commas, strict=True):
-        if point and comma and by_point == by_comma and (row := _first(plain, ",")) >= 0:
-            raise ValueError(
-                f"{cells[row].as_py()!r} in column {name!r}, data row {row + 1}, may have a decimal comma or a "
-                "thousands comma. Save the file without thousands separators and with decimal points."
-            )
-        if not (point or comma) or _first(plain, r"^0\d+$") >= 0:  # 00123 is a code
-            columns.append(_words(cells))
-        elif comma and (not point or (by_comma and not by_point)):
-            columns.append(_numbers(pc.replace_substring(pc.replace_substring(plain, ".", ""), ",", ".")))
-        else:
-            columns.append(_numbers(pc.replace_substring(plain, ",", "") if has_commas else plain))
-    return columns
+def _without_totals(grid: list[Cells], names: list[str], point_is_decimal: bool) -> tuple[list[Any], list[str]]:
+    """Return the typed columns without the last rows that sum up the others, nor the subtotals above them."""
+    kept = np.ones(len(grid[0]), bool)
+    stop, labels = len(kept), []
+    while stop > 1 and re.match(SUMMARY, label := _label(grid, stop - 1)):
+        stop, labels = stop - 1, [label, *labels]
+    if not labels:
+        columns = typed_columns(grid, names, point_is_decimal)
+        if not _ends_in_sums(columns):
+            return columns, []
+        stop, labels = stop - 1, [_label(grid, stop - 1)]
+    kept[stop:] = False
+    kept[:stop] = ~np.asarray(pc.match_substring_regex(grid[0][:stop], SUBTOTAL).fill_null(False))
+    notes = [f"left out as totals: {', '.join(map(repr, labels))}"]
+    if subtotals := stop - kept.sum():
+        notes.append(f"left out {counted(subtotals, 'subtotal')}")
+    return typed_columns([cells.filter(kept) for cells in grid], names, point_is_decimal), notes
 
 
-def _digits(cells: Cells) -> Cells:
-    """Spell a column as numbers would be: no markers for missing, no spaces between thousands, a plain minus."""
-    if _first(cells, r"[^\d.,+-]|^[.-]$") < 0:
-        return cells
-    cells = pc.if_else(pc.match_substring_regex(cells, NO_VALUE), pa.scalar(None, cells.type), cells)
-    cells = pc.replace_substring(cells, "−", "-")
-    return pc.replace_substring_regex(cells, "[\u00a0\u202f\u2009'’](\\d{3})", r"\1")
+def _label(grid: list[Cells], row: int) -> str:
+    return str(next((cell for cells in grid if (cell := cells[row].as_py())), ""))
 
 
-def _all_match(cells: Cells, pattern: str) -> bool:
-    return bool(pc.all(pc.match_substring_regex(cells, pattern), min_count=0).as_py())
-
-
-def _first(cells: Cells, pattern: str) -> int:
-    return int(pc.index(pc.match_substring_regex(cells, pattern), True).as_py())
-
-
-def _numbers(cells: Cells) -> Any:
-    whole = not cells.null_count and _all_match(cells, r"^-?\d{1,18}$")
-    return np.asarray(cells.cast(pa.int64() if whole else pa.float64()))
-
-
-def _words(cells: Cells) -> Any:
-    if not cells.null_count and _all_match(cells, "^(?i:true|false)$"):
-        return np.asarray(pc.equal(pc.utf8_lower(cells), "true"))
-    # An accent may be stored apart from its letter, which would split a category in two.
-    return pd.Series(np.asarray(cells), dtype=object).str.normalize("NFC").to_numpy()
+def _ends_in_sums(columns: list[Any]) -> bool:
+    """Tell a total in any language, or with no name: it is the sum of several rows in most of its columns."""
+    filled = [column for column in columns if column.dtype.kind in "if" and np.isfinite(column[-1]) and column[-1]]
+    sums = sum(
+        abs(np.nansum(column[:-1]) - column[-1]) < 1e-3 * abs(column[-1]) and np.count_nonzero(column) > 4
+        for column in filled
+    )
+    return sums >= max(2, len(filled) / 2)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -10,7 +9,7 @@ import numpy as np
 
 from tugmap.data.chaos import LETTERS, LONGEST_WORD, words
 from tugmap.data.fasta import Batch, Source, find_sources
-from tugmap.data.wording import counted, listed
+from tugmap.data.wording import listed, told_apart
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import kernel
 from tugmap.runtime.memory import ensure_fits
@@ -22,7 +21,7 @@ _BLANK, _UNKNOWN, _AMINO = 4, 5, 6  # after the codes of A, C, G and T
 _AMINO_SHARE = 0.1  # letters that no nucleotide code uses make up about a third of a protein
 
 _CODES = np.full(256, _UNKNOWN, np.uint8)
-for _letters, _code in [*zip(LETTERS, range(4), strict=True), ("U", 3), (" \t\r\n", _BLANK), ("EFIJLOPQZ", _AMINO)]:
+for _letters, _code in [*zip(LETTERS, range(4), strict=True), ("U", 3), (" \t\r\n-.", _BLANK), ("EFIJLOPQZ", _AMINO)]:
     _CODES[list((_letters + _letters.lower()).encode())] = _code
 
 
@@ -32,14 +31,13 @@ def signatures(
     *,
     by: Literal["record", "file"] = "record",
     both_strands: bool = True,
-    empty: Literal["error", "drop"] = "error",
 ) -> pd.DataFrame:
     """The frequencies of all 4^k overlapping words: a row a record (or file) that sums to 1, and a column a word.
 
-    `sequences` is a FASTA file (plain or gzip), a folder of them, FASTA text or a string of letters; a list of these;
-    or a mapping from names to strings of letters. Case is ignored and U counts as T. No word spans an ambiguity code,
-    a gap or two records. With `both_strands`, a word also counts as its reverse complement. A row without a single
-    word is an error, unless `empty="drop"`.
+    `sequences` is a FASTA file (plain or compressed), a folder of them, FASTA text or a string of letters; a list of
+    these; or a mapping from names to strings of letters. Case and alignment gaps are ignored, and U counts as T. No
+    word spans an ambiguity code or two records. With `both_strands`, a word also counts as its reverse complement.
+    A row without a single word is NaN, and a map parks it.
     """
     import pandas as pd
 
@@ -47,8 +45,6 @@ def signatures(
         raise ValueError(f"k must be a whole number from 1 to {LONGEST_WORD}, not {k!r}.")
     if by not in ("record", "file"):
         raise ValueError(f'by must be "record" or "file", not {by!r}.')
-    if empty not in ("error", "drop"):
-        raise ValueError(f'empty must be "error" or "drop", not {empty!r}.')
     tally = _Tally(int(k), both_strands)
     for source in find_sources(sequences):
         tally.read(source, pooled=by == "file" and not source.bare)
@@ -56,14 +52,12 @@ def signatures(
         raise ValueError("There are no sequences to count.")
     names = pd.Index(_distinct(tally.names, tally.origins), name="id")
     table, wordless = tally.finish()
-    if wordless.any():
-        if empty == "error" or wordless.all():
-            raise ValueError(
-                f"No word of {k} letters from A, C, G and T can be counted in {counted(wordless.sum(), by)} "
-                f"({listed(map(repr, names[wordless]))}): too short, or broken up by N or other codes."
-                + ("" if wordless.all() else ' Pass empty="drop" to leave such rows out.')
-            )
-        table, names = table[~wordless], names[~wordless]
+    if wordless.all():
+        raise ValueError(
+            f"No word of {k} letters from A, C, G and T can be counted in {listed(map(repr, names))}: "
+            "too short, or broken up by N or other codes."
+        )
+    table[wordless] = np.nan
     return pd.DataFrame(table, index=names, columns=words(int(k)), copy=False)
 
 
@@ -132,12 +126,7 @@ def _distinct(names: list[str], origins: list[str]) -> list[str]:
     if distinct == len(names):
         return names
     qualified = [f"{origin}:{name}" for origin, name in zip(origins, names, strict=True)]
-    seen: Counter[str] = Counter()
-    result = []
-    for name in qualified if len(set(qualified)) > distinct else names:
-        seen[name] += 1
-        result.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
-    return result
+    return told_apart(qualified if len(set(qualified)) > distinct else names)
 
 
 @kernel

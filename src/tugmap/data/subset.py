@@ -57,7 +57,8 @@ def _measurements(parent: Dataset, rows: Ints, fields: Fields) -> Dataset:
         reduce: int | str | None = parent.projection.components
         if reduce is None and sparse.issparse(matrix) and not parent.projection.sparse:
             reduce = "auto"  # few columns are in use, and are again made dense
-        return feature_dataset(matrix, parent.metric, reduce, fields, parent.encoder, names=parent.feature_names)
+        names, blank = parent.feature_names, ~np.isin(rows, parent.usable)
+        return feature_dataset(matrix, parent.metric, reduce, fields, parent.encoder, names=names, blank=blank)
     if isinstance(parent.encoder, DistanceEncoder):
         names = parent.encoder.names and [parent.encoder.names[row] for row in rows]
         part = open_distances(parent.matrix[np.ix_(rows, rows)], fields)

@@ -1,6 +1,5 @@
 """A data frame of any library as named NumPy columns."""
 
-from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,13 +7,13 @@ import numpy as np
 
 from tugmap.data.field import Field, numbers_among_objects
 from tugmap.data.series import Column, column_of, is_a
-from tugmap.data.wording import listed, unknown
+from tugmap.data.wording import told_apart, unknown
 from tugmap.runtime.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Columns by name. Names are strings, whatever they were in the frame."""
+    """Columns by name. Names are distinct strings, whatever they were in the frame."""
 
     n: int
     columns: dict[str, Column]
@@ -63,9 +62,7 @@ def as_table(frame: Any, what: str = "The table") -> Table:
         frame = pd.DataFrame(frame)
     index = frame.index if is_a(frame, "pandas", "DataFrame") else None
     if index is not None:
-        names = [str(name) for name in frame.columns]
-        if repeated := [name for name, count in Counter(names).items() if count > 1]:
-            raise ValueError(f"{what} has several columns named {listed(repeated)}.")
+        names = told_apart(map(str, frame.columns))
         series = [column for _, column in frame.items()]
     else:
         frame = nw.from_native(frame).lazy().collect()

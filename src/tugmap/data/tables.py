@@ -86,9 +86,10 @@ def open_table(
         matrix = encoder.matrix(columns)
     fields = labelled_fields(table, last=names)
     noun = "column" if spread is None else "standardised column"
-    return feature_dataset(
-        matrix, metric, reduce, fields, encoder, names=names, notes=notes + filled + scaled, noun=noun
-    )
+    # Filled with medians, rows that say nothing would form a cluster of their own. A given number is a value.
+    blank = _blank_rows(columns) if filled and isinstance(missing, str) else None
+    notes += filled + scaled
+    return feature_dataset(matrix, metric, reduce, fields, encoder, names=names, notes=notes, noun=noun, blank=blank)
 
 
 def _numeric_columns(table: Table, names: list[str]) -> list[Array]:
@@ -98,6 +99,13 @@ def _numeric_columns(table: Table, names: list[str]) -> list[Array]:
             raise not_numbers(table, name)
         columns.append(numbers)
     return columns
+
+
+def _blank_rows(columns: list[Array]) -> Array:
+    blank = np.isnan(columns[0])
+    for column in columns[1:]:
+        blank &= np.isnan(column)
+    return blank
 
 
 def _present(column: Array) -> Floats:

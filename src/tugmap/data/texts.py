@@ -14,13 +14,11 @@ from tugmap.data.matrices import Matrix
 from tugmap.data.series import is_a, is_series, loose_column
 from tugmap.data.table import Table, as_table, is_table
 from tugmap.data.wording import counted, listed
+from tugmap.data.words import STOP_WORDS, word_counts
 from tugmap.runtime.arrays import Floats
 
 MOST_WORDS = 50_000
 FEW_TEXTS = 100  # below this, even a word that only one text has is kept
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese put no spaces between words, so each sign counts
-_MARKS = "\u0300-\u036f\u0900-\u0963\u0970-\u0dff"  # accents and Indic vowel signs, at which \w would cut a word
-WORD = rf"[{_UNSPACED}]|[^\W\d_{_UNSPACED}](?:[^\W_{_UNSPACED}]|[{_MARKS}])+"
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,16 +38,19 @@ class TextEncoder:
             texts = _joined(table_of_texts([new] if isinstance(new, str) else new), ["text"])
         else:
             raise ValueError(f"The map was made from texts, so new rows are strings or a table with {self.columns}.")
-        return self.weigh(_vectorizer(vocabulary=self.words).transform(texts))
+        return self.weigh(*word_counts(texts))
 
-    def weigh(self, counts: Matrix) -> Matrix:
-        """Return (1 + log count) * idf, with each row at length 1."""
-        from sklearn.preprocessing import normalize
-
-        weights = sparse.csr_array(counts, dtype=np.float32)
+    def weigh(self, counts: Matrix, words: list[str]) -> Matrix:
+        """Return (1 + log count) * idf of the vocabulary's words, with each row at length 1."""
+        place = {word: place for place, word in enumerate(self.words)}
+        columns, counts = np.array([place.get(word, -1) for word in words], np.int32), counts.tocoo()
+        known = columns[counts.col] >= 0
+        cells = (counts.row[known], columns[counts.col[known]])
+        weights = sparse.csr_array((counts.data[known], cells), shape=(counts.shape[0], len(self.words)))
         weights.sort_indices()
         weights.data = ((1 + np.log(weights.data)) * self.idf[weights.indices]).astype(np.float32)
-        return sparse.csr_array(normalize(weights, copy=False))
+        weights.data /= np.repeat(np.sqrt(weights.power(2).sum(axis=1)), np.diff(weights.indptr))
+        return weights
 
 
 def is_texts(given: Any) -> bool:
@@ -71,29 +72,20 @@ def table_of_texts(texts: Any) -> Table:
 def open_texts(table: Table, text: Any, metric: str, reduce: Any) -> Dataset:
     """Open one or several columns of texts. A text with no word of the vocabulary has no distances."""
     columns = table.pick(text)
-    vectorizer = _vectorizer(stop_words="english", min_df=1 if table.n < FEW_TEXTS else 2)
-    texts = _joined(table, columns)
-    try:
-        counts = sparse.csr_array(vectorizer.fit_transform(texts))
-    except ValueError as error:
+    counts, found = word_counts(_joined(table, columns))
+    spread = np.bincount(counts.indices, minlength=len(found)).tolist()
+    least = 1 if table.n < FEW_TEXTS else 2
+    texts_with = {word: n for word, n in zip(found, spread, strict=True) if n >= least and word not in STOP_WORDS}
+    if not texts_with:
         raise ValueError(
             f"No words to compare in {listed(columns)}: only numbers, stop words and words that no two texts share."
-        ) from error
-    # Chosen here rather than by max_features, whose ties fall differently from one processor to another.
-    spread = np.bincount(counts.indices)
-    kept = np.sort(np.argsort(-spread, kind="stable")[:MOST_WORDS])
-    words = vectorizer.get_feature_names_out()[kept].tolist()
-    encoder = TextEncoder(columns, words, np.log((1 + table.n) / (1 + spread[kept])) + 1)
-    matrix = encoder.weigh(counts[:, kept])
+        )
+    words = sorted(sorted(sorted(texts_with), key=texts_with.__getitem__, reverse=True)[:MOST_WORDS])
+    encoder = TextEncoder(columns, words, np.log((1 + table.n) / (1 + np.array([texts_with[w] for w in words]))) + 1)
+    matrix = encoder.weigh(counts, found)
     fields = replace(labelled_fields(table, last=columns), matrix=matrix, matrix_names=words)
     notes = [f"used {listed(columns)} as tf-idf of {counted(len(words), 'word')}"]
     return feature_dataset(matrix, metric, reduce, fields, encoder, names=words, notes=notes, noun="word")
-
-
-def _vectorizer(**options: Any) -> Any:
-    from sklearn.feature_extraction.text import CountVectorizer
-
-    return CountVectorizer(token_pattern=WORD, dtype=np.float32, **options)
 
 
 def _joined(table: Table, columns: list[str]) -> list[str]:

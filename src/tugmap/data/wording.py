@@ -1,5 +1,6 @@
 """Small pieces of the sentences in notes and errors."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from typing import SupportsInt
@@ -15,6 +16,21 @@ def listed(items: Iterable[object], most: int = 6) -> str:
     items = list(items)
     shown = ", ".join(str(item) for item in items[:most])
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def told_apart(names: Iterable[str]) -> list[str]:
+    """Put a count after each name that came before: "gene", "gene (2)"."""
+    names = list(names)
+    taken, seen = set(names), Counter[str]()
+    if len(taken) == len(names):
+        return names
+    for place, name in enumerate(names):
+        seen[name] += 1
+        while seen[name] > 1 and names[place] in taken:
+            names[place] = f"{name} ({seen[name]})"
+            seen[name] += names[place] in taken
+        taken.add(names[place])
+    return names
 
 
 def unknown(what: str, name: object, choices: Sequence[str]) -> ValueError:

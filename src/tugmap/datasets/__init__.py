@@ -1,8 +1,8 @@
 """Data to try things on. Every function returns an `Example`, which unpacks as `X, labels`."""
 
+from tugmap.data.example import Example
 from tugmap.datasets.bundled import cities, digits, pbmc68k_reduced, rrna
 from tugmap.datasets.clusters import dumbbells, hierarchical, ten_clusters, two_clusters
-from tugmap.datasets.example import Example
 from tugmap.datasets.fetched import mnist, newsgroups
 from tugmap.datasets.shapes import branching, chain, circle, open_box, trapped, two_boxes
 

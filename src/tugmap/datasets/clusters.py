@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from tugmap.datasets.example import Example, require_at_least
+from tugmap.data.example import Example
+from tugmap.datasets.sizes import require_at_least
 from tugmap.runtime.arrays import Array, Ints
 
 _HEAVY_TAILS = "after Kobak, Linderman, Steinerberger, Kluger and Berens (2019)."

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tugmap.datasets.example import Example
+from tugmap.data.example import Example
 
 FOLDER_VARIABLE = "TUGMAP_DATA"
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from tugmap.datasets.example import Example, require_at_least
+from tugmap.data.example import Example
+from tugmap.datasets.sizes import require_at_least
 
 _FACES = np.array(["bottom", "left", "right", "front", "back"])
 _FACE_AXIS = np.array([2, 0, 0, 1, 1])
