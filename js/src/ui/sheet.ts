@@ -8,6 +8,9 @@ import type { Live, Sheet, SheetLine } from "../live";
 import { iconButton } from "./button";
 import { fieldList, picture } from "./tooltip";
 
+/** About how many letters of a line are shown. */
+const IN_SIGHT = 60;
+
 export function sidePanel({ searching }: Context, live: Live, actions: Actions): HTMLElement {
   const input = html("input", { type: "search", placeholder: "Find ids, labels, texts", "aria-label": "Find" });
   const title = html("b");
@@ -20,7 +23,10 @@ export function sidePanel({ searching }: Context, live: Live, actions: Actions):
     iconButton("close", "Close", "Esc", actions.dismiss),
   );
   const element = html("aside", { class: "tm-sheet" }, head, content);
-  input.addEventListener("input", () => live.send({ type: "find", query: input.value }));
+  // A click brings the list back, once a match has been read.
+  for (const event of ["input", "click"]) {
+    input.addEventListener(event, () => live.send({ type: "find", query: input.value }));
+  }
 
   effect([live.sheet, searching], () => {
     const sheet = live.sheet.value;
@@ -38,7 +44,7 @@ export function sidePanel({ searching }: Context, live: Live, actions: Actions):
     input.value = "";
     if (!open) return;
     input.focus({ preventScroll: true });
-    live.send({ type: "find", query: "" }); // the kernel builds its index while the user types
+    live.send({ type: "find", query: "" }); // the kernel prepares its texts while the user types
   });
   return element;
 }
@@ -54,12 +60,12 @@ function parts(live: Live, { row, sentences, lists }: Sheet): HTMLElement[] {
   ];
 }
 
-function line(live: Live, { text, figure, bar, flag, picture: image, command }: SheetLine): HTMLElement {
+function line(live: Live, { text, match, figure, bar, flag, picture: image, command }: SheetLine): HTMLElement {
   const element = html(
     command ? "button" : "div",
     { class: "tm-line", title: text },
     ...picture(image),
-    html("span", { class: "tm-line-text" }, text),
+    html("span", { class: "tm-line-words" }, ...wording(text, match)),
     html("small", flag ? { class: "tm-flag" } : {}, flag ?? figure),
   );
   if (command) element.addEventListener("click", () => live.send(command));
@@ -68,4 +74,15 @@ function line(live: Live, { text, figure, bar, flag, picture: image, command }: 
     element.dataset.sign = bar < 0 ? "less" : "more";
   }
   return element;
+}
+
+/** A match is marked in the line's own text if it is in sight there, and is otherwise quoted under it. */
+function wording(text: string, match: SheetLine["match"]): HTMLElement[] {
+  const span = (name: string, ...children: (Node | string)[]) => html("span", { class: name }, ...children);
+  if (!match) return [span("tm-line-text", text)];
+  const [before, found, after] = match;
+  const [mark, at] = [html("mark", {}, found), text.indexOf(before + found + after)];
+  const [start, end] = [at + before.length, at + before.length + found.length];
+  if (at >= 0 && end <= IN_SIGHT) return [span("tm-line-text", text.slice(0, start), mark, text.slice(end))];
+  return [span("tm-line-text tm-short", text), span("tm-line-text tm-quote", before, mark, after)];
 }

@@ -1,19 +1,15 @@
 """Searching ids, labels and texts.
 
-A field is indexed once: its distinct words end to end, and the cells that hold each. A query then reads only the
-vocabulary, however long the texts are.
+A field's cells are folded and laid end to end once. A query scans those bytes, so there is no index to wait for.
 """
 
-import itertools
-import zlib
-from collections import defaultdict
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from tugmap.analysis.results import Result, shortened
 from tugmap.data.dataset import Dataset
@@ -25,34 +21,36 @@ from tugmap.runtime.compiled import kernel
 from tugmap.runtime.job import Job
 
 _LISTED = 20
-_CELLS_AT_ONCE = 4096
-_SPACE = ord(" ")
-_indexes: WeakKeyDictionary[Field, "WordIndex"] = WeakKeyDictionary()
+_CELLS_AT_ONCE = 16_384
+_BEFORE, _AFTER = 30, 70  # characters around a match
+_INSIDE, _WORD_START, _WHOLE_WORD, _WHOLE_CELL = 1, 2, 3, 4
+_IN_WORD = np.array([byte > 127 or chr(byte).isalnum() for byte in range(256)])
+_folded: WeakKeyDictionary[Field, "Folded"] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Matches(Result):
-    """The rows that hold every word of a query. The first `exact` have a cell that is the query and nothing more."""
+    """The rows that hold every word of a query, best first. The first `exact` have a cell that is just the query."""
 
     query: str
     rows: Ints = field(repr=False)
     count: int
     exact: int
-    first: Any  # a frame of the first few: row, and what it says
+    first: Any  # a frame of the first few: row, what it says, and the words around its match
 
     def summary(self) -> list[str]:
         exact = f", {self.exact:,} exactly" * bool(self.exact)
         return [f"{counted(self.count, 'row')} found for {shortened(self.query)!r}{exact}."]
 
     def tables(self) -> dict[str, Any]:
-        return {"First matches": self.first}
+        return {"Best matches": self.first}
 
 
 def find(run: Run, query: str, *, within: Any = None, also: Sequence[Field] = (), job: Job | None = None) -> Matches:
     """The rows whose ids, labels, annotations and texts hold every word of `query`, in any case and within words.
 
+    Whole cells rank above whole words, those above the starts of words, and shorter cells above longer ones.
     `within` names one field to search in their place; `also` adds fields that are not the data's own.
-    The first search builds the index. An empty query matches nothing, and so builds it ahead of time.
     """
     import pandas as pd
 
@@ -67,16 +65,16 @@ def find(run: Run, query: str, *, within: Any = None, also: Sequence[Field] = ()
     if not fields:
         raise ValueError("This data has no ids, labels or texts to search. Pass id=, or a table with such columns.")
     for each in fields:
-        if each not in _indexes:
-            _indexes[each] = WordIndex.of(each, job)
-    indexes, words = [_indexes[each] for each in fields], query.casefold().split()
-    found = np.full(dataset.n, bool(words))
-    for word in dict.fromkeys(words):
-        found &= np.logical_or.reduce([index.holding(word) for index in indexes])
-    exact = found & np.logical_or.reduce([index.equal_to(words) for index in indexes])
-    rows = np.concatenate([np.flatnonzero(exact), np.flatnonzero(found & ~exact)])
-    first = pd.DataFrame({"row": rows[:_LISTED], "text": [describe_row(dataset, row) for row in rows[:_LISTED]]})
-    return Matches(query, rows, len(rows), int(exact.sum()), first)
+        if each not in _folded:
+            _folded[each] = Folded.of(each, job)
+    rows, exact = _ranked([_folded[each] for each in fields], query.casefold().split(), dataset.n)
+    listed = rows[:_LISTED]
+    first = {
+        "row": listed,
+        "text": [describe_row(dataset, row) for row in listed],
+        "match": [_snippet([each.shown(row) for each in fields], query) for row in listed],
+    }
+    return Matches(query, rows, len(rows), exact, pd.DataFrame(first))
 
 
 def describe_row(dataset: Dataset, row: int) -> str:
@@ -84,46 +82,77 @@ def describe_row(dataset: Dataset, row: int) -> str:
     return shortened(" · ".join(shortened(text) for text in dataset.fields.row(row).values() if text), 200)
 
 
-@dataclass(frozen=True, eq=False)
-class WordIndex:
-    """The words of a field's cells. Categories index each level once."""
+def around_match(text: str, query: str) -> tuple[str, str, str] | None:
+    """A text cut into what comes before the query's best match, the match, and the rest."""
+    words = sorted(query.split(), key=len, reverse=True)
+    for wanted in map(re.escape, [" ".join(query.split()), *words]):
+        for pattern in (rf"\b{wanted}\b", rf"\b{wanted}", wanted):
+            if found := re.search(pattern, text, re.IGNORECASE):
+                return text[: found.start()], found.group(), text[found.end() :]
+    return None
 
-    vocabulary: Array  # UTF-8 bytes, with a space after each word
-    cells: csr_array  # (words, cells)
-    digests: Ints  # of each cell's words
+
+@dataclass(frozen=True, eq=False)
+class Folded:
+    """A field's cells in lower case and with single spaces, as UTF-8. Categories have a cell for each level."""
+
+    text: Array
+    starts: Ints  # of each cell, and one past the last
     codes: Ints | None  # each row's cell, for categories
 
     @classmethod
-    def of(cls, source: Field, job: Job) -> "WordIndex":
-        job.stage("indexing")
+    def of(cls, source: Field, job: Job) -> "Folded":
         is_category = source.kind == "category"
-        texts = [*source.levels, ""] if is_category else source.values.tolist()
-        number: defaultdict[str, int] = defaultdict(itertools.count().__next__)
-        parts, lengths = [], [0]
-        digests: list[int] = []
-        for first in range(0, len(texts), _CELLS_AT_ONCE):
-            job.advance(first / len(texts))
-            cells = [shown(text).casefold().split() for text in texts[first : first + _CELLS_AT_ONCE]]
-            parts.append(np.fromiter(map(number.__getitem__, itertools.chain.from_iterable(cells)), np.int32))
-            lengths += map(len, cells)
-            digests += map(_digest, cells)
-        words = np.concatenate(parts)
-        table = csr_array((np.ones(len(words), bool), words, np.cumsum(lengths)), (len(texts), len(number)))
-        vocabulary = _bytes(" ".join([*number, ""]))
-        return cls(vocabulary, table.T.tocsr(), np.array(digests, np.uint32), source.values if is_category else None)
+        cells = np.array([*source.levels, ""], object) if is_category else source.values
+        parts = []
+        for first in range(0, len(cells), _CELLS_AT_ONCE):
+            job.check()
+            some = cells[first : first + _CELLS_AT_ONCE].tolist()
+            lines = [" ".join((str(cell) if type(cell) in (str, int) else shown(cell)).split()) for cell in some]
+            parts.append(_bytes("\n".join([*lines, ""]).casefold()))
+        text = np.concatenate(parts)
+        starts = np.concatenate([[0], 1 + np.flatnonzero(text == ord("\n"))])
+        return cls(text, starts, source.values if is_category else None)
 
-    def holding(self, word: str) -> Array:
-        """Whether each row has a word that contains this one."""
-        marks = np.zeros(self.cells.shape[1], bool)
-        _mark(self.vocabulary, _bytes(word), self.cells.indptr, self.cells.indices, marks)
-        return self._by_row(marks)
+    def grades(self, wanted: str) -> Array:
+        """How well each row's cell holds `wanted`, from 0 for not at all to _WHOLE_CELL."""
+        grades = np.zeros(len(self.starts) - 1, np.int8)
+        _grade(self.text, self.starts, _bytes(wanted), _IN_WORD, grades)
+        return grades if self.codes is None else grades[self.codes]
 
-    def equal_to(self, words: list[str]) -> Array:
-        """Whether each row's cell is just these words."""
-        return self._by_row(self.digests == _digest(words))
+    def lengths(self, rows: Ints) -> Ints:
+        """The bytes in these rows' cells."""
+        return np.asarray(np.diff(self.starts)[rows if self.codes is None else self.codes[rows]])
 
-    def _by_row(self, marks: Array) -> Array:
-        return marks if self.codes is None else marks[self.codes]
+
+def _ranked(fields: list[Folded], words: list[str], n: int) -> tuple[Ints, int]:
+    """The matching rows, by the sum of their best grades for each word and for the phrase; and how many are exact."""
+    if not words:
+        return np.empty(0, np.intp), 0
+    phrase, longest = " ".join(words), max(words, key=len)
+    found, scores = np.ones(n, bool), np.zeros(n, np.int32)
+    for wanted in dict.fromkeys([*words, phrase]):
+        grades = np.array([each.grades(wanted) for each in fields])
+        best = grades.max(axis=0)
+        scores += best
+        if wanted in words:
+            found &= best > 0
+        if wanted == longest:
+            holders = grades > 0
+        if wanted == phrase:
+            exact = best == _WHOLE_CELL
+    rows = np.flatnonzero(found)
+    lengths = np.where(holders[:, rows], [each.lengths(rows) for each in fields], np.inf).min(axis=0)
+    return rows[np.lexsort((lengths, -scores[rows], ~exact[rows]))], int(exact.sum())
+
+
+def _snippet(cells: list[str], query: str) -> str:
+    cuts = [cut for cell in cells if (cut := around_match(" ".join(cell.split()), query))]
+    if not cuts:
+        return ""
+    before, match, after = max(cuts, key=lambda cut: (len(cut[1]), -len(cut[0]) - len(cut[2])))
+    before = before if len(before) <= _BEFORE else "…" + before[-_BEFORE:].split(" ", 1)[-1]
+    return before + match + (after if len(after) <= _AFTER else after[:_AFTER] + "…")
 
 
 def _searchable(dataset: Dataset) -> list[Field]:
@@ -131,9 +160,9 @@ def _searchable(dataset: Dataset) -> list[Field]:
     fields, found = dataset.fields, []
     ids = {str(index.name or "id") for index in (fields.index, fields.ids) if index is not None}
     for name, column in fields.columns.items():
-        if name in ids and not isinstance(column, Field):
-            found.append(Field(name, "text", column))
-        elif isinstance(column, Field) or column.dtype.kind in "OUST" or names_classes(name):
+        if not isinstance(column, Field) and (name in ids or column.dtype.kind in "OUST"):
+            found.append(Field(name, "text", column))  # as it is: finding its levels would take longer than the search
+        elif isinstance(column, Field) or names_classes(name):
             found.append(fields.resolve(name))
     return [each for each in found if each.kind in ("category", "text")]
 
@@ -142,20 +171,23 @@ def _bytes(text: str) -> Array:
     return np.frombuffer(text.encode(errors="replace"), np.uint8)
 
 
-def _digest(words: list[str]) -> int:
-    return zlib.crc32(" ".join(words).encode(errors="replace"))
-
-
 @kernel
-def _mark(vocabulary: Array, wanted: Array, starts: Ints, cells: Ints, marks: Array) -> None:
-    word, marked = 0, -1
-    for at in range(len(vocabulary) - len(wanted)):
-        word += vocabulary[at] == _SPACE
-        if vocabulary[at] == wanted[0] and word != marked:
+def _grade(text: Array, starts: Ints, wanted: Array, in_word: Array, grades: Array) -> None:
+    size = len(wanted)
+    for cell in range(len(grades)):
+        first, end = starts[cell], starts[cell + 1] - 1
+        for at in range(first, end - size + 1):
+            if text[at] != wanted[0]:
+                continue
             same = 1
-            while same < len(wanted) and vocabulary[at + same] == wanted[same]:
+            while same < size and text[at + same] == wanted[same]:
                 same += 1
-            if same == len(wanted):
-                marked = word
-                for entry in range(starts[word], starts[word + 1]):
-                    marks[cells[entry]] = True
+            if same < size:
+                continue
+            if at > first and in_word[text[at - 1]]:
+                grades[cell] = max(grades[cell], _INSIDE)
+            elif in_word[text[at + size]]:
+                grades[cell] = _WORD_START
+            else:
+                grades[cell] = _WHOLE_CELL if end - first == size else _WHOLE_WORD
+                break

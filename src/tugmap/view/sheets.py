@@ -4,7 +4,7 @@ from typing import Any
 
 from tugmap.analysis.check import Evidence
 from tugmap.analysis.explain import Explanation
-from tugmap.analysis.find import Matches
+from tugmap.analysis.find import Matches, around_match
 from tugmap.analysis.neighbors import Neighborhood
 from tugmap.view.frames import Message
 from tugmap.view.text import cut
@@ -18,7 +18,10 @@ def sheet(title: str, sentences: list[str], **parts: Any) -> Message:
 
 def of_matches(matches: Matches) -> Message:
     """A click on a match reads it."""
-    lines = [_row_line(row, text, 0) for row, text in zip(matches.first["row"], matches.first["text"], strict=True)]
+    lines = [
+        _row_line(row, text, 0) | {"match": around_match(cut(match, 300), matches.query)}
+        for row, text, match in matches.first.itertuples(index=False)
+    ]
     return sheet("", matches.summary(), lists=[_listing("", lines)] if lines else [])
 
 
