@@ -1,6 +1,7 @@
 import type { Context } from "../context";
 import { effect } from "../core/signal";
 import type { Live } from "../live";
+import { attachChosen } from "./chosen";
 import { attachMarks } from "./marks";
 import { attachNames } from "./names";
 import { attachSprings } from "./springs";
@@ -13,6 +14,7 @@ export function adorn(context: Context, live: Live, stage: Stage): void {
   const tied = followTies(context, live);
   for (const panel of stage.panels) {
     attachSprings(context, live, panel);
+    attachChosen(context, panel);
     attachThumbnails(context, live, panel);
     attachMarks(context, live, panel);
     attachTies(context, tied, panel);

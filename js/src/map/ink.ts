@@ -44,6 +44,12 @@ export function hasBit(bits: DataView, row: number): boolean {
   return ((bits.getUint8(row >> 3) >> (row & 7)) & 1) === 1;
 }
 
+export function rowsWithBit(bits: DataView): number[] {
+  const rows = [];
+  for (let row = 0; row < 8 * bits.byteLength; row++) if (hasBit(bits, row)) rows.push(row);
+  return rows;
+}
+
 /** In row order, data sorted by class would hide its first classes under its last. */
 function shuffledRows(n: number): Uint32Array {
   const rows = new Uint32Array(n);

@@ -7,6 +7,9 @@ import type { RowInfo, XY } from "../protocol";
 import type { Panel } from "./panel";
 import { circle, INKS, onScreen, strokeWithHalo } from "./spots";
 
+/** The edges of a graph's hub are drawn finer, or they would hide the map. */
+const MANY = 30;
+
 type Tied = RowInfo & { ties: Ties };
 
 /** The hovered row with its ties, or else the row that is being read. */
@@ -33,15 +36,17 @@ export function attachTies({ theme }: Context, tied: Readable<Tied | null>, pane
     if (!from) return;
     const inks = INKS[theme.value];
     const judged = ties.panel === panel.index;
+    const many = ties.torn.length > MANY;
     for (const torn of [true, false]) {
       target.beginPath();
       for (const to of locate(ties.true[panel.index].filter((_, index) => (judged && ties.torn[index]) === torn))) {
         target.moveTo(...from);
         target.lineTo(...to);
-        circle(target, to, 2.5);
+        circle(target, to, many ? 1.5 : 2.5);
       }
       if (!torn) circle(target, from, 4);
-      strokeWithHalo(target, theme.value, torn ? inks.torn : inks.ink, 1);
+      if (many) Object.assign(target, { strokeStyle: inks.ink, lineWidth: 0.5 }).stroke();
+      else strokeWithHalo(target, theme.value, torn ? inks.torn : inks.ink, 1);
     }
     target.beginPath();
     for (const at of judged ? locate(ties.false) : []) cross(target, at);

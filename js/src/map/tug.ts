@@ -5,7 +5,7 @@ import type { Live } from "../live";
 import type { XY } from "../protocol";
 import type { Drag } from "./gestures";
 import { rowAt } from "./hover";
-import { hasBit } from "./ink";
+import { rowsWithBit } from "./ink";
 import type { Overlay } from "./layer";
 import type { Panel } from "./panel";
 import { circle, INKS, strokeWithHalo } from "./spots";
@@ -39,7 +39,7 @@ export function tugging(context: Context, live: Live, stage: Stage, panel: Panel
     behind.add(live);
     const { row, selected } = found;
     const { bits } = source.selected.value;
-    const rows = selected && bits ? [...Array(source.setup.n).keys()].filter((each) => hasBit(bits, each)) : [row];
+    const rows = selected && bits ? rowsWithBit(bits) : [row];
     stage.hold();
     hover.value = null;
     context.played.value = true;

@@ -80,7 +80,7 @@ function scores(report: Readable<PanelReport>): HTMLElement {
   const element = html("span", { class: "tm-scores" });
   const text = derived([report], () => JSON.stringify(report.value.scores));
   effect([text], () => {
-    const shown = Object.values(report.value.scores ?? {});
+    const shown = Object.values(report.value.scores ?? {}).filter(({ value }) => value !== null);
     element.replaceChildren(...shown.map(({ label, value, help }) => figure(label, formatScore(value), help)));
   });
   return element;

@@ -8,14 +8,17 @@ import { cssColor } from "../map/ink";
 import type { Legend, LegendEntry } from "../protocol";
 
 const GRADIENT_STOPS = 16;
+/** Entries of more letters give up their counts where there is little width. */
+const WORDY = 18;
 
 export function legend(context: Context): HTMLElement {
   const { source, theme, isolated } = context;
   const element = html("div", { class: "tm-legend" });
   effect([source.paint, theme], () => {
     const key = source.paint.value.legend;
-    element.hidden = key.kind === "none";
-    if (key.kind === "none") return element.replaceChildren();
+    element.hidden = key.kind === "none" && key.entries.length === 0;
+    if (element.hidden) return element.replaceChildren();
+    element.classList.toggle("tm-wordy", legendLetters(key) > WORDY);
     const heading = html("div", { class: "tm-heading", title: key.title }, key.title);
     element.replaceChildren(
       heading,
@@ -47,7 +50,7 @@ function entryButton(context: Context, { code, label, count }: LegendEntry): HTM
   const { pointed, isolated } = context;
   const button = html(
     "button",
-    { type: "button", class: "tm-entry", value: code, title: label },
+    { type: "button", class: "tm-entry", value: code, title: `${label} (${formatCount(count)})` },
     swatch(context, code),
     html("span", { class: "tm-entry-label" }, label),
     html("span", { class: "tm-entry-count" }, formatCount(count)),

@@ -1,14 +1,15 @@
 import type { Context } from "../context";
-import { html } from "../core/dom";
+import { html, onResize } from "../core/dom";
 import { clamp, formatCount } from "../core/numbers";
 import { derived, effect } from "../core/signal";
 import type { Live } from "../live";
 
 /** After the user's last move, the slider ignores reports for this long: the kernel may be replaying. */
 const GRACE_MS = 700;
+const LABEL_GAP = 12;
 
 /** The steps so far, with their phases and the user's changes. Dragging it rewinds. */
-export function timeline({ source }: Context, live: Live): HTMLElement {
+export function timeline({ source, lifetime }: Context, live: Live): HTMLElement {
   const slider = html("input", { type: "range", min: 0, "aria-label": "Timeline" });
   const strip = html("div", { class: "tm-strip" });
   const element = html("div", { class: "tm-timeline" }, strip, slider);
@@ -26,7 +27,7 @@ export function timeline({ source }: Context, live: Live): HTMLElement {
   }
 
   function stretch(name: string, first: number, last: number, text: string): HTMLElement {
-    const part = html("span", { class: name, title: `${text} (step ${formatCount(first)})` }, text);
+    const part = html("span", { class: name, title: `${text} (step ${formatCount(first)})` }, html("span", {}, text));
     part.style.left = `${(100 * first) / steps.value}%`;
     part.style.width = `${(100 * (last - first)) / steps.value}%`;
     return part;
@@ -55,6 +56,21 @@ export function timeline({ source }: Context, live: Live): HTMLElement {
         return mark;
       }),
     );
+    spaceLabels(strip);
   });
+  onResize(strip, lifetime, () => spaceLabels(strip));
   return element;
+}
+
+/** A label is whole or hidden. It may run into the next phase, whose own label makes way if it can. */
+function spaceLabels(strip: HTMLElement): void {
+  let free = 0;
+  for (const phase of strip.querySelectorAll<HTMLElement>(".tm-phase")) {
+    const label = phase.firstElementChild as HTMLElement;
+    const left = Math.min(Math.max(phase.offsetLeft, free), strip.clientWidth - label.offsetWidth);
+    const fits = left >= free && left < phase.offsetLeft + phase.offsetWidth;
+    label.style.visibility = fits ? "" : "hidden";
+    label.style.translate = `${left - phase.offsetLeft}px`;
+    if (fits) free = left + label.offsetWidth + LABEL_GAP;
+  }
 }

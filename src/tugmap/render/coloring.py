@@ -1,6 +1,7 @@
 """A field as colours: one code for each point, and one table that the points and the legend both read."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -26,7 +27,10 @@ class Entry(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Coloring:
-    """`codes` is (n,) uint16. Each table has a row for missing values, one for dimmed points, and then the colours."""
+    """`codes` is (n,) uint16. Each table has a row for missing values, one for dimmed points, and then the colours.
+
+    Bare hex colours have entries, by which the live view picks them out, but no legend that is worth printing.
+    """
 
     codes: Array
     tables: Tables
@@ -42,10 +46,10 @@ def plain_coloring(n: int) -> Coloring:
     return Coloring(np.full(n, FIRST_CODE, np.uint16), _with_greys(colors))
 
 
-def color_by(source: Field) -> Coloring:
-    """Distinct colours for categories and text, viridis for numbers, and hex colours as they are."""
+def color_by(source: Field, scale: Sequence[str] = ()) -> Coloring:
+    """Distinct colours for categories and text, `scale` or viridis for numbers, and hex colours as they are."""
     if source.kind == "number":
-        return _by_number(source.name, source.values)
+        return _by_number(source.name, source.values, scale)
     categories = source.as_category()
     if len(categories.levels) > MOST_COLORS:
         raise ValueError(
@@ -53,15 +57,15 @@ def color_by(source: Field) -> Coloring:
             "To read them point by point, pass them as hover=."
         )
     codes = np.where(categories.values < 0, MISSING_CODE, categories.values + FIRST_CODE).astype(np.uint16)
-    if source.kind == "color":
-        return Coloring(codes, _with_greys(palette.as_given(categories.levels)))
-    colors = palette.as_given(source.colors) if source.colors else palette.distinct(len(categories.levels))
+    own = categories.levels if source.kind == "color" else source.colors
+    colors = palette.as_given(own) if own else palette.distinct(len(categories.levels))
     counts = np.bincount(codes, minlength=FIRST_CODE + len(categories.levels)).tolist()
     entries = [Entry(code, level, counts[code]) for code, level in enumerate(categories.levels, FIRST_CODE)]
-    return Coloring(codes, _with_greys(colors), "category", source.name, entries + _missing(counts[MISSING_CODE]))
+    legend: Literal["none", "category"] = "none" if source.kind == "color" else "category"
+    return Coloring(codes, _with_greys(colors), legend, source.name, entries + _missing(counts[MISSING_CODE]))
 
 
-def _by_number(title: str, values: Floats) -> Coloring:
+def _by_number(title: str, values: Floats, scale: Sequence[str]) -> Coloring:
     present = np.isfinite(values)
     # Halved, so that the width of a range from -1e308 to 1e308 is finite.
     halves = values[present].astype(np.float64) / 2
@@ -71,7 +75,7 @@ def _by_number(title: str, values: Floats) -> Coloring:
     codes[present] = FIRST_CODE + np.rint(shares * (_SHADES - 1))
     ticks = _ticks(2 * low, 2 * high) if len(halves) else []
     missing = _missing(len(values) - len(halves))
-    return Coloring(codes, _with_greys(palette.sequential(_SHADES)), "number", title, missing, ticks)
+    return Coloring(codes, _with_greys(palette.sequential(_SHADES, scale)), "number", title, missing, ticks)
 
 
 def _ticks(low: float, high: float) -> list[tuple[float, str]]:

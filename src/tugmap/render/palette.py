@@ -1,6 +1,6 @@
 """Colours, as (m, 3) uint8 tables for the light and the dark theme."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Literal
 
@@ -30,6 +30,11 @@ def parse(colors: Iterable[str]) -> Array:
     return np.frombuffer(bytes.fromhex("".join(color[1:7] for color in colors)), np.uint8).reshape(-1, 3)
 
 
+def as_hex(table: Iterable[Iterable[int]]) -> list[str]:
+    """Turn a table into "#rrggbb" strings."""
+    return [f"#{bytes(map(int, color)).hex()}" for color in table]
+
+
 def distinct(count: int) -> Tables:
     """Colours for categories: Okabe-Ito up to 8, then Glasbey's, which repeat after about 240."""
     if count <= len(_OKABE_ITO) + 1:
@@ -38,14 +43,16 @@ def distinct(count: int) -> Tables:
     return {theme: table[np.arange(count) % len(table)] for theme, table in _glasbey().items()}
 
 
-def sequential(count: int) -> Tables:
-    """Viridis, for numbers. The dark theme leaves out its darkest end and lightens the rest of it."""
-    stops = parse(_VIRIDIS.split())
+def sequential(count: int, scale: Sequence[str] = ()) -> Tables:
+    """For numbers: the user's scale, or viridis, whose darkest end the dark theme leaves out."""
+    stops = parse(scale or _VIRIDIS.split())
 
     def between(first: float, last: float) -> Array:
         shares, known = np.linspace(first, last, count), np.linspace(0, 1, len(stops))
         return np.column_stack([np.interp(shares, known, channel) for channel in stops.T]).round().astype(np.uint8)
 
+    if scale:
+        return as_given(as_hex(between(0, 1)))
     return {"light": between(0, 0.97), "dark": _lifted(between(0.14, 1), 0.36)}
 
 

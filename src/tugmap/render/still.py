@@ -1,20 +1,25 @@
-"""The picture that stands for a view in a saved notebook: its maps, their titles and the legend."""
+"""The picture that stands for a view in a saved notebook: its maps with their names and pins, and the legend."""
 
 import math
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from tugmap.render.coloring import FIRST_CODE, MISSING_CODE, Coloring
+from tugmap.render.lettering import Tag, find_room
 from tugmap.render.placement import Placement
 from tugmap.render.raster import Rasterizer, to_png
 from tugmap.render.scene import Scene
+from tugmap.runtime.arrays import Floats
 
 _INK, _SOFT, _RULE = "#1c2026", "#626b77", "#d5d9de"
-_PAD, _HEADER, _LEGEND, _LINE = 16, 42, 170, 20
+_PAD, _HEADER, _LINE, _COUNT = 16, 42, 20, 65
+_NARROWEST_LEGEND, _WIDEST_LEGEND = 170, 280
 _AGGREGATE_ABOVE = 1_000_000
+_MANY_NAMES, _CELLS_A_NAME = 20, 3
 _font = cache(ImageFont.load_default)
 
 
@@ -24,6 +29,8 @@ class Exhibit(NamedTuple):
     title: str
     caption: str
     placement: Placement
+    tags: Sequence[Tag] = ()
+    pins: Sequence[int] = ()  # rows
 
 
 def draw_still(scene: Scene, exhibits: Sequence[Exhibit], columns: int | None = None) -> bytes:
@@ -32,26 +39,57 @@ def draw_still(scene: Scene, exhibits: Sequence[Exhibit], columns: int | None = 
     side = max(160, min(480, 920 // columns))
     cell_width, cell_height = side + _PAD, side + _HEADER + _PAD
     maps_width = _PAD + columns * cell_width
-    size = (maps_width + _LEGEND * (scene.coloring.legend != "none"), math.ceil(len(exhibits) / columns) * cell_height)
+    longest = max((entry.label[:40] for entry in scene.coloring.entries), key=len, default="")
+    legend = int(np.clip(_font(13).getlength(longest) + _COUNT + 2 * _PAD, _NARROWEST_LEGEND, _WIDEST_LEGEND))
+    size = (maps_width + legend * (scene.coloring.legend != "none"), math.ceil(len(exhibits) / columns) * cell_height)
     page = Image.new("RGB", (size[0], size[1] + _PAD), "white")
     pen = ImageDraw.Draw(page)
     rasterizer = Rasterizer(scene, "light", aggregate=scene.n > _AGGREGATE_ABOVE)
-    for index, (title, caption, placement) in enumerate(exhibits):
+    for index, exhibit in enumerate(exhibits):
         x, y = _PAD + index % columns * cell_width, _PAD + index // columns * cell_height
         if index % columns:  # or the islands of two maps would read as one map
             pen.line((x - _PAD // 2, y, x - _PAD // 2, y + _HEADER + side), _RULE)
-        _write(pen, x, y + 8, title, side, 15, _INK)
-        _write(pen, x, y + 27, caption, side, 12, _SOFT)
-        points = Image.fromarray(rasterizer.draw(placement, placement.box.widened(1), side, side))
-        page.paste(points, (x, y + _HEADER), points)
+        _write(pen, x, y + 8, exhibit.title, side, 15, _INK)
+        _write(pen, x, y + 27, exhibit.caption, side, 12, _SOFT)
+        page.paste(_draw_map(rasterizer, scene.coloring, exhibit, side), (x, y + _HEADER))
     if scene.coloring.legend != "none":
-        _draw_legend(pen, scene.coloring, maps_width + _PAD, size[1])
+        _draw_legend(pen, scene.coloring, maps_width + _PAD, legend - 2 * _PAD, size[1])
     return to_png(page, effort=3)
 
 
-def _draw_legend(pen: ImageDraw.ImageDraw, coloring: Coloring, x: int, bottom: int) -> None:
+def _draw_map(rasterizer: Rasterizer, coloring: Coloring, exhibit: Exhibit, side: int) -> Image.Image:
+    placement, window = exhibit.placement, exhibit.placement.box.widened(1)
+    points = Image.fromarray(rasterizer.draw(placement, window, side, side))
+    picture = Image.new("RGB", points.size, "white")
+    picture.paste(points, mask=points)
+    pen = ImageDraw.Draw(picture)
+
+    def places(rows: Sequence[int]) -> Floats:
+        return (placement.positions[list(rows)] - np.array([window.left, window.top])) * (1, -1) * side / window.width
+
+    for x, y in places(exhibit.pins):
+        pen.line((x, y, x + 3, y - 9), _INK)
+        pen.ellipse((x, y - 12, x + 6, y - 6), _INK, "white")
+    if tags := exhibit.tags:
+        size = 13 if len(tags) <= _MANY_NAMES else 10
+        cell = 1.2 * size / _CELLS_A_NAME
+        ink = np.asarray(points.getchannel("A").resize((int(side / cell),) * 2, Image.Resampling.BOX)) / 255
+        widths = np.array([_font(size).getlength(tag.text) + size / 2 for tag in tags])
+        anchors, shares = places([tag.row for tag in tags]), np.array([tag.share for tag in tags])
+        centres = cell * find_room(anchors / cell, shares, widths / cell, _CELLS_A_NAME, ink)
+        for tag, anchor, centre, width in zip(tags, anchors, centres, widths, strict=True):
+            if np.isfinite(centre[0]):
+                color = _INK if tag.code is None else tuple((coloring.tables["light"][tag.code] // 2).tolist())
+                reach = np.array([width / 2, size / 2])
+                if math.dist(anchor, end := np.clip(anchor, centre - reach, centre + reach)) > size / 2:
+                    pen.line((*anchor, *end), _SOFT)
+                pen.text(tuple(centre), tag.text, color, _font(size), "mm", stroke_width=2, stroke_fill="white")
+    return picture
+
+
+def _draw_legend(pen: ImageDraw.ImageDraw, coloring: Coloring, x: int, width: int, bottom: int) -> None:
     table = [tuple(color) for color in coloring.tables["light"].tolist()]
-    width, y = _LEGEND - 2 * _PAD, _PAD + _HEADER
+    y = _PAD + _HEADER
     _write(pen, x, _PAD + 8, coloring.title, width, 13, _SOFT)
     if coloring.legend == "number":
         length = min(200, bottom - y - 2 * _LINE)
@@ -62,10 +100,12 @@ def _draw_legend(pen: ImageDraw.ImageDraw, coloring: Coloring, x: int, bottom: i
             _write(pen, x + 18, y + round((1 - share) * length), text, width - 18, 12, _INK)
         y += length + _LINE + 6
     room = (bottom - y) // _LINE
-    listed = coloring.entries if len(coloring.entries) <= room else coloring.entries[: room - 1]
+    listed = coloring.entries
+    if len(listed) > room:
+        listed = sorted(listed, key=lambda entry: -entry.points)[: room - 1]
     for code, label, points in listed:
         pen.rounded_rectangle((x, y - 5, x + 9, y + 4), 2, table[code])
-        _write(pen, x + 17, y, label, width - 65, 13, _SOFT if code == MISSING_CODE else _INK)
+        _write(pen, x + 17, y, label, width - _COUNT, 13, _SOFT if code == MISSING_CODE else _INK)
         pen.text((x + width, y), f"{points:,}", _SOFT, _font(12), "rm")
         y += _LINE
     if len(listed) < len(coloring.entries):

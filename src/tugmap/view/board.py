@@ -14,6 +14,7 @@ from tugmap.data.wording import unknown
 from tugmap.render.alignment import Turn, best_turn
 from tugmap.render.coloring import plain_coloring
 from tugmap.render.edges import graph_of
+from tugmap.render.own_colors import Palette
 from tugmap.render.pictures import Pictures
 from tugmap.render.placement import Placement, place
 from tugmap.render.scene import Scene
@@ -47,12 +48,20 @@ class Panel:
 class Board:
     """The panels of a view. Each is turned to face the same way as the first, and fitted on its own."""
 
-    def __init__(self, panels: list[Panel], *, comparison: bool = False, columns: int | None = None) -> None:
+    def __init__(
+        self,
+        panels: list[Panel],
+        *,
+        comparison: bool = False,
+        columns: int | None = None,
+        palette: Palette | None = None,
+    ) -> None:
         self.panels, self.comparison, self.columns = panels, comparison, columns
         self.runs = [panel.run for panel in panels]
         self.dataset = self.runs[0].dataset
         self.scene = Scene(plain_coloring(self.dataset.n), graph=graph_of(self.dataset))
         self.color: Field | None = None  # what the scene is coloured by
+        self.palette = palette or Palette()
         self.hover: dict[str, Field] | None = None  # by label; None for the data's own choice
         self.labels: Field | None = None  # the data's categories that it was coloured by last
         self.names: Field | str | None = None  # what is written on the maps

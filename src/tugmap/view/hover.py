@@ -1,6 +1,7 @@
 """What the tooltip says about a row."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,13 +9,15 @@ import numpy as np
 from tugmap.analysis.neighbors import Neighborhood
 from tugmap.data.dataset import Dataset
 from tugmap.data.field import Field, shown
+from tugmap.data.series import is_a
+from tugmap.render.edges import graph_of
 from tugmap.render.palette import Theme
 from tugmap.view.board import Board
 from tugmap.view.frames import Message
 from tugmap.view.images import image_url
 from tugmap.view.text import cut
 
-_MOST_FIELDS = 12
+_MOST_FIELDS, _MOST_TIES = 12, 1000
 
 
 def named_columns(X: Any, chosen: Mapping[str, Any]) -> list[str]:
@@ -25,7 +28,7 @@ def named_columns(X: Any, chosen: Mapping[str, Any]) -> list[str]:
 
 
 def hover_fields(dataset: Dataset, hover: Any) -> dict[str, Field] | None:
-    """The fields, by label, of a name, n values, a list of names, or a mapping from labels to names or values."""
+    """The fields, by label, of a name, n values, a list of names, a frame, or a mapping to names or values."""
     specs = _specs(hover, dataset.n)
     if len(specs) > _MOST_FIELDS:
         raise ValueError(
@@ -33,7 +36,11 @@ def hover_fields(dataset: Dataset, hover: Any) -> dict[str, Field] | None:
             f"but got {len(specs):,}."
         )
     fields = {label: dataset.fields.resolve(spec) for label, spec in specs.items()}
-    return None if hover is None else {label or field.name: field for label, field in fields.items()}
+    return (
+        None
+        if hover is None
+        else {label or each.name: replace(each, name=label or each.name) for label, each in fields.items()}
+    )
 
 
 def describe(board: Board, row: int, theme: Theme = "light", longest: int = 280) -> Message:
@@ -63,11 +70,16 @@ def picture_of(board: Board, row: int, theme: Theme) -> str | None:
 
 def ties(board: Board, found: Neighborhood, judged: int) -> Message:
     """Where a row's true neighbours are in every panel; and in panel `judged`, the torn ones and the false ones."""
-    true, false = found.true["row"].tolist(), found.on_map["row"][found.on_map["false"]].tolist()
+    true, torn = found.true["row"].tolist(), found.true["torn"].tolist()
+    false = found.on_map["row"][found.on_map["false"]].tolist()
+    if (graph := graph_of(board.dataset)) is not None:  # a node shows all its edges, and their lengths speak
+        edges = graph[[found.row]]
+        true = edges.indices[np.argsort(-edges.data, kind="stable")[:_MOST_TIES]].tolist()
+        torn, false = [False] * len(true), []
     return {
         "panel": judged,
         "true": [[panel.spot(row) for row in true] for panel in board.panels],
-        "torn": found.true["torn"].tolist(),
+        "torn": torn,
         "false": [board.panels[judged].spot(row) for row in false],
     }
 
@@ -91,7 +103,7 @@ def _pairs(board: Board, row: int) -> list[tuple[str, str]]:
 def _specs(hover: Any, rows: int | None) -> dict[str, Any]:
     if hover is None:
         return {}
-    if isinstance(hover, Mapping):
+    if isinstance(hover, Mapping) or is_a(hover, "pandas", "DataFrame"):
         return {str(label): spec for label, spec in hover.items()}
     if isinstance(hover, list | tuple) and len(hover) != rows and all(isinstance(name, str) for name in hover):
         return {name: name for name in hover}

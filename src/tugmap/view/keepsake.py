@@ -3,11 +3,19 @@
 import math
 import time
 
+from tugmap.render.lettering import Tag
+from tugmap.render.placement import Placement
 from tugmap.render.still import Exhibit, draw_still
+from tugmap.runtime.job import Job
 from tugmap.view.board import Board, Panel
+from tugmap.view.captions import EDITED, parked_text, paused_text, scores_text
+from tugmap.view.frames import Look, Viewport
+from tugmap.view.marks import shown_pins
+from tugmap.view.names import Namer
 from tugmap.view.notebook import Notebook
 
 _QUIET_SECONDS = 0.4
+_WHOLE_MAP, _MOST_NAMES = Viewport(200, 200), 40  # so small that the names of single points are far apart
 
 
 class Keepsake:
@@ -15,6 +23,7 @@ class Keepsake:
 
     def __init__(self, board: Board, notebook: Notebook) -> None:
         self._board, self._notebook = board, notebook
+        self._namers = [Namer(board, panel) for panel in board.panels]
         self._drawn: object = None
         self._seen: object = None
         self._seen_at = 0.0
@@ -30,7 +39,10 @@ class Keepsake:
             return None
         if board.running:
             return _QUIET_SECONDS
-        state = (board.scene, [(panel.run.status.revision, _caption(panel)) for panel in board.panels])
+        state = (
+            (board.scene, board.names, board.dataset.fields.annotations.revision),
+            [(panel.run.status.revision, _caption(panel)) for panel in board.panels],
+        )
         if state == self._drawn:
             return None
         if state != self._seen:
@@ -38,22 +50,24 @@ class Keepsake:
         if (wait := self._seen_at + _QUIET_SECONDS - time.monotonic()) > 0:
             return wait
         board.arrange()
-        exhibits = [Exhibit(p.title, _caption(p), p.placement) for p in board.panels if p.placement is not None]
+        exhibits = [self._exhibit(index, p.placement) for index, p in enumerate(board.panels) if p.placement]
         if exhibits:
             description = f"A map of {board.dataset.n:,} points: {', '.join(panel.title for panel in board.panels)}"
             self._notebook.show_still(draw_still(board.scene, exhibits, board.columns), description)
         self._drawn = state
         return None
 
+    def _exhibit(self, index: int, placement: Placement) -> Exhibit:
+        panel, box = self._board.panels[index], placement.box
+        look = Look((_WHOLE_MAP,) * len(self._board.panels))
+        tags = [
+            Tag(name["text"], name["spot"][0], math.pi * name["radius"] ** 2 / (box.width * box.height), name["code"])
+            for name in self._namers[index].names(look, index, Job(panel.run.settings.threads))
+            if name["spot"][1] is not None
+        ]
+        return Exhibit(panel.title, _caption(panel), placement, tags[:_MOST_NAMES], shown_pins(self._board, panel))
+
 
 def _caption(panel: Panel) -> str:
-    status = panel.run.status
-    scores = panel.scores or ({"recall": panel.curve[-1][1]} if panel.curve else {})
-    parts = [
-        f"{'CPD' if name == 'cpd' else name} {value:.2f}" for name, value in scores.items() if math.isfinite(value)
-    ]
-    if not status.finished:
-        parts.append(f"paused at step {status.iteration:,} of {status.steps:,}")
-    if status.edited:
-        parts.append("edited by hand")
-    return ",  ".join(parts)
+    run, scores = panel.run, panel.scores or ({"recall": panel.curve[-1][1]} if panel.curve else {})
+    return ",  ".join([*scores_text(scores), *paused_text(run), *[EDITED] * run.status.edited, *parked_text(run)])

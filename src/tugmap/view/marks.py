@@ -26,19 +26,23 @@ def marks(board: Board, panel: Panel) -> Message:
         given, revision, places = panel.newcomers
         places = places if revision == status.revision else place(panel, given)
         new, count = panel.turn.apply(places[:: 1 + len(places) // _MOST_NEW]).astype(np.float32).tobytes(), len(places)
-    pinned = panel.run.pinned if status.edited and panel.placement and board.held is not panel else np.empty(0, int)
     return {
-        "pins": [panel.spot(row) for row in _spaced(panel, pinned)],
-        "pinned": len(pinned),
+        "pins": [panel.spot(row) for row in shown_pins(board, panel)],
+        "pinned": len(_pinned(board, panel)),
         "newcomers": new,
         "placed": count,
     }
 
 
-def _spaced(panel: Panel, rows: Ints) -> list[int]:
-    """A pin for every point of a cluster would hide it."""
+def shown_pins(board: Board, panel: Panel) -> list[int]:
+    """Some of the pinned rows. A pin for every point of a cluster would hide it."""
     if panel.placement is None:
         return []
-    positions, box = panel.placement.positions, panel.placement.box
+    positions, box, rows = panel.placement.positions, panel.placement.box, _pinned(board, panel)
     shown = rows[np.isfinite(positions[rows, 0])]
     return list(map(int, thinned(positions, shown, max(box.width, box.height) / _PINS_ACROSS)))
+
+
+def _pinned(board: Board, panel: Panel) -> Ints:
+    """Rows that are being dragged are pinned too, but only for the while."""
+    return panel.run.pinned if panel.run.status.edited and board.held is not panel else np.empty(0, np.intp)

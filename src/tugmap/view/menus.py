@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from tugmap.data.field import Field
+from tugmap.render.edges import graph_of
 from tugmap.view.board import Board
 from tugmap.view.frames import Message
 from tugmap.view.measures import measures
@@ -15,17 +16,17 @@ if TYPE_CHECKING:
     from tugmap.view.widget import View
 
 _LISTED = 60
-_GIVEN = ["given"]  # no name is a list
 
 Item = tuple[str, str, Any]  # label, hint, value
 
 
 class Menus:
-    """The "color" menu sets the view's trait of that name; the "names" menu sets `names` and `springs`."""
+    """The "color" menu sets the view's trait of that name; the "names" menu sets `names`, `edges` and `springs`."""
 
     def __init__(self, view: View, board: Board) -> None:
         self._view, self._board = view, board
-        self._given: dict[str, Any] = {}  # values from Python have no name by which to get them back
+        # Values from Python have no name by which to get them back, so an item's value is [their place here].
+        self._given: list[tuple[str, Any]] = []
 
     def choices(self, menu: str, query: str) -> Message:
         """The items that hold `query`: exact matches first, then those that start with it."""
@@ -42,33 +43,45 @@ class Menus:
     def choose(self, menu: str, value: Any) -> None:
         """Act on an item's value."""
         if isinstance(value, dict):
-            self._view.springs = value["springs"]
+            setattr(self._view, value["toggle"], not getattr(self._view, value["toggle"]))
         else:
-            self._keep_given(menu)
-            setattr(self._view, menu, self._given[menu] if value == _GIVEN else value)
+            self._given_items(menu)
+            setattr(self._view, menu, self._given[value[0]][1] if isinstance(value, list) else value)
 
-    def _keep_given(self, menu: str) -> None:
-        if not isinstance(current := getattr(self._view, menu), str | bool | None):
-            self._given[menu] = current
-
-    def _given_item(self, menu: str) -> list[Item]:
-        self._keep_given(menu)
-        return [(str(getattr(self._given[menu], "name", "") or "as given"), "", _GIVEN)] if menu in self._given else []
+    def _given_items(self, menu: str) -> list[Item]:
+        """Both menus offer whatever values were given as color, names or hover."""
+        board, view = self._board, self._view
+        hovered = [each for label, each in (board.hover or {}).items() if label not in board.dataset.fields.columns]
+        offered = [("color", view.color), ("names", view.names), *(("hover", each) for each in hovered)]
+        for keyword, values in offered:
+            if not isinstance(values, str | int | None) and not any(values is known for _, known in self._given):
+                self._given.append((keyword, values))
+        places: dict[str, int] = {}
+        for place, (keyword, values) in enumerate(self._given):
+            label = str(getattr(values, "name", "") or f"{keyword}, as given")
+            if label not in places or not self._is_chosen(menu, [places[label]]):  # the newest, unless one is in use
+                places[label] = place
+        return [(label, "", [place]) for label, place in places.items()]
 
     def _is_chosen(self, menu: str, value: Any) -> bool:
-        if isinstance(value, dict) or menu == "export":
-            return menu != "export" and self._view.springs
+        if menu == "export":
+            return False
+        if isinstance(value, dict):
+            return bool(getattr(self._view, value["toggle"]))
         current = getattr(self._view, menu)
-        return bool(value == (current if isinstance(current, str | bool | None) else _GIVEN))
+        if isinstance(value, list):
+            return current is self._given[value[0]][1]
+        return isinstance(current, str | None) and current == value
 
     def _colors(self) -> list[Item]:
         fields = self._board.dataset.fields
         names = fields.names()
         annotated = [each.name for each in [fields.annotated()] if each]
-        leading = dict.fromkeys([*annotated, *list(fields.columns)[: _LISTED // 2]])
+        mapped = set(self._board.dataset.feature_names or ())
+        leading = dict.fromkeys([*annotated, *[name for name in fields.columns if name not in mapped][: _LISTED // 2]])
         return [
             ("none", "", None),
-            *self._given_item("color"),
+            *self._given_items("color"),
             *((name, "", name) for name in leading),
             *((title, "of the map", title) for title in measures(self._board) if title not in names),
             *((name, "", name) for name in names if name not in leading),
@@ -81,13 +94,15 @@ class Menus:
             for name, column in columns.items()
             if (column.kind in ("category", "text") if isinstance(column, Field) else column.dtype.kind in "OUST")
         ]
-        springs: Item = ("springs", "stretched or squeezed", {"springs": not self._view.springs})
+        springs: Item = ("springs", "stretched or squeezed", {"toggle": "springs"})
+        edges: Item = ("edges", "of the graph", {"toggle": "edges"})
         return [
             ("no names", "", None),
             ("by colour", "", "auto"),
             ("islands", "found and named", "islands"),
+            *[edges] * (graph_of(self._board.dataset) is not None),
             *[springs] * any(map(has_springs, self._board.runs)),
-            *self._given_item("names"),
+            *self._given_items("names"),
             *((name, "column", name) for name in worded),
         ]
 

@@ -11,6 +11,7 @@ from tugmap.render.anchors import Anchors
 from tugmap.render.coloring import FIRST_CODE
 from tugmap.render.picking import rows_within, thinned
 from tugmap.render.placement import sample_rows
+from tugmap.render.strongholds import with_strongholds
 from tugmap.runtime.arrays import Ints
 from tugmap.runtime.job import Job
 from tugmap.view.board import Board, Panel
@@ -84,14 +85,19 @@ class Namer:
             self._anchors[field] = Anchors(field)
         only_gathered = group == "chosen" and board.names == "auto"
         pictured = group == "chosen" and board.names == "islands"
+        moving = self._panel.run.status.running
+        anchors = self._anchors[field].find(placement.positions, moving)
+        if not moving and not pictured:
+            anchors = with_strongholds(field, placement.positions, anchors)
+        colored = board.color is not None and field.values is board.color.values  # a palette makes a new field
         return [
             self._name(field.levels[anchor.level], anchor.row, anchor.radius)
             | {
                 "select": [group, anchor.level],
-                "code": FIRST_CODE + anchor.level if field is board.color else None,
+                "code": FIRST_CODE + anchor.level if colored else None,
                 "picture": self._mean_image(field, anchor.level, look) if pictured else None,
             }
-            for anchor in self._anchors[field].find(placement.positions, self._panel.run.status.running)
+            for anchor in anchors
             if anchor.gathered or not only_gathered
         ]
 

@@ -9,7 +9,7 @@ from tugmap.settings import reject_unknown
 from tugmap.view.board import Board, Panel
 from tugmap.view.measures import find_measure
 
-_INHERITED = ("renderer", "speed", "theme")
+_INHERITED = ("renderer", "speed", "theme", "edges")
 Opening = tuple[Board, dict[str, Any]]  # a board, and the keywords of its view
 
 
@@ -24,7 +24,7 @@ def forked(view: Any, board: Board, **changes: Any) -> Opening:
         for panel in board.panels
     ]
     kept = {name: getattr(view, name) for name in (*_INHERITED, "color", "hover", "names", "images", "springs")}
-    return Board(panels, comparison=board.comparison, columns=board.columns), kept
+    return Board(panels, comparison=board.comparison, columns=board.columns, palette=board.palette), kept
 
 
 def remapped(view: Any, board: Board, panel: Panel, rows: Ints, **settings: Any) -> Opening:
@@ -41,4 +41,4 @@ def remapped(view: Any, board: Board, panel: Panel, rows: Ints, **settings: Any)
     kept["hover"] = board.hover and {label: field.take(rows) for label, field in board.hover.items()}
     own_images = board.pictures is not None and board.pictures.amounts.matrix.ndim > 2
     kept["images"] = board.pictures.amounts.matrix[rows] if board.pictures and own_images else view.images
-    return Board([Panel(f"{run.method.label} of {len(rows):,} rows", run)]), kept
+    return Board([Panel(f"{run.method.label} of {len(rows):,} rows", run)], palette=board.palette), kept

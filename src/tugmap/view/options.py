@@ -19,12 +19,16 @@ class ViewOptions(TypedDict, total=False):
 
     color: Any
     """A column's name, or one value for each row: categories, numbers or hex colours. Or "recall" and the like."""
+    palette: Any
+    """A mapping from categories to colours, or a list of colours: for the categories in turn, or a number's scale."""
     hover: Any
-    """What the tooltip shows: a name, a list of names, one value for each row, or a mapping from labels to those."""
+    """What the tooltip shows: a name, a list of names, n values, a frame of them, or a mapping from labels to those."""
     names: Any
     """What is written on the map: "auto" for the colour's categories, "islands", a column, n values, or None."""
     images: Any
     """The shape of a row as an image, such as (28, 28), or an array of n images. False hides those of signatures."""
+    edges: bool
+    """False hides the edges of a graph."""
     springs: bool
     """Draw the shortest springs of a spring method, on up to 2,000 rows."""
     renderer: Renderer

@@ -5,6 +5,7 @@ import math
 from tugmap.run.reports import Status
 from tugmap.run.run import Run
 from tugmap.view.board import Board, Panel
+from tugmap.view.captions import phase_at
 from tugmap.view.dials import Dials, dial_spec, speed_spec
 from tugmap.view.frames import Message
 from tugmap.view.text import cut, explain
@@ -77,7 +78,7 @@ def _phase(run: Run, status: Status) -> str:
     """Once the map moves, what is still compiling is the view's own work, and no phase of the run."""
     if status.phase != "compiling" or status.iteration == 0:
         return status.phase
-    return next((name for first, name in reversed(run.timeline.phases) if first <= status.iteration), status.phase)
+    return phase_at(run) or status.phase
 
 
 def _finite(value: float) -> float | None:

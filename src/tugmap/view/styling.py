@@ -1,12 +1,14 @@
 """Change the colours and the selection, from any thread."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
 from tugmap.data.field import Field
+from tugmap.data.wording import unknown
 from tugmap.render.coloring import color_by, plain_coloring
+from tugmap.render.own_colors import Palette, labelled
 from tugmap.render.scene import Scene
 from tugmap.runtime.job import Job
 from tugmap.view import frames
@@ -33,6 +35,8 @@ class Styler:
         self._refresh: Callable[[Job], float | None] | None = None
         self._job = Job(1)
         self._taken: object = None
+        self._source: tuple[Field | None, bool] = None, False  # as `_show` got it
+        self._measured: str | None = None
 
     def restyle(self, **changes: Any) -> None:
         """Change parts of the scene, and send it. With no changes, send it to a new renderer."""
@@ -49,6 +53,7 @@ class Styler:
         board, fields = self._board, self._board.dataset.fields
         with self._lock:
             if found := find_measure(board, spec):
+                self._measured = found[1].name
                 self._follow(lambda job: self._measure(*found, job))
                 self._on_change()
                 return
@@ -56,6 +61,24 @@ class Styler:
             annotated = isinstance(spec, str) and (names := fields.annotated()) is not None and names.name == spec
             self._show(field, derived=annotated)
             self._follow(self._annotations if annotated else None)
+            self._measured = None
+
+    def use_palette(self, spec: Any) -> None:
+        """Take what `palette=` takes. A list that is given while a number is shown is the scale for numbers."""
+        with self._lock:
+            field = None if self._measured else self._board.color
+            numeric = self._measured not in (None, "island") or (field is not None and field.kind == "number")
+            palette = Palette.of(spec, numeric)
+            if palette.named and field is not None and not palette.named.keys() & set(field.levels):
+                raise unknown("category", next(iter(palette.named)), field.levels)
+            self._board.palette = palette
+            self._show(*self._source)
+
+    def label_hex_colors(self) -> None:
+        """Look again for what hex colours stand for."""
+        with self._lock:
+            if self._source[0] is not None and self._source[0].kind == "color":
+                self._show(*self._source)
 
     def tick(self) -> float | None:
         """Returns the seconds until the next tick, or None if the colours are up to date."""
@@ -74,11 +97,21 @@ class Styler:
         self._refresh, self._job, self._taken = refresh, Job(self._board.runs[0].settings.threads), None
 
     def _show(self, field: Field | None, derived: bool) -> None:
-        coloring = plain_coloring(self._board.dataset.n) if field is None else color_by(field)
-        self._board.color = field
+        source = field, derived
+        if field is not None:
+            field = self._board.palette.painted(labelled(field, self._labels()) if field.kind == "color" else field)
+        coloring = (
+            plain_coloring(self._board.dataset.n) if field is None else color_by(field, self._board.palette.scale)
+        )
+        self._board.color, self._source = field, source
         if not derived and (field is None or field.kind == "category"):
             self._board.labels = field
         self.restyle(coloring=coloring)
+
+    def _labels(self) -> Iterator[Field]:
+        board, fields = self._board, self._board.dataset.fields
+        yield from (each for each in (board.names, *(board.hover or {}).values()) if isinstance(each, Field))
+        yield from map(fields.resolve, fields.columns)
 
     def _renew(self, key: object, take: Callable[[], Field | None], job: Job) -> bool:
         if key == self._taken:

@@ -18,13 +18,14 @@ def watch(X: Any, *, layout: Any = None, **keywords: Unpack[Keywords]) -> View:
     keywords are the settings of a Run (`method`, `metric`, `exaggeration`...) and these:
 
     color: a column's name, or one value for each row.
+    palette: a mapping from categories to colours, or a list of colours.
     hover: what the tooltip shows; names or values.
     names: what is written on the map: the colour's categories by default, "islands", a column or None.
     images: the shape of a row as an image, such as (28, 28), or an image for each row.
     paused: show the start and wait for Play.
     wait: animate, but return only when the map has finished.
     renderer: "webgl" or "datashader", in place of the choice by size.
-    speed, theme, height, springs, show_repulsion, show: see `tugmap.view.options.ViewOptions`.
+    speed, theme, height, edges, springs, show_repulsion, show: see `tugmap.view.options.ViewOptions`.
     """
     chosen, settings = split(keywords)
     if isinstance(X, Run):

@@ -6,59 +6,34 @@ from pathlib import Path
 from typing import Any, Self
 
 import anywidget
-import numpy as np
 import traitlets
 
-from tugmap.render.pictures import Pictures
 from tugmap.run.run import Run
-from tugmap.runtime.arrays import Ints
 from tugmap.view import adornments, desk, options, report
 from tugmap.view.board import Board
 from tugmap.view.commands import Commands
 from tugmap.view.dials import Dials
-from tugmap.view.frames import Message, PointEncoder, RasterEncoder
-from tugmap.view.hover import hover_fields
-from tugmap.view.names import checked_names
+from tugmap.view.frames import Message
 from tugmap.view.notebook import Notebook
 from tugmap.view.offshoots import Opening
 from tugmap.view.presenter import Presenter
-from tugmap.view.selection import as_mask
-from tugmap.view.springs import MOST_ROWS, has_springs
 from tugmap.view.stream import Wire
+from tugmap.view.traits import FIRST_VALUES, Traits
 from tugmap.view.verbs import Verbs
 
 _STATIC = Path(__file__).parent / "static"
-# Assigned, so that their validators set the board up.
-_FIRST_VALUES = {"color": None, "hover": None, "names": "auto", "images": None, "selection": None, "renderer": "auto"}
 
 
-class _Checked(traitlets.TraitType[Any, Any]):
-    """Any value. Unlike traitlets.Any, it passes None to its validator too."""
-
-    default_value = None
-
-
-class View(Verbs, anywidget.AnyWidget):
+class View(Verbs, Traits, anywidget.AnyWidget):
     """Live maps of one data set. These traits can be read, assigned, observed and linked:
 
-    color, hover, names, images, springs, renderer, speed, theme, show_repulsion: as the keywords of `watch`.
+    color, palette, hover, names, images, edges, springs, renderer, speed, theme, show_repulsion: as in `watch`.
     selection: the selected rows' positions, sorted. Assign positions, a mask or None.
     exaggeration, dof, axes...: each live setting of the runs, unless the panels differ in it.
     """
 
     _esm = (_STATIC / "view.js").read_text(encoding="utf-8")
     _css = (_STATIC / "view.css").read_text(encoding="utf-8")
-
-    color: Any = _Checked()
-    hover: Any = _Checked()
-    names: Any = _Checked("auto")
-    images: Any = _Checked()
-    springs: Any = _Checked(False)
-    selection: Any = _Checked()
-    renderer: Any = _Checked("auto")
-    speed: Any = _Checked(1.0)
-    theme: Any = _Checked("auto").tag(sync=True)
-    show_repulsion = traitlets.CBool(False).tag(sync=True)
 
     _name = traitlets.Unicode().tag(sync=True)
     _setup = traitlets.Dict().tag(sync=True)
@@ -84,7 +59,7 @@ class View(Verbs, anywidget.AnyWidget):
         try:
             self._setup = report.setup(board, self._dials, options.checked_height(height))
             self._name = uuid.uuid4().hex
-            for name, value in (_FIRST_VALUES | traits).items():
+            for name, value in (FIRST_VALUES | traits).items():
                 setattr(self, name, value)
         except Exception:
             self._presenter.close()
@@ -203,64 +178,6 @@ class View(Verbs, anywidget.AnyWidget):
     def _list_offshoots(self) -> None:
         self.opened = [view for view in self.opened if view.comm is not None]
         Wire(self).store("_offshoots", {"value": [_reference(view) for view in self.opened]})
-
-    @traitlets.validate("color")
-    def _recolor(self, proposal: Any) -> Any:
-        self._presenter.styler.color(proposal.value)
-        return proposal.value
-
-    @traitlets.validate("names")
-    def _set_names(self, proposal: Any) -> Any:
-        self._board.names = checked_names(self._board, proposal.value)
-        self._presenter.refresh()
-        return proposal.value
-
-    @traitlets.validate("images")
-    def _set_images(self, proposal: Any) -> Any:
-        self._board.pictures = Pictures.of(self._board.dataset, proposal.value)
-        self._presenter.refresh()
-        return proposal.value
-
-    @traitlets.validate("springs")
-    def _show_springs(self, proposal: Any) -> bool:
-        if proposal.value and not any(map(has_springs, self._board.runs)):
-            raise ValueError(f"Springs are drawn for the spring methods, such as fdp-mds, on up to {MOST_ROWS:,} rows.")
-        self._board.springs = bool(proposal.value)
-        self._presenter.refresh()
-        return self._board.springs
-
-    @traitlets.validate("hover")
-    def _set_hover(self, proposal: Any) -> Any:
-        self._board.hover = hover_fields(self._board.dataset, proposal.value)
-        return proposal.value
-
-    @traitlets.validate("selection")
-    def _select(self, proposal: Any) -> Ints:
-        mask = as_mask(self._board.dataset, proposal.value)
-        rows = np.flatnonzero(mask)
-        rows.flags.writeable = False
-        self._presenter.styler.restyle(selected=mask if len(rows) else None, dims=True)
-        return rows
-
-    @traitlets.validate("renderer")
-    def _choose_renderer(self, proposal: Any) -> Any:
-        chosen = options.chosen_renderer(proposal.value, self._board.dataset.n, len(self._board.panels))
-        self._presenter.stream.encoder = PointEncoder() if chosen == "webgl" else RasterEncoder()
-        self._presenter.styler.restyle()
-        return proposal.value
-
-    @traitlets.validate("speed")
-    def _set_speed(self, proposal: Any) -> float:
-        self._presenter.pacer.speed = options.checked_speed(proposal.value)
-        return self._presenter.pacer.speed
-
-    @traitlets.validate("theme")
-    def _set_theme(self, proposal: Any) -> str:
-        return options.checked_theme(proposal.value)
-
-    @traitlets.observe("speed")
-    def _show_speed(self, _change: Any) -> None:
-        self._presenter.refresh()
 
 
 def _reference(view: View) -> str | None:
