@@ -23,7 +23,7 @@ Lists = tuple[Ints, Floats]
 
 def search_shards(search: Search, space: Space, k: int, job: Job, queries: Space | None = None) -> Neighbors:
     """Merge what `search` finds in each shard, for the space's own rows or for `queries`. k must fit the space."""
-    find = partial(_find, search, Space(space.name, space.metric, np.arange(0), space.unit), k)
+    find = partial(_find, search, blank(space), k)
     shards = _shards(space)
     if queries is None:
         # A row's own shard comes first, and so wins ties: there the search has kept duplicates from becoming hubs.
@@ -59,12 +59,19 @@ def _shards(space: Space) -> list[tuple[int, Any]]:
     return list(zip(range(0, points.n, size), parts, strict=True))
 
 
-def _find(search: Search, blank: Space, k: int, first: int, points: Floats, asking: Floats | None) -> Lists:
-    def holding(values: Floats) -> Space:
-        # A chunk from another worker may be read-only, for which the kernels would be compiled again.
-        return replace(blank, rows=np.arange(len(values)), points=np.require(values, np.float32, ["C", "W"]))
+def blank(space: Space) -> Space:
+    """The space without its rows, which is cheap to send to a worker."""
+    return Space(space.name, space.metric, np.arange(0), space.unit)
 
-    found = search(holding(points), k, TaskJob(), queries=None if asking is None else holding(asking))
+
+def holding(space: Space, points: Floats) -> Space:
+    """The space with these points in place of its own."""
+    # A chunk from another worker may be read-only, for which the kernels would be compiled again.
+    return replace(space, rows=np.arange(len(points)), points=np.require(points, np.float32, ["C", "W"]))
+
+
+def _find(search: Search, space: Space, k: int, first: int, points: Floats, asking: Floats | None) -> Lists:
+    found = search(holding(space, points), k, TaskJob(), queries=None if asking is None else holding(space, asking))
     return found.indices + np.int32(first), found.distances
 
 
