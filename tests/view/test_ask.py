@@ -37,6 +37,14 @@ def test_find_selects_and_flies(watch, table):
     assert browser.latest("_sheet") is None
 
 
+def test_matches_come_best_first_and_show_where_they_match(watch, blobs):
+    texts = ["suborbital", "orbital", "far " * 40 + "from any ORBIT\nat all", "low orbit", " Orbit ", "none"]
+    browser = watch(blobs[0][:6], method="pca", hover=texts)
+    assert browser.view.find("orbit").rows.tolist() == [4, 3, 2, 1, 0]
+    before, *rest = browser.latest("_sheet")["lists"][0]["lines"][2]["match"]
+    assert (before[0], before[-13:], rest) == ("…", "far from any ", ["ORBIT", " at all"])
+
+
 def test_a_click_on_an_explanation_colours_all_points_by_the_feature(watch, table):
     browser = watch(table, color="kind", **QUICK)
     browser.view.selection = (table["kind"] == "bee").iloc[::-1]

@@ -3,6 +3,7 @@
 import io
 from base64 import b64decode
 
+import networkx
 import numpy as np
 import pandas as pd
 import pytest
@@ -34,7 +35,7 @@ def test_the_colour_menu_is_searched_and_keeps_given_values(watch, blobs):
     browser.say("choose", menu="color", value="density")
     assert browser.state("_paint")["legend"]["title"] == "density"
     assert np.corrcoef(np.frombuffer(browser.state("_paint")["codes"], np.uint16), X[:, 1])[0, 1] > 0.999
-    [given] = browser.ask("choices", menu="color", query="as given")["items"]
+    [given] = browser.ask("choices", menu="color", query="color, as given")["items"]
     browser.say("choose", menu="color", value=given["value"])
     assert browser.view.color is labels
 
@@ -98,6 +99,10 @@ def test_signatures_show_their_chaos_game_image(watch):
         ({"images": np.zeros((5, 2, 2))}, "300 such images"),
         ({"images": "yes"}, "shape of a row"),
         ({"names": "nothing"}, "nothing"),
+        ({"palette": "tab10"}, "list of colours"),
+        ({"palette": ["reddish"]}, "reddish"),
+        ({"palette": {"cat": "red"}, "color": ["cats"] * 300}, "Did you mean 'cats'"),
+        ({"edges": np.eye(2)}, "True or False"),
         ({"springs": True}, "spring methods"),
     ],
 )
@@ -134,3 +139,63 @@ def test_fdp_mds_shows_its_stages_springs_stiffness_and_temperature(watch, blobs
     assert sum(browser.latest("_stiffness")["curve"]) > 1.5 * sum(short)
     browser.view.rewind(200)
     assert 3 < np.count_nonzero(np.frombuffer(browser.state("_frame_0")["data"], np.float32)[::2]) < 100
+
+
+def legend(browser):
+    paint = browser.state("_paint")
+    table = np.frombuffer(paint["tables"]["light"], np.uint8).reshape(-1, 3)
+    return {entry["label"]: "#" + table[entry["code"]].tobytes().hex() for entry in paint["legend"]["entries"]}
+
+
+def test_a_palette_colours_categories_by_name_or_in_turn_and_numbers_along_it(watch, blobs):
+    X, labels = blobs
+    browser = watch(X, layout=X[:, :2], color=labels, palette={1: "red", "elsewhere": "blue"})
+    view = browser.view
+    assert legend(browser) == {"0": "#0072b2", "1": "#ff0000", "2": "#009e73"}
+    view.palette = ["#123", (0, 1, 0)]
+    assert legend(browser) == {"0": "#112233", "1": "#00ff00", "2": "#112233"}
+    view.color = "x0"
+    assert browser.state("_paint")["tables"]["light"][6:9].hex() == "440154"  # still viridis
+    view.palette = ["white", "red"]
+    table = browser.state("_paint")["tables"]["light"]
+    assert (table[6:9].hex(), table[-3:].hex()) == ("ffffff", "ff0000")
+
+
+def test_hex_colours_take_their_legend_from_labels_that_match_them(watch, blobs):
+    X, labels = blobs
+    colors = np.array(["#ff0000", "#00ff00", "#0000ff"])[labels]
+    browser = watch(X, layout=X[:, :2], color=colors, hover=np.arange(300) // 150)
+    assert legend(browser) == {color: color for color in colors}
+    browser.view.names = np.array(list("abc"))[labels]
+    assert legend(browser) == {"a": "#ff0000", "b": "#00ff00", "c": "#0000ff"}
+
+
+def test_a_frame_of_hover_fields_can_be_coloured_by(watch, blobs):
+    X, labels = blobs
+    browser = watch(X, layout=X[:, :2], hover=pd.DataFrame({"kind": labels, "half": np.arange(300) < 150}))
+    [item] = browser.ask("choices", menu="color", query="half")["items"]
+    browser.say("choose", menu="color", value=item["value"])
+    assert list(legend(browser)) == ["False", "True"]
+
+
+def test_an_example_brings_its_colours_and_images(watch):
+    browser = watch(tm.datasets.digits(), method="pca")
+    assert list(legend(browser)) == list("0123456789")
+    assert ink(browser.ask("describe", row=0)["picture"]).any()
+
+
+def test_a_graph_shows_its_edges_then_the_selection_s_and_all_of_a_hovered_node_s(watch):
+    graph = networkx.karate_club_graph()
+    browser = watch(graph, method="eigenmaps")
+
+    def drawn():
+        pairs = np.frombuffer(browser.state("_selected")["edges"]["pairs"], np.uint32).reshape(-1, 2)
+        return sorted(map(sorted, pairs.tolist()))
+
+    assert drawn() == sorted(map(sorted, graph.edges))
+    browser.view.selection = [0, 1, 33]
+    assert drawn() == sorted(map(sorted, graph.edges([0, 1, 33])))
+    assert sorted(row for row, _ in browser.ask("ties", panel=0, row=33)["true"][0]) == sorted(graph[33])
+    [item] = browser.ask("choices", menu="names", query="edges")["items"]
+    browser.say("choose", menu="names", value=item["value"])
+    assert (browser.view.edges, browser.state("_selected")["edges"]) == (False, None)

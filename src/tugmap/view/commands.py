@@ -27,9 +27,9 @@ if TYPE_CHECKING:
 class Commands:
     """One method for each type of message, taking the message's other fields."""
 
-    def __init__(self, view: View, board: Board, presenter: Presenter, desk: Desk) -> None:
+    def __init__(self, view: View, board: Board, presenter: Presenter, desk: Desk, nested: offshoots.Nested) -> None:
         self._view, self._board, self._presenter, self._desk = view, board, presenter, desk
-        self._hand, self._menus = Hand(board), Menus(view, board)
+        self._hand, self._menus, self._nested = Hand(board), Menus(view, board), nested
         self._questions = Questions(view, board, presenter, self._hand, self._menus)
 
     def handle(self, message: Message) -> None:
@@ -115,7 +115,7 @@ class Commands:
 
     def _on_fork(self) -> None:
         self._presenter.errands["timeline"].append(
-            lambda _job: self._view._adopt(offshoots.forked(self._view, self._board), paused=True)
+            lambda _job: self._nested.open(offshoots.forked(self._view, self._board), paused=True)
         )
 
     def _on_drop(self, to: tuple[float, float] | None, pin: bool) -> None:
@@ -162,11 +162,11 @@ class Commands:
     def _on_remap(self, panel: int) -> None:
         view, board, rows = self._view, self._board, self._view.selection
         self._presenter.errands["remap"].append(
-            lambda _job: view._adopt(offshoots.remapped(view, board, board.panels[panel], rows))
+            lambda _job: self._nested.open(offshoots.remapped(view, board, board.panels[panel], rows))
         )
 
     def _on_dismiss(self) -> None:
         self._desk.dismiss()
 
     def _on_close_offshoot(self, ref: str) -> None:
-        self._view._disown(ref)
+        self._nested.close(ref)

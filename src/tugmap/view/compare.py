@@ -40,7 +40,7 @@ def compare(
         tm.compare(X, sweep={"exaggeration": [1, 4, 30]})
         tm.compare(X, {"mine": {"dof": 0.5}, "theirs": Y})
     """
-    chosen, shared = split(keywords)
+    chosen, shared = split(X, keywords)
     if methods is None and sweep is None:
         raise ValueError('Say what to compare: a list such as ["pca", "tsne"], named entries, or sweep={...}.')
     entries, swept = _entries(methods), _sweep({} if sweep is None else sweep, shared)

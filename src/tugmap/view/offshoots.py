@@ -1,6 +1,9 @@
 """New boards from old: a fork of the runs, or a map of some rows."""
 
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 from tugmap.analysis.remap import remap
 from tugmap.data.field import Field
@@ -8,9 +11,40 @@ from tugmap.runtime.arrays import Ints
 from tugmap.settings import reject_unknown
 from tugmap.view.board import Board, Panel
 from tugmap.view.measures import find_measure
+from tugmap.view.stream import Wire
+
+if TYPE_CHECKING:
+    from tugmap.view.widget import View
 
 _INHERITED = ("renderer", "speed", "theme", "edges")
 Opening = tuple[Board, dict[str, Any]]  # a board, and the keywords of its view
+
+
+class Nested:
+    """A button has no cell to display in, so the views that it opens are shown inside its own view's output."""
+
+    def __init__(self, wire: Wire, open_view: Callable[..., View]) -> None:
+        self._wire, self._open_view = wire, open_view
+        self._views: dict[str, View] = {}
+
+    @property
+    def views(self) -> list[View]:
+        """Those that are still open."""
+        return [view for view in self._views.values() if view.comm is not None]
+
+    def open(self, opening: Opening, paused: bool = False) -> None:
+        """Show one more."""
+        self._show([*self.views, self._open_view(opening, paused=paused)])
+
+    def close(self, reference: str) -> None:
+        """Close one, by the name that the browser has for it."""
+        if closing := self._views.get(reference):
+            self._show([view for view in self.views if view is not closing])
+            closing.close()
+
+    def _show(self, views: list[View]) -> None:
+        self._views = {f"anywidget:{view.model_id}": view for view in views}
+        self._wire.store("_offshoots", {"value": list(self._views)})
 
 
 def forked(view: Any, board: Board, **changes: Any) -> Opening:

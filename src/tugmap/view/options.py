@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from numbers import Integral, Real
 from typing import Any, Literal, TypedDict
 
+from tugmap.data.example import Example
 from tugmap.settings import Settings
 
 Renderer = Literal["auto", "webgl", "datashader"]
@@ -53,8 +54,8 @@ class Keywords(Settings, ViewOptions, total=False):
     """All keywords of `watch` and `compare`."""
 
 
-def split(keywords: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Separate the view's options from the runs' settings."""
+def split(X: Any, keywords: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Separate the view's options from the runs' settings. An Example brings its own colours and images."""
     known = list(Keywords.__annotations__)
     for name in keywords.keys() - set(known):
         close = difflib.get_close_matches(name, known, n=1)
@@ -63,7 +64,8 @@ def split(keywords: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     options = {name: value for name, value in keywords.items() if name in ViewOptions.__annotations__}
     if options.get("paused") and options.get("wait"):
         raise ValueError("paused=True and wait=True do not go together: a paused map never finishes.")
-    return options, {name: value for name, value in keywords.items() if name not in options}
+    defaults = {"color": "label", "images": X.images} if isinstance(X, Example) else {}
+    return defaults | options, {name: value for name, value in keywords.items() if name not in options}
 
 
 def chosen_renderer(renderer: Any, n: int, panels: int) -> str:

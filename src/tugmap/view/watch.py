@@ -3,7 +3,7 @@
 from typing import Any, Unpack
 
 from tugmap.graph.study import Study
-from tugmap.run.run import Run
+from tugmap.run.run import Run, as_run
 from tugmap.settings import DATA_SETTINGS
 from tugmap.view.board import Board, Panel
 from tugmap.view.hover import named_columns
@@ -27,14 +27,12 @@ def watch(X: Any, *, layout: Any = None, **keywords: Unpack[Keywords]) -> View:
     renderer: "webgl" or "datashader", in place of the choice by size.
     speed, theme, height, edges, springs, show_repulsion, show: see `tugmap.view.options.ViewOptions`.
     """
-    chosen, settings = split(keywords)
-    if isinstance(X, Run):
-        if settings or layout is not None:
-            given = ", ".join(settings) or "layout"
-            raise ValueError(f"A Run has its settings already, so {given} cannot be given. Use run.set(...).")
-        run = X
-    else:
+    chosen, settings = split(X, keywords)
+    if layout is not None:
+        settings["layout"] = layout
+    source = X
+    if not isinstance(X, Run):
         reading = {name: settings.pop(name) for name in DATA_SETTINGS & settings.keys()}
-        study = Study.of(X, named_columns(X, chosen), **reading)
-        run = Run(study, layout=layout, **settings)
+        source = Study.of(X, named_columns(X, chosen), **reading)
+    run = as_run(source, **settings)
     return open_view(Board([Panel(run.method.label, run, owned=run is not X)]), **chosen)

@@ -15,7 +15,7 @@ from tugmap.view.commands import Commands
 from tugmap.view.dials import Dials
 from tugmap.view.frames import Message
 from tugmap.view.notebook import Notebook
-from tugmap.view.offshoots import Opening
+from tugmap.view.offshoots import Nested, Opening
 from tugmap.view.presenter import Presenter
 from tugmap.view.stream import Wire
 from tugmap.view.traits import FIRST_VALUES, Traits
@@ -49,8 +49,7 @@ class View(Verbs, Traits, anywidget.AnyWidget):
         self._shown_during: str | None = None
         self._presenter = Presenter(board, self._notebook, Wire(self), self._current_report)
         self._desk = desk.Desk(board, self._presenter, Wire(self), lambda rows: self.set_trait("selection", rows))
-        self.opened: list[View] = []
-        """The forks and sub-maps that were opened by button, which show under this view."""
+        self._nested = Nested(Wire(self), partial(self._open, show=False))
         self.add_traits(
             **self._dials.traits(),
             **{name: traitlets.Dict().tag(sync=True) for name in (*adornments.TRAITS, *desk.TRAITS)},
@@ -66,7 +65,7 @@ class View(Verbs, Traits, anywidget.AnyWidget):
             raise
         self._report = {"serial": 0, **self._current_report()}
         super().__init__()
-        commands = Commands(self, board, self._presenter, self._desk)
+        commands = Commands(self, board, self._presenter, self._desk, self._nested)
         self.on_msg(lambda _view, message, _buffers: commands.handle(message))
         self._notebook.follow(self._presenter.leave, self._after_cell)
         self._presenter.begin()
@@ -92,6 +91,11 @@ class View(Verbs, Traits, anywidget.AnyWidget):
     def scores(self) -> dict[str, dict[str, float]]:
         """The scores that a comparison shows, by panel. They are final once `wait()` has returned."""
         return {panel.title: dict(panel.scores) for panel in self._board.panels if panel.scores}
+
+    @property
+    def opened(self) -> "list[View]":
+        """The forks and sub-maps that were opened by button, which show under this view."""
+        return self._nested.views
 
     def play(self) -> None:
         """Run on; or, if the maps have finished, from the start."""
@@ -157,31 +161,12 @@ class View(Verbs, Traits, anywidget.AnyWidget):
         values = {name: value for name, value in self._dials.values().items() if name in self._dials.offered}
         return report.report(self._board, values | {"speed": self.speed}, self._presenter.error, self._notebook.in_cell)
 
-    def _open(self, opening: Opening) -> "View":
-        return View(opening[0], height=self._setup["height"], **opening[1])
-
-    def _adopt(self, opening: Opening, paused: bool = False) -> None:
-        """A button has no cell to display in, so what it opens is shown inside this view's output."""
-        view = View(opening[0], height=self._setup["height"], show=False, paused=paused, **opening[1])
-        view._notebook.in_cell = self._notebook.in_cell  # a thread sees the last cell's request, even when it is over
-        view._presenter.audience.expect()
-        self.opened.append(view)
-        self._list_offshoots()
-
-    def _disown(self, ref: str) -> None:
-        closing = [view for view in self.opened if _reference(view) == ref]
-        self.opened = [view for view in self.opened if view not in closing]
-        self._list_offshoots()
-        for view in closing:
-            view.close()
-
-    def _list_offshoots(self) -> None:
-        self.opened = [view for view in self.opened if view.comm is not None]
-        Wire(self).store("_offshoots", {"value": [_reference(view) for view in self.opened]})
-
-
-def _reference(view: View) -> str | None:
-    return None if view.comm is None else f"anywidget:{view.model_id}"
+    def _open(self, opening: Opening, show: bool = True, paused: bool = False) -> "View":
+        view = View(opening[0], height=self._setup["height"], show=show, paused=paused, **opening[1])
+        if not show:
+            view._notebook.in_cell = self._notebook.in_cell  # a thread sees the last cell's request, though it is over
+            view._presenter.audience.expect()
+        return view
 
 
 def open_view(board: Board, *, wait: bool = False, **chosen: Any) -> View:
