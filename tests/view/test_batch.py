@@ -5,8 +5,8 @@ from nbclient import NotebookClient
 def test_a_batch_run_saves_the_picture_of_each_finished_map(tmp_path):
     cells = [
         "import numpy as np, tugmap as tm\nX = np.random.default_rng(0).normal(size=(200, 5))",
-        "tm.compare(X, ['pca', 'tsne'], wait=True)",
-        "view = tm.watch(X)",
+        "tm.compare(X, ['pca', 'tsne'])",
+        "view = tm.watch(X, wait=False)",
         "view.run.wait();",
     ]
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])

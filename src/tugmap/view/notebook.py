@@ -52,9 +52,9 @@ class Notebook:
         return self._shell is not None or self._marimo is not None
 
     @property
-    def animates_from_cell(self) -> bool:
-        """Whether a new view should hold its cell until the maps rest."""
-        return self._relay is not None
+    def needs_waiting(self) -> bool:
+        """Whether a new view should hold its cell until the maps rest, to be seen moving or to be saved in a batch."""
+        return self._relay is not None or (self.in_cell and not self.attended)
 
     @property
     def busy(self) -> bool:

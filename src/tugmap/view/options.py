@@ -45,7 +45,7 @@ class ViewOptions(TypedDict, total=False):
     paused: bool
     """Prepare, show the start, and wait for Play."""
     wait: bool
-    """Return only when the maps have finished."""
+    """Return only when the maps have finished. By default, only under a batch runner and in Colab."""
     show: bool
     """False keeps the view from showing itself, for one that goes into a box of widgets."""
 

@@ -169,8 +169,9 @@ class View(Verbs, Traits, anywidget.AnyWidget):
         return view
 
 
-def open_view(board: Board, *, wait: bool = False, **chosen: Any) -> View:
+def open_view(board: Board, *, wait: bool | None = None, **chosen: Any) -> View:
     """Show a board as the `ViewOptions` say, and set its runs going."""
     view = View(board, **chosen)
-    holds_cell = view._notebook.animates_from_cell and chosen.get("show", True)
-    return view.wait() if wait or holds_cell else view
+    if wait is None:
+        wait = view._notebook.needs_waiting and chosen.get("show", True) and not chosen.get("paused")
+    return view.wait() if wait else view
