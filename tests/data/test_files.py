@@ -70,6 +70,8 @@ def test_files_as_spreadsheets_save_them(variant, tmp_path):
         ("a;b\n1.234;2.345\n3.456;4.567\n", ["a", "b"], [[1.234, 2.345], [3.456, 4.567]]),
         ("a,b\n1.5,TRUE\n2.5,NA\n3.5,TRUE\n", ["a", "b"], [[1.5, 1], [2.5, 1], [3.5, 1]]),
         ("a,b\n1,5\n2,6\n4,7\n6,9\n13,27\n", ["a", "b"], [[1, 5], [2, 6], [4, 7], [6, 9]]),
+        ("n,a,b\nWorld,13,27\nx,1,5\nx,2,6\nx,4,7\nx,6,9\n", ["a", "b"], [[1, 5], [2, 6], [4, 7], [6, 9]]),
+        ("date,a\n20200101,1.5\n20200301,2.5\n", ["a"], [[1.5], [2.5]]),
         ("Unnamed: 0,a\n0,1.5\n1,2.5\n0,3.5\n", ["a"], [[1.5], [2.5], [3.5]]),
         ("a,b\n1,#DIV/0!\n2,4\nn/a,6\n", ["a", "b"], [[1, 5], [2, 4], [1.5, 6]]),
     ],
@@ -97,6 +99,19 @@ def test_text_files_of_r_and_numpy(content, tmp_path):
     assert_array_equal(opened(tmp_path, content, name="table.txt").matrix, [[1.5, 2.5], [3.5, 4.5]])
 
 
+@pytest.mark.parametrize("head", ["", "from to\n", "# A graph that has 4 nodes\n", "# A ring\n# from to\n"])
+@pytest.mark.parametrize("nodes", ["0123", "abcd"])
+def test_an_edge_list_keeps_its_first_edge_with_or_without_a_header(head, nodes, tmp_path):
+    ring = "".join(f"{nodes[place]} {nodes[(place + 1) % 4]}\n" for place in range(4))
+    dataset = opened(tmp_path, head + ring, name="edges.txt", metric="graph")
+    assert_array_equal(dataset.matrix.toarray(), [[0, 1, 0, 1], [1, 0, 1, 0]] * 2)
+
+
+def test_a_workbooks_own_numbers_keep_their_decimal_point(tmp_path):
+    pd.DataFrame({"a": [1.234, 2.345], "typed": ["1,5", "2,5"]}).to_excel(tmp_path / "t.xlsx", index=False)
+    assert_array_equal(open_data(tmp_path / "t.xlsx").matrix, [[1.234, 1.5], [2.345, 2.5]])
+
+
 def test_a_long_text_with_quotes_and_line_breaks_stays_whole(tmp_path):
     texts = ['she said "go";\n\nwe went, ' * 9000, "short words"]
     dataset = opened(tmp_path, pd.DataFrame({"n": [1, 2], "body": texts}).to_csv(index=False), text="body")
@@ -114,6 +129,8 @@ def test_a_long_text_with_quotes_and_line_breaks_stays_whole(tmp_path):
         (CLEAN.replace("-2.25", "about 2"), "'about 2' at row 1"),
         ("a;b\n1.200;3\n950;6\n", "'1.200' in column 'a', data row 1, may have a decimal point"),
         (CLEAN.replace("30", "$30").replace("7", "€7"), "'\\$30' at row 1"),
+        ("a,b\n" + "<0.5,1\n2.5,2\n3.5,3\n" * 9, "'<0.5' at row 0"),
+        (CLEAN.replace("-2.25", "-9999"), "'height' holds -9999"),
         (CLEAN.encode("utf-16-le"), "byte-order mark"),
     ],
 )
@@ -128,6 +145,7 @@ def test_every_table_format_gives_the_same_data(tmp_path, rng):
     frame.to_csv(tmp_path / "t.tsv.gz", sep="\t", index=False)
     frame.to_csv(tmp_path / "t.csv.xz")
     frame.to_json(tmp_path / "t.jsonl", orient="records", lines=True, double_precision=15)
+    (tmp_path / "t.jsonl").write_text((tmp_path / "t.jsonl").read_text(), encoding="utf-8-sig")
     with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
         pd.DataFrame({"About": ["notes"]}).to_excel(book, sheet_name="About", index=False)
         frame.to_excel(book, sheet_name="Data", index=False, startrow=2, startcol=1)

@@ -173,3 +173,9 @@ def test_rows_without_values_are_parked_here_and_in_a_part():
 def test_the_row_numbers_of_r_are_no_axis(rng):
     frame = pd.DataFrame({"X": range(1, 21), "size": rng.normal(size=20), "y": rng.normal(size=20)})
     assert open_data(frame).feature_names == ["size", "y"]
+
+
+def test_a_column_of_vectors_is_used_if_it_holds_most_of_the_numbers(rng):
+    frame = pd.DataFrame({"year": [1999, 2004, 2001], "tags": [["a", "b"]] * 3, "v": list(rng.normal(size=(3, 5)))})
+    np.testing.assert_array_equal(open_data(frame).matrix, np.stack(frame["v"]))
+    assert open_data(frame.assign(v=[[1, 2]] * 3, size=[0.5, 2, 1])).feature_names == ["year", "size"]

@@ -74,8 +74,8 @@ class Dataset:
             if name not in self.layouts:
                 raise unknown("stored map", spec, list(self.layouts))
             spec = self.layouts[name][:, :2]
-        elif isinstance(spec, list | tuple) and len(spec) == 2 and all(isinstance(name, str) for name in spec):
-            spec = np.column_stack([self._coordinate(name, what) for name in spec])
+        elif names := coordinate_names(spec):
+            spec = np.column_stack([self._coordinate(name, what) for name in names])
         positions = dense(as_matrix(spec, what)).astype(np.float64, order="C")
         if (places := self.fields.places(spec, what)) is not None:
             positions = positions[places]
@@ -92,3 +92,9 @@ class Dataset:
         if found.kind != "number":
             raise ValueError(f"{what} names the column {name!r}, which does not hold numbers.")
         return found.values
+
+
+def coordinate_names(layout: Any) -> tuple[str, ...]:
+    """Return the two columns that a layout names, or none if it is given in another way."""
+    named = isinstance(layout, list | tuple) and len(layout) == 2 and all(isinstance(name, str) for name in layout)
+    return tuple(layout) if named else ()

@@ -1,6 +1,6 @@
 """The one way in: whatever a user brings becomes a checked Dataset here."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from tugmap.data.annotated import is_annotated, open_annotated
-from tugmap.data.dataset import Dataset
+from tugmap.data.dataset import Dataset, coordinate_names
 from tugmap.data.example import Example
 from tugmap.data.features import open_array
 from tugmap.data.files import file_kind, load
@@ -19,6 +19,7 @@ from tugmap.data.neighbors import Neighbors
 from tugmap.data.networks import is_edge_list, open_edges, open_graph, open_networkx
 from tugmap.data.precomputed import open_distances
 from tugmap.data.remote import is_remote
+from tugmap.data.roles import Roles
 from tugmap.data.series import is_a, loose_column
 from tugmap.data.square_tables import holds_distances, matched_columns, open_labelled_distances, square_matrix
 from tugmap.data.table import Table, as_table, is_table
@@ -29,19 +30,21 @@ from tugmap.data.wording import listed
 from tugmap.settings import DATA_SETTINGS, RULES, DataSettings, reject_unknown
 
 
-def open_data(X: Any, *, labels: Sequence[str] = (), **settings: Unpack[DataSettings]) -> Dataset:
+def open_data(X: Any, *, labels: Sequence[str] = (), layout: Any = None, **settings: Unpack[DataSettings]) -> Dataset:
     """Check X and describe it as a Dataset. Nothing is reduced, and no work is left running.
 
     `labels` names the columns that the caller will colour or hover by: those that hold classes are no features.
+    Nor are the columns that `layout` names, or the map would be judged against itself.
     """
     reject_unknown(settings, DATA_SETTINGS, "Reading data")
     if isinstance(X, Example):
-        return X.labelled(open_data(X.X, labels=labels, **(X.settings | settings)))
+        return X.labelled(open_data(X.X, labels=labels, layout=layout, **(X.settings | settings)))
     given: dict[str, Any] = {name: value for name, value in settings.items() if not _is_default(name, value)}
     if "metric" in given:
         given["metric"] = metric_name(given["metric"])
     X, file_notes = load(X)
-    dataset = _open(X, {str(label) for label in ([labels] if isinstance(labels, str) else labels)}, given)
+    shown = {str(label) for label in ([labels] if isinstance(labels, str) else labels)}
+    dataset = _open(X, Roles(shown, coordinate_names(layout)), given)
     if "id" in given:
         dataset = with_ids(dataset, given["id"])
     return replace(dataset, notes=file_notes + dataset.notes) if file_notes else dataset
@@ -52,7 +55,7 @@ def _is_default(name: str, value: Any) -> bool:
     return value is default or (isinstance(value, str) and value == default)
 
 
-def _open(X: Any, labels: Collection[str], given: Mapping[str, Any]) -> Dataset:
+def _open(X: Any, roles: Roles, given: Mapping[str, Any]) -> Dataset:
     metric, reduce = given.get("metric"), given.get("reduce", "auto")
     if isinstance(X, Dataset | Neighbors):
         dataset = X if isinstance(X, Dataset) else open_neighbors(X)
@@ -74,9 +77,9 @@ def _open(X: Any, labels: Collection[str], given: Mapping[str, Any]) -> Dataset:
         if all(isinstance(item, str) and file_kind(item) and " " not in item for item in X):
             raise ValueError("This is a list of files. Pass one path, or join them first (for FASTA, tm.signatures).")
         _takes(given, "a list of texts", "metric", "reduce")
-        return _open_table(table_of_texts(X), labels, {**given, "text": "text"})
+        return _open_table(table_of_texts(X), roles, {**given, "text": "text"})
     if is_table(X):
-        return _open_table(as_table(X), labels, given)
+        return _open_table(as_table(X), roles, given)
     if metric == "graph":
         _takes(given, "a graph", "metric")
         return open_edges(_edge_table(X)) if is_edge_list(X) else open_graph(X)
@@ -87,7 +90,7 @@ def _open(X: Any, labels: Collection[str], given: Mapping[str, Any]) -> Dataset:
     return open_array(X, metric or "euclidean", reduce)
 
 
-def _open_table(table: Table, labels: Collection[str], given: Mapping[str, Any]) -> Dataset:
+def _open_table(table: Table, roles: Roles, given: Mapping[str, Any]) -> Dataset:
     metric = given.get("metric")
     if "text" in given:
         if metric in ("precomputed", "graph", "haversine"):
@@ -113,7 +116,7 @@ def _open_table(table: Table, labels: Collection[str], given: Mapping[str, Any])
     _takes(given, "a table", "metric", "reduce", "features", "scale", "missing")
     options = {name: value for name, value in given.items() if name not in ("metric", "id")}
     id_column = None if "id" not in given or np.ndim(given["id"]) else str(given["id"])
-    return open_table(table, metric or "euclidean", labels, id_column=id_column, **options)
+    return open_table(table, metric or "euclidean", replace(roles, id=id_column), **options)
 
 
 def _edge_table(edges: Any) -> Table:

@@ -71,9 +71,7 @@ def _files_or_text(item: Any, number: int) -> list[Source]:
     if path.is_dir():
         files = sorted(file for file in path.iterdir() if _is_fasta_file(file))
         if not files:
-            raise ValueError(
-                f"The folder {str(path)!r} holds no FASTA file ({', '.join(SUFFIXES)})."
-            )
+            raise ValueError(f"The folder {str(path)!r} holds no FASTA file ({', '.join(SUFFIXES)}).")
     return [Source(_stem(file), _file_batches(file)) for file in files]
 
 

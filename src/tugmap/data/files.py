@@ -13,10 +13,12 @@ import numpy as np
 from tugmap.data.fasta import SUFFIXES, unpacked
 from tugmap.data.wording import listed
 from tugmap.runtime.extras import require
+from tugmap.runtime.memory import ensure_fits
 
 Loaded = tuple[Any, list[str]]  # the contents, and notes on how they were read
 
 DIALECT_SAMPLE = 20_000  # characters
+TEXT_COPIES = 5  # of a file, at the peak of reading it
 
 
 def is_path(given: object) -> bool:
@@ -39,7 +41,7 @@ def load(given: Any) -> Loaded:
     if not (kind := file_kind(given)):
         raise ValueError(
             f"{str(given)[:200]!r} is not the path of a file that tugmap reads: {listed(READERS, len(READERS))}. "
-            "Load other data yourself, and pass the array, the data frame or the list of texts."
+            "Load other data yourself (a folder of FASTA by tm.signatures), and pass the array, frame or texts."
         )
     path = Path(given).expanduser()
     if path.stat().st_size == 0 and not path.is_dir():
@@ -59,6 +61,7 @@ def _delimited(path: Path, separators: str = "\t;,|") -> Loaded:
 
     from tugmap.data.sheets import frame_from_rows
 
+    ensure_fits(TEXT_COPIES * path.stat().st_size, f"reading {path.name} as text (Parquet or .npy takes far less)")
     with xopen(path, "rb", threads=0) as file:
         text = soup.UnicodeDammit(file.read(), user_encodings=["utf-8", "windows-1252"]).unicode_markup
     if "\0" in text:
@@ -77,7 +80,7 @@ def _delimited(path: Path, separators: str = "\t;,|") -> Loaded:
     quoting: Any = csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL
     rows = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
     try:
-        return frame_from_rows(rows, point_is_decimal=separator == ",")
+        return frame_from_rows(rows, separator)
     except csv.Error as error:
         raise ValueError(f"A quotation mark on or before line {rows.line_num} is not closed ({error}).") from error
 
@@ -92,7 +95,7 @@ def _workbook(path: Path) -> Loaded:
     name = max(sheets, key=lambda name: sum(map(len, sheets[name])))
     # Excel stores every number as a float, so an id of 7 arrives as 7.0.
     rows = ([str(cell).removesuffix(".0" * isinstance(cell, float)) for cell in row] for row in sheets[name])
-    frame, notes = frame_from_rows(rows, point_is_decimal=True)
+    frame, notes = frame_from_rows(rows, separator=None)
     return frame, [f"read {name!r}, the largest of {len(sheets)} sheets"] * (len(sheets) > 1) + notes
 
 
@@ -103,7 +106,9 @@ def _parquet(path: Path) -> Loaded:
 def _json_lines(path: Path) -> Loaded:
     import pandas as pd
 
-    return pd.read_json(path, lines=True, dtype=False, convert_dates=False, precise_float=True), []
+    return pd.read_json(
+        path, lines=True, dtype=False, convert_dates=False, precise_float=True, encoding="utf-8-sig"
+    ), []
 
 
 def _numpy(path: Path) -> Loaded:

@@ -34,8 +34,11 @@ def number_in(cell: str) -> float | None:
     return float(re.sub(r"[.,](?=.*[.,])", "", cell).replace(",", "."))
 
 
-def typed_columns(grid: list[Cells], names: list[str], point_is_decimal: bool) -> list[Any]:
-    """Read each column as numbers if all its cells are. The clear columns settle what 1,234 and 1.234 mean."""
+def typed_columns(grid: list[Cells], names: list[str], separator: str | None) -> list[Any]:
+    """Read each column as numbers if all its cells are. The clear columns settle what 1,234 and 1.234 mean.
+
+    `separator` is None for a workbook, whose own numbers always come with a decimal point.
+    """
     readings = [_readings(cells) for cells in grid]
     points = any(by_comma is None and by_point is not None for by_point, by_comma in readings)
     commas = any(by_point is None and by_comma is not None for by_point, by_comma in readings)
@@ -43,9 +46,11 @@ def typed_columns(grid: list[Cells], names: list[str], point_is_decimal: bool) -
     for name, cells, (by_point, by_comma) in zip(names, grid, readings, strict=True):
         if by_point is None or by_comma is None or by_point is by_comma:
             numbers = by_comma if by_point is None else by_point
+        elif separator is None and _first(cells, ",") < 0:
+            numbers = by_point
         else:
             if points == commas:
-                _refuse_unclear(name, cells, point_is_decimal)
+                _refuse_unclear(name, cells, separator)
             numbers = by_comma if commas and not points else by_point
         columns.append(_words(cells) if numbers is None else numbers)
     return columns
@@ -82,10 +87,10 @@ def _digits(cells: Cells) -> tuple[Cells, int]:
     return pc.replace_substring_regex(cells, "[\u00a0\u202f\u2009'’](\\d{3})", r"\1"), 100 if unit == "%" else 1
 
 
-def _refuse_unclear(name: str, cells: Cells, point_is_decimal: bool) -> None:
+def _refuse_unclear(name: str, cells: Cells, separator: str | None) -> None:
     """No other column tells. Points stay decimal unless they come and go, as they do in 950 beside 1.200."""
     mark, row = "comma", _first(cells, ",")
-    if row < 0 and not point_is_decimal and _first(cells, r"^-?\d+$") >= 0:
+    if row < 0 and separator != "," and _first(cells, r"^-?\d+$") >= 0:
         mark, row = "point", _first(cells, r"\.")
     if row >= 0:
         raise ValueError(

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from tugmap.data.wording import listed
 from tugmap.runtime.arrays import Array
 
 ID_WORDS = frozenset({"index", "idx", "key", "row", "code", "no", "nr", "serial", "unnamed", "barcode", "uid", "uuid"})
+DATE_WORDS = frozenset({"date", "datetime", "timestamp"})
 NOT_IDS = ("acid", "lipid", "paid", "grid", "valid", "solid", "liquid", "fluid", "bid", "humid", "covid")
 # Row numbers as pandas and R name them, which repeat once tables are stacked; and codes of places.
 SHARED_IDS = re.compile(r"Unnamed: 0(\.\d+)*|index|level_0|\.\.\.1|(?i:zip|(zip|post|postal)[ _]?code|fips)")
@@ -19,23 +21,36 @@ SHORTEST_COUNT = 10  # fewer consecutive numbers than this may be chance
 NUMBER_AS_TEXT = re.compile(r"[\s(+\-−$€£]*(\d{1,3}([\s.,']\d{3})+|\d+)([.,]\d+)?([eE][-+]?\d+)?\s*[%)\-€]?\s*")
 
 
-def default_features(table: Table, labels: Collection[str], id_column: str | None) -> tuple[list[str], list[str]]:
+@dataclass(frozen=True)
+class Roles:
+    """The columns that the caller has another use for."""
+
+    labels: Collection[str]  # to colour or hover by
+    layout: Collection[str]
+    id: str | None = None
+
+
+def default_features(table: Table, roles: Roles) -> tuple[list[str], list[str]]:
     """Return the columns to map, and notes on those that were ignored."""
     features: list[str] = []
     ignored: dict[str, list[str]] = defaultdict(list)
     grouped = {name for group in families(list(table.columns)) for name in group}
     for name, column in table.columns.items():
         numbers = table.numbers(name)
-        if name == id_column:
+        if name == roles.id:
             ignored["as ids"].append(name)
+        elif name in roles.layout:
+            ignored["as the map"].append(name)
         elif numbers is None:
-            if name not in labels and not names_classes(name) and not _named_as_id(name, unique=True):
+            if name not in roles.labels and not names_classes(name) and not _named_as_id(name, unique=True):
                 _refuse_spoilt_numbers(table, name)
             dates = not isinstance(column, Field) and column.dtype.kind in "mM"
             ignored["as dates" if dates else "as text"].append(name)
         elif numbers.dtype.kind == "f" and np.isnan(numbers).all():
             ignored["as empty"].append(name)
-        elif (name in labels or names_classes(name)) and infer_field(name, numbers).kind == "category":
+        elif DATE_WORDS.intersection(name_words(name)[-1:]):
+            ignored["as dates"].append(name)
+        elif (name in roles.labels or names_classes(name)) and infer_field(name, numbers).kind == "category":
             ignored["as labels"].append(name)
         elif (name not in grouped or SHARED_IDS.fullmatch(name)) and _holds_ids(name, numbers):
             ignored["as ids"].append(name)
@@ -128,8 +143,10 @@ def _refuse_spoilt_numbers(table: Table, name: str) -> None:
         return
     cells = [text for cell in column[:: max(1, table.n // 500)] if (text := shown(cell))]
     numeric = {cell for cell in cells if NUMBER_AS_TEXT.fullmatch(cell)}
-    strays = sum(cell not in numeric for cell in cells)
-    if not numeric or strays > max(len(cells) > 2, len(cells) // 10):
+    strays = [cell for cell in cells if cell not in numeric]
+    # A word that keeps coming back, as "unknown" or "<0.5" does, may fill more of a column than slips would.
+    most = (len(cells) - 1) // 2 if len(set(strays)) <= 3 else len(cells) // 10
+    if not numeric or len(strays) > max(len(cells) > 2, most):
         return
     # Digits alone may be codes: postcodes, or the chromosomes 1 to 22 beside X and Y.
     if all(cell.isdigit() for cell in numeric):

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tugmap.data.numerals import NO_VALUE, Cells, number_in, typed_columns
-from tugmap.data.wording import counted
+from tugmap.data.wording import counted, listed
 from tugmap.runtime.arrays import Ints
 
 Row: TypeAlias = tuple[str | None, ...]
@@ -18,13 +18,14 @@ Row: TypeAlias = tuple[str | None, ...]
 LONG_AXIS = 6  # measurements are seldom this many in rising or falling order
 TOP_ROWS = 30  # the header lies within these, not counting comments
 SUMMARY = r"(?i)^((grand |sub-?)?totals?|sum|mean|average|summe|gesamt(ergebnis)?|total général|[合总総][计計]):?$"
+COMMENT = "^#([# ]|$)"
 SUBTOTAL = r"(?i)(^sub-?| )total$"
 
 
-def frame_from_rows(rows: Iterable[list[str]], point_is_decimal: bool) -> tuple[pd.DataFrame, list[str]]:
+def frame_from_rows(rows: Iterable[list[str]], separator: str | None) -> tuple[pd.DataFrame, list[str]]:
     """Return the table with its numbers read, and notes on what was left out."""
     grid, lines, widths = _grid(rows)
-    names, start, notes = _header(list(zip(*(cells[:TOP_ROWS].to_pylist() for cells in grid), strict=True)))
+    names, start, notes = _header(grid)
     if start == len(lines):
         raise ValueError("It has a header but no rows.")
     stop = _end_of_table(grid, lines, start)
@@ -38,10 +39,11 @@ def frame_from_rows(rows: Iterable[list[str]], point_is_decimal: bool) -> tuple[
         names = _fitted_header(names, grid[-1], widths[start - 1] < widths[start:stop].min())
     has_row_names = not names[0] and len(names) > 1  # as pandas and R write them
     names = [name or f"column {place + 1}" for place, name in enumerate(names)]
-    columns, totals = _without_totals(grid, names, point_is_decimal)
-    frame = pd.DataFrame(dict(enumerate(columns)), copy=False)
-    frame.columns = pd.Index(names)
-    return frame.set_index(names[0]).rename_axis(None) if has_row_names else frame, notes + totals
+    columns, totals = _without_totals(grid, names, separator)
+    index = pd.Index(columns.pop(0)) if has_row_names else None
+    frame = pd.DataFrame(dict(enumerate(columns)), index, copy=False)
+    frame.columns = pd.Index(names[has_row_names:])
+    return frame, notes + totals
 
 
 def _grid(rows: Iterable[list[str]]) -> tuple[list[Cells], Ints, Ints]:
@@ -54,7 +56,7 @@ def _grid(rows: Iterable[list[str]]) -> tuple[list[Cells], Ints, Ints]:
         raise ValueError("It holds no cells.")
     lines = np.flatnonzero(np.logical_or.reduceat(filled, offsets[:-1]))
     # Of the comments at the top, only the last can be the header, as NumPy writes it.
-    comments = pc.index(pc.match_substring_regex(cells.take(offsets[lines]), "^#[# ]"), False).as_py()
+    comments = pc.index(pc.match_substring_regex(cells.take(offsets[lines]), COMMENT), False).as_py()
     lines = lines[max(comments - 1, 0) :]
     starts, widths = offsets[lines], np.diff(offsets)[lines]
     grid = []
@@ -65,20 +67,30 @@ def _grid(rows: Iterable[list[str]]) -> tuple[list[Cells], Ints, Ints]:
     return grid, lines, widths
 
 
-def _header(top: list[Row]) -> tuple[list[str], int, list[str]]:
+def _header(grid: list[Cells]) -> tuple[list[str], int, list[str]]:
     """Return the columns' names, the first row of data, and notes. Titles are narrower than the table."""
+    top: list[Row] = list(zip(*(cells[:TOP_ROWS].to_pylist() for cells in grid), strict=True))
     widths = [sum(cell is not None for cell in row[1:]) for row in top]
-    place = int(len(top) > 1 and bool(re.match("#[# ]", top[0][0] or "")))
-    least = 0.6 * max(widths[place:])
-    place = next(place for place in range(place, len(top)) if widths[place] >= least or len(_values(top[place])) > 1)
-    if _is_data(top[place], top[place + 1 : place + 2]):
-        if not place:
-            return [f"column {place + 1}" for place in range(len(top[0]))], 0, ["the file has no header"]
+    comments = int(len(top) > 1 and bool(re.match(COMMENT, top[0][0] or "")))
+    widest = max(widths[comments:])
+    place = next(row for row in range(comments, len(top)) if widths[row] >= 0.6 * widest or len(_values(top[row])) > 1)
+    if _is_data(top[place], top[place + 1 : place + 2]) or _is_edge(top[place], place, grid):
+        if place == comments and not (comments and 0 < widths[0] <= widest):
+            used = [cells[place:].null_count < len(cells) - place for cells in grid]
+            return [f"column {column + 1}" * use for column, use in enumerate(used)], place, ["the file has no header"]
         place -= 1
-        if not widths[place] and max(widths):
+        if widest and not widths[place]:
             raise ValueError(f"No header was found between {top[place][0]!r} and the numbers below it.")
     titles = [f"skipped {counted(place, 'row')} above the header"] if place else []
     return [(cell or "").removeprefix("# " * (not column)) for column, cell in enumerate(top[place])], place + 1, titles
+
+
+def _is_edge(row: Row, place: int, grid: list[Cells]) -> bool:
+    """Whether a pair of names comes again below, other than as a pair: then it is an edge, even if it reads 0, 1."""
+    if None in row[:2] or sum(cell is not None for cell in row) != 2:
+        return False
+    again = [pc.is_in(cells[place + 1 :], pa.array(row[:2], cells.type)) for cells in grid[:2]]
+    return bool(pc.any(pc.xor(*again)).as_py()) and bool(_values(row)) == (number_in(_label(grid[1:], -1)) is not None)
 
 
 def _values(row: Row) -> dict[int, float]:
@@ -123,34 +135,30 @@ def _fitted_header(names: list[str], last: Cells, all_rows_longer: bool) -> list
     )
 
 
-def _without_totals(grid: list[Cells], names: list[str], point_is_decimal: bool) -> tuple[list[Any], list[str]]:
-    """Return the typed columns without the last rows that sum up the others, nor the subtotals above them."""
-    kept = np.ones(len(grid[0]), bool)
-    stop, labels = len(kept), []
-    while stop > 1 and re.match(SUMMARY, label := _label(grid, stop - 1)):
-        stop, labels = stop - 1, [label, *labels]
-    if not labels:
-        columns = typed_columns(grid, names, point_is_decimal)
-        if not _ends_in_sums(columns):
+def _without_totals(grid: list[Cells], names: list[str], separator: str | None) -> tuple[list[Any], list[str]]:
+    """Return the typed columns without the rows at either end that sum up the others, nor their subtotals."""
+    totals: list[int] = []
+    while (row := len(grid[0]) - 1 - len(totals)) and re.match(SUMMARY, _label(grid, row)):
+        totals.insert(0, row)
+    if not totals:
+        columns = typed_columns(grid, names, separator)
+        if not (totals := [end for end in (0, row) if _holds_sums(columns, end)]):
             return columns, []
-        stop, labels = stop - 1, [_label(grid, stop - 1)]
-    kept[stop:] = False
-    kept[:stop] = ~np.asarray(pc.match_substring_regex(grid[0][:stop], SUBTOTAL).fill_null(False))
-    notes = [f"left out as totals: {', '.join(map(repr, labels))}"]
-    if subtotals := stop - kept.sum():
-        notes.append(f"left out {counted(subtotals, 'subtotal')}")
-    return typed_columns([cells.filter(kept) for cells in grid], names, point_is_decimal), notes
+    dropped = np.array(pc.match_substring_regex(grid[0], SUBTOTAL).fill_null(False))
+    dropped[totals] = True
+    notes = [f"left out as totals: {listed(repr(_label(grid, row)) for row in np.flatnonzero(dropped))}"]
+    return typed_columns([cells.filter(~dropped) for cells in grid], names, separator), notes
 
 
 def _label(grid: list[Cells], row: int) -> str:
     return str(next((cell for cells in grid if (cell := cells[row].as_py())), ""))
 
 
-def _ends_in_sums(columns: list[Any]) -> bool:
+def _holds_sums(columns: list[Any], row: int) -> bool:
     """Tell a total in any language, or with no name: it is the sum of several rows in most of its columns."""
-    filled = [column for column in columns if column.dtype.kind in "if" and np.isfinite(column[-1]) and column[-1]]
+    filled = [column for column in columns if column.dtype.kind in "if" and np.isfinite(column[row]) and column[row]]
     sums = sum(
-        abs(np.nansum(column[:-1]) - column[-1]) < 1e-3 * abs(column[-1]) and np.count_nonzero(column) > 4
+        abs(np.nansum(column, dtype=float) / column[row] - 2) < 1e-3 and np.count_nonzero(column) > 4
         for column in filled
     )
     return sums >= max(2, len(filled) / 2)

@@ -1,6 +1,5 @@
 """A table as a data set: chosen columns, filled and, where their units differ, standardised."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -12,12 +11,13 @@ from tugmap.data.features import ArrayEncoder, check_values, feature_dataset
 from tugmap.data.ids import labelled_fields
 from tugmap.data.matrices import Matrix, dense, power_of_two
 from tugmap.data.metric import METRICS
-from tugmap.data.roles import default_features, degree_columns, families, not_numbers
+from tugmap.data.roles import Roles, default_features, degree_columns, families, not_numbers
 from tugmap.data.table import Table, as_table, is_table
 from tugmap.data.wording import counted, listed
 from tugmap.runtime.arrays import Array, Floats
 
 DROWNING = 20  # a spread this many times the median one leaves the other columns no say
+MARKERS = (-999, -9999, -99999, -999.9, -999.25)  # for missing, in surveys and instruments' logs
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,18 +60,17 @@ class TableEncoder:
 def open_table(
     table: Table,
     metric: str,
-    labels: Collection[str],
+    roles: Roles,
     *,
     reduce: Any = "auto",
     features: Any = None,
-    id_column: str | None = None,
     scale: Any = "auto",
     missing: Any = "auto",
 ) -> Dataset:
     """Open a table of measurements. The notes say what was used, ignored, filled and scaled."""
     if features is None and metric == "haversine":
         features = degree_columns(table)
-    names, ignored = default_features(table, labels, id_column) if features is None else (table.pick(features), [])
+    names, ignored = default_features(table, roles) if features is None else (table.pick(features), [])
     if not names:
         raise ValueError("features names no column.")
     columns = _numeric_columns(table, names)
@@ -124,6 +123,8 @@ def _filling(columns: list[Array], names: list[str], missing: Any) -> tuple[Floa
         for place, column in enumerate(columns):
             if not len(present := _present(column)):
                 raise ValueError(f"Column {names[place]!r} has no finite value.")
+            if missing == "auto":
+                _refuse_marker(present, names[place])
             fill[place] = np.mean(present) if missing == "mean" else np.median(present)
     else:
         raise ValueError(f'missing must be "auto", "median", "mean", "error" or a finite number, not {missing!r}.')
@@ -132,6 +133,16 @@ def _filling(columns: list[Array], names: list[str], missing: Any) -> tuple[Floa
         return fill, []
     where = listed(f"{name} ({count:,})" for name, count in empty.items() if count)
     return fill, [f"filled {counted(sum(empty.values()), 'empty cell')} with {source}: {where}"]
+
+
+def _refuse_marker(values: Floats, name: str) -> None:
+    """One -9999 would set its column's spread, and leave the true values no say."""
+    least = values.min()
+    if least in MARKERS and 0 < np.abs(values[values > least]).max(initial=0) < -least / 5:
+        raise ValueError(
+            f"Column {name!r} holds {least:g}, far from its other values. If that marks missing data, empty those "
+            'cells; if it is a true value, pass missing="median".'
+        )
 
 
 def _scaling(

@@ -1,6 +1,7 @@
 """A table's column that holds a whole vector in each cell, as embeddings are often stored."""
 
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -28,9 +29,19 @@ class VectorEncoder:
 
 
 def vector_column(table: Table, features: Any) -> str | None:
-    """Return the column that `features` names, if it is a single one of vectors."""
-    names = [] if features is None else table.pick(features)
-    return names[0] if len(names) == 1 and np.ndim(table.cells(names[0])[0]) == 1 else None
+    """Return the column of vectors that `features` names; by default, one that has more numbers than all the rest."""
+    if features is not None:
+        names = table.pick(features)
+        return names[0] if len(names) == 1 and np.ndim(table.cells(names[0])[0]) == 1 else None
+    lengths = {name: _length(column[0]) for name, column in table.columns.items() if isinstance(column, np.ndarray)}
+    longest = max(lengths, key=lengths.__getitem__, default=None)
+    return longest if longest is not None and lengths[longest] > max(1, sum(lengths.values()) / 2) else None
+
+
+def _length(cell: Any) -> int:
+    """How many numbers a cell holds."""
+    values = cell if isinstance(cell, list | tuple | np.ndarray) else [cell]
+    return len(values) if len(values) and isinstance(values[0], Real) else 0
 
 
 def open_vectors(table: Table, column: str, metric: str, reduce: Any) -> Dataset:

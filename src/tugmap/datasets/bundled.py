@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import warnings
 from collections.abc import Iterable
 from importlib.metadata import distribution
 from pathlib import Path
@@ -56,7 +57,8 @@ def rrna(k: int = 4) -> Example:
 
 def pbmc68k_reduced() -> Example:
     """700 blood cells and 765 genes, labelled by cell type. `X` is an AnnData, which needs the anndata package."""
-    cells = require("anndata", extra="anndata").read_h5ad(_FILES / "pbmc68k_reduced.h5ad")
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # about the age of scanpy's file
+        cells = require("anndata", extra="anndata").read_h5ad(_FILES / "pbmc68k_reduced.h5ad")
     about = "Peripheral blood mononuclear cells, by 10x Genomics, as reduced by scanpy (BSD 3-Clause)."
     return Example(cells, cells.obs["bulk_labels"].to_numpy(), about)
 
