@@ -180,3 +180,15 @@ def test_recall_of_a_graph_counts_a_nodes_strongest_edges():
 def test_bad_input_is_named(arguments, options, message):
     with pytest.raises(ValueError, match=message):
         tm.score(*arguments, **options)
+
+
+def test_the_columns_of_a_map_are_no_part_of_its_data():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 5)), columns=["a", "b", "c", "u", "v"])
+    assert tm.metrics.cpd(table, ["u", "v"]) == tm.metrics.cpd(table[["a", "b", "c"]], table[["u", "v"]])
+
+
+def test_the_divergence_of_a_run_is_its_own_loss():
+    X = np.random.default_rng(0).normal(size=(60, 5))
+    run = tm.Run(X, perplexity=5, dof=0.5).step(20)
+    assert tm.metrics.kl(run) == tm.metrics.kl(X, run.positions, perplexity=5, dof=0.5)
+    assert tm.metrics.kl(run, n_neighbors=7) == tm.metrics.kl(X, run.positions, n_neighbors=7, dof=0.5)

@@ -1,7 +1,9 @@
 """Checks what a user passes to a score, and pairs the map with its data."""
 
+from collections.abc import Collection
 from typing import Any, cast
 
+from tugmap.data.door import open_data
 from tugmap.graph.affinities import Perplexities
 from tugmap.graph.study import Study
 from tugmap.metrics.classes import Classes, class_codes
@@ -27,7 +29,7 @@ class Options(DataSettings, total=False):
     class_k: int | None
     """Neighbours a class, for "class_recall". By default a third of the other classes, at most 10."""
     n_neighbors: int
-    """For "kl": uniform neighbours a row. Default 10."""
+    """For "kl": uniform neighbours a row. Default: a t-SNE run's own, like the next two; otherwise 10."""
     perplexity: Perplexities | None
     """For "kl": Gaussian affinities in place of uniform ones."""
     dof: float
@@ -38,7 +40,7 @@ class Options(DataSettings, total=False):
     """Takes the place of `threads`, for a caller that may cancel the work."""
 
 
-def open_study(X: Any, labels: Any, options: Options) -> tuple[Study, Options]:
+def open_study(X: Any, labels: Any, options: Options, layout: Any = None) -> tuple[Study, Options]:
     """Check the options and read the data; a Study or a Run has been read already. Returns the options left over."""
     reject_unknown(options, list(Options.__annotations__), "Scoring")
     for name, rule in _CHECKED_LIKE.items():
@@ -47,7 +49,8 @@ def open_study(X: Any, labels: Any, options: Options) -> tuple[Study, Options]:
     settings = cast(DataSettings, {name: value for name, value in options.items() if name in DATA_SETTINGS})
     rest = cast(Options, {name: value for name, value in options.items() if name not in DATA_SETTINGS})
     if (opened := _own_study(X)) is None:
-        return Study.of(X, [str(labels)] if isinstance(labels, str | int) else [], **settings), rest
+        named = [str(labels)] if isinstance(labels, str | int) else []
+        return Study(open_data(X, labels=named, layout=layout, **settings)), rest
     if settings:
         raise ValueError(f"This data has been read already, so {', '.join(settings)} cannot be changed.")
     return opened, rest
@@ -62,14 +65,23 @@ def refer_to(study: Study, options: Options, *, every_row: bool = False, depth: 
 
 def pair_up(X: Any, Y: Any, labels: Any, options: Options, *, every_row: bool = False, depth: int = 0) -> Pairing:
     """Check the data, the map and the labels before any work starts. A Run as X is also the default for Y."""
-    study, options = open_study(X, labels, options)
+    study, options = open_study(X, labels, options, Y)
     dataset = study.dataset
     positions = dataset.layout(positions_of(map_or_run(X, Y)), "The map")[dataset.usable]
     codes = None if labels is None else class_codes(dataset.fields.resolve(labels))[dataset.usable]
     reference = refer_to(study, options, every_row=every_row, depth=depth)
     classes = None if codes is None else Classes(reference, positions, codes)
     choices: dict[str, Any] = {name: options.get(name) for name in _OF_SINGLE_MEASURES if options.get(name)}
-    return Pairing(reference, positions, classes, **choices)
+    return Pairing(reference, positions, classes, **(_own_loss(map_or_run(X, Y), choices) | choices))
+
+
+def _own_loss(Y: Any, choices: Collection[str]) -> dict[str, Any]:
+    """The kernel and affinities of a run of the t-SNE family, so that "kl" is the loss that it minimised."""
+    if _own_study(Y) is None or not getattr(Y, "settings", {}).get("dof"):
+        return {}
+    affinities = ("n_neighbors", "perplexity")
+    names = ["dof", *affinities * all(name not in choices for name in affinities)]
+    return {name: Y.settings[name] for name in names if Y.settings.get(name) is not None}
 
 
 def map_or_run(X: Any, Y: Any) -> Any:

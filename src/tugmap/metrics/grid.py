@@ -10,10 +10,12 @@ import numpy as np
 from tugmap.runtime.arrays import Array, Floats, Ints
 from tugmap.runtime.compiled import inline, kernel
 from tugmap.runtime.job import Job
+from tugmap.runtime.lanes import if_less, load, repeat, splat, store, total
 
 _RUN = 16  # points under one smallest box
 _CROWDED = 48  # a cell with more points is sorted again
 _FINEST = 7  # a grid has at most 2**7 cells a side, so that its counts stay in the cache
+_REACH = 2.2  # the area searched around each point of a run, over that which holds the first one's neighbours
 
 
 def _hilbert_curve(levels: int) -> Array:
@@ -50,10 +52,14 @@ class Grid:
         found = np.empty((len(self.positions), k), np.int32)
 
         def search(block: range) -> None:
-            rows = self._order[block.start : block.stop]  # along the curve, one search warms the cache for the next
-            found[rows] = self.neighbors(rows, k)
+            # A search for one point of each run tells how far the others have to look, and they look together.
+            pilots = self._order[block.start : block.stop : _RUN]
+            gaps = self.positions[self.neighbors(pilots, k)[:, -1]] - self.positions[pilots]
+            reaches = _REACH * np.einsum("ij,ij->i", gaps, gaps)
+            left = _search_runs(self._order, self._sorted, self._boxes, block.start, reaches, found)
+            found[left] = self.neighbors(left, k)
 
-        job.over_rows(len(found), search)
+        job.over_rows(len(found), search, block=256 * _RUN)
         return found
 
 
@@ -167,3 +173,71 @@ def _search(order: Ints, points: Floats, boxes: Floats, places: Floats, skip: In
                         slot -= 1
                     best[slot], rows[slot] = distance, row
     return found
+
+
+@inline
+def _gather(order: Ints, points: Floats, boxes: Floats, run: int, reach: float, near: Floats, stack: Ints) -> int:
+    """Write x, y and row of the points in reach of a run's box into `near`, and count them; 0 if they do not fit."""
+    runs, count = len(boxes) // 2, 0
+    own = runs + run
+    stack[0], depth = 1, 1
+    while depth:
+        depth -= 1
+        b = stack[depth]
+        dx = max(boxes[b, 0] - boxes[own, 2], boxes[own, 0] - boxes[b, 2], 0.0)
+        dy = max(boxes[b, 1] - boxes[own, 3], boxes[own, 1] - boxes[b, 3], 0.0)
+        if not dx * dx + dy * dy <= reach:
+            continue
+        if b < runs:
+            stack[depth], stack[depth + 1] = 2 * b, 2 * b + 1
+            depth += 2
+            continue
+        if count + _RUN > near.shape[1]:
+            return 0
+        for i in range((b - runs) * _RUN, min((b - runs + 1) * _RUN, len(points))):
+            near[0, count], near[1, count], near[2, count] = points[i, 0], points[i, 1], order[i]
+            count += _squared_gap(boxes, own, points[i, 0], points[i, 1]) <= reach
+    return count
+
+
+@kernel
+def _search_runs(order: Ints, points: Floats, boxes: Floats, first: int, reaches: Floats, found: Ints) -> Ints:
+    """Fill `found` for the runs from the point `first` on, and return the rows that are left undecided.
+
+    Those have too few or too many points in reach, or a tie among them. Reaches are squared distances.
+    """
+    k = found.shape[1]
+    near, stack = np.empty((3, 16 * (k + _RUN))), np.empty(64, np.int64)
+    distances, rows = np.empty(near.shape[1], np.float32), np.empty(near.shape[1])
+    ranked = np.empty(near.shape[1], np.int32)
+    left, missed = np.empty(len(reaches) * _RUN, order.dtype), 0
+    for step, reach in enumerate(reaches):
+        start = first + step * _RUN
+        count = _gather(order, points, boxes, start // _RUN, 1.001 * reach, near, stack)
+        for i in range(start, min(start + _RUN, len(points))):
+            x, y, own, close = points[i, 0], points[i, 1], order[i], np.uint64(0)
+            for j in range(count):
+                dx, dy = near[0, j] - x, near[1, j] - y
+                distance = dx * dx + dy * dy
+                distances[close], rows[close] = distance, near[2, j]
+                close += np.uint64((distance <= reach) & (near[2, j] != own))
+            if k <= close <= 5 * k + _RUN and _rank(distances, rows, np.int64(close), ranked):
+                for rank in range(k):
+                    found[own, rank] = ranked[rank]
+            else:
+                left[missed], missed = own, missed + 1
+    return left[:missed]
+
+
+@inline
+def _rank(distances: Floats, rows: Floats, count: int, ranked: Ints) -> bool:
+    """Put the first `count` rows in order, unless some tie. Counting costs less than a sort's mispredicted branches."""
+    store(distances, count, splat(np.inf))
+    ranks = 0
+    for j in range(count):
+        nearer, own = splat(0.0), repeat(distances, j)
+        for other in range(0, count, 8):
+            nearer = nearer + if_less(load(distances, other), own, splat(1.0))
+        rank = int(total(nearer))
+        ranked[rank], ranks = rows[j], ranks + rank
+    return ranks == count * (count - 1) // 2

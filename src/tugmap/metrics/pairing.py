@@ -8,7 +8,7 @@ from tugmap.metrics.classes import Classes
 from tugmap.metrics.grid import Grid
 from tugmap.metrics.positions import distances_between
 from tugmap.metrics.reference import Reference
-from tugmap.metrics.sampling import Undefined
+from tugmap.metrics.sampling import Undefined, each_pair
 from tugmap.runtime.arrays import Floats, Ints
 
 
@@ -33,6 +33,11 @@ class Pairing:
     def nearest(self) -> Ints:
         """The k nearest rows on the map of each scored row."""
         return self.nearest_on_map(self.reference.k)
+
+    @cached_property
+    def pair_distances(self) -> Floats:
+        """The distances on the map of the reference's pairs."""
+        return each_pair(self.distances, self.reference.paired_rows)
 
     @property
     def classes(self) -> Classes:

@@ -7,7 +7,7 @@ import numpy as np
 
 from tugmap.metrics.pairing import Pairing
 from tugmap.metrics.reference import Reference
-from tugmap.metrics.sampling import Estimate, Undefined, error_by_batches
+from tugmap.metrics.sampling import Estimate, Undefined, each_pair, error_by_batches
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import kernel
 
@@ -17,12 +17,12 @@ Statistic = Callable[[Floats, Floats], Floats]
 
 def pairs_in_data(reference: Reference) -> Floats:
     """The distance of each pair of sampled rows, in the user's units."""
-    return _pairs(reference.pair_distances()).astype(np.float64) * reference.space.unit
+    return np.multiply(reference.pair_distances(), reference.space.unit, dtype=np.float64)
 
 
 def pairs_on_map(pairing: Pairing) -> Floats:
     """The distances of the same pairs on the map."""
-    return _pairs(_squares(pairing)[1])
+    return pairing.pair_distances
 
 
 def best_scale(in_data: Floats, on_map: Floats) -> float:
@@ -32,12 +32,12 @@ def best_scale(in_data: Floats, on_map: Floats) -> float:
 
 def overall_cpd(pairing: Pairing) -> Estimate:
     """Spearman's correlation between the pairs' distances in the data and on the map."""
-    in_data, on_map = _squares(pairing)
-    data_ranks = pairing.reference.kept("pair ranks", lambda: _centred_ranks(_pairs(in_data)))
-    value = _cosine(data_ranks, _centred_ranks(_pairs(on_map)))
+    in_data = pairing.reference.pair_distances()
+    data_ranks = pairing.reference.kept("pair ranks", lambda: _centred_ranks(in_data))
+    value = _cosine(data_ranks, _centred_ranks(pairing.pair_distances))
     if np.isnan(value):
         raise Undefined("all distances are equal, in the data or on the map")
-    return Estimate(float(value), _error(pairing, _spearman, in_data, on_map))
+    return Estimate(float(value), _error(pairing, _spearman))
 
 
 def cpd_per_row(pairing: Pairing) -> Floats:
@@ -47,33 +47,29 @@ def cpd_per_row(pairing: Pairing) -> Floats:
 
 def overall_stress(pairing: Pairing, *, rescale: bool) -> Estimate:
     """sqrt(sum (L - c d)² / sum L²), with the best scale c, or with the map taken to be in the data's units."""
-    in_data, on_map = _squares(pairing)
+    in_data = pairing.reference.pair_distances()
     statistic = partial(_stress, scale=None if rescale else 1 / pairing.reference.space.unit)
     if not in_data.any():
         raise Undefined("all rows are equal")
-    return Estimate(float(statistic(_pairs(in_data), _pairs(on_map))), _error(pairing, statistic, in_data, on_map))
+    return Estimate(float(statistic(in_data, pairing.pair_distances)), _error(pairing, statistic))
 
 
 def stress_per_row(pairing: Pairing, *, rescale: bool) -> Floats:
     """The stress of a row's distances to the sampled rows, at the scale of the whole map."""
-    scale = best_scale(*map(_pairs, _squares(pairing))) if rescale else 1 / pairing.reference.space.unit
+    reference = pairing.reference
+    scale = best_scale(reference.pair_distances(), pairing.pair_distances) if rescale else 1 / reference.space.unit
     return _per_row(pairing, partial(_stress, scale=scale))
 
 
-def _squares(pairing: Pairing) -> tuple[Floats, Floats]:
+def _error(pairing: Pairing, statistic: Statistic) -> float:
     reference = pairing.reference
-    return reference.pair_distances(), pairing.distances(reference.paired_rows, reference.paired_rows)
 
-
-def _pairs(square: Floats) -> Floats:
-    return square[~np.tri(len(square), dtype=bool)]
-
-
-def _error(pairing: Pairing, statistic: Statistic, in_data: Floats, on_map: Floats) -> float:
     def of_batch(batch: slice) -> float:
-        return float(statistic(_pairs(in_data[batch, batch]), _pairs(on_map[batch, batch])))
+        rows = reference.paired_rows[batch]
+        in_data = reference.kept(("pairs", batch.start), lambda: each_pair(reference.space.distances, rows))
+        return float(statistic(in_data, each_pair(pairing.distances, rows)))
 
-    return error_by_batches(of_batch, len(in_data), pairing.reference.n)
+    return error_by_batches(of_batch, len(reference.paired_rows), reference.n)
 
 
 def _per_row(pairing: Pairing, statistic: Statistic) -> Floats:
@@ -112,19 +108,26 @@ def _spearman(in_data: Floats, on_map: Floats) -> Floats:
 
 def _centred_ranks(values: Floats) -> Floats:
     """Ranks along the last axis, less their mean; ties share their average. scipy.stats is slow to import."""
-    table = np.atleast_2d(values).astype(np.float64, copy=False)
-    return _rank_rows(table, np.argsort(table, axis=1)).reshape(values.shape)
+    table = np.atleast_2d(values)
+    # Several times faster than argsort: a distance's bits sort as it does, and its last ones give way to its place.
+    # At most 24 are needed, so a float32 loses nothing.
+    place_bits = table.shape[1].bit_length()
+    keys = np.abs(table, dtype=np.float64).view(np.int64)
+    keys &= -1 << place_bits
+    keys |= np.arange(table.shape[1])
+    keys.sort(axis=1)
+    return _rank_rows(keys, place_bits).reshape(values.shape)
 
 
 @kernel
-def _rank_rows(table: Floats, order: Ints) -> Floats:
-    rows, count = table.shape
+def _rank_rows(keys: Ints, place_bits: int) -> Floats:
+    rows, count = keys.shape
     ranks = np.empty((rows, count), np.float32)
     for i in range(rows):
         first = 0
         for last in range(1, count + 1):
-            if last == count or table[i, order[i, last]] != table[i, order[i, first]]:
+            if last == count or keys[i, last] >> place_bits != keys[i, first] >> place_bits:
                 for tied in range(first, last):
-                    ranks[i, order[i, tied]] = (first + last - count) / 2
+                    ranks[i, keys[i, tied] & (1 << place_bits) - 1] = (first + last - count) / 2
                 first = last
     return ranks

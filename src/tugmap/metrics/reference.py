@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from tugmap.graph.exact import exact_neighbors
 from tugmap.graph.study import Study
 from tugmap.metrics.ordering import nearest_columns
-from tugmap.metrics.sampling import EXACT_ROWS, MOST_PAIRED, SAMPLE_ROWS, Undefined, check_sample, draw
+from tugmap.metrics.sampling import EXACT_ROWS, MOST_PAIRED, SAMPLE_ROWS, Undefined, check_sample, draw, each_pair
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.job import Job
 from tugmap.settings import RULES
@@ -94,11 +94,10 @@ class Reference:
         return np.arange(len(self.rows) + 1) * self.k, self.nearest(self.k).ravel()
 
     def pair_distances(self) -> Floats:
-        """The square array of distances among `paired_rows`, in space units."""
+        """The distance of each pair of `paired_rows`, in space units."""
         self.require_distances()
         self.require_rows(2)
-        rows = self.paired_rows
-        return self.kept("pairs", lambda: self.space.distances(rows, rows))
+        return self.kept("pairs", lambda: each_pair(self.space.distances, self.paired_rows))
 
 
 def _strongest_edges(edges: csr_array, k: int) -> tuple[Ints, Ints]:

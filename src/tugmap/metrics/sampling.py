@@ -10,9 +10,10 @@ from tugmap.settings import RULES
 
 EXACT_ROWS = 2000  # up to here every row is used
 SAMPLE_ROWS = 1000  # rows drawn from larger data
-MOST_PAIRED = 5000  # the largest side of any square array
+MOST_PAIRED = 5000  # the most rows of which all pairs are taken
 _LEAST_SAMPLE = 100
 _BATCHES = 10
+_STRIP = 256
 
 
 class Undefined(ValueError):
@@ -36,6 +37,15 @@ def check_sample(size: int | None, seed: int) -> None:
 def draw(n: int, size: int, *seed: int) -> Ints:
     """`size` of n rows in random order, or all of them in their own order."""
     return np.arange(n) if size >= n else np.random.default_rng(seed).choice(n, size, replace=False)
+
+
+def each_pair(distances: Callable[[Ints, Ints], Floats], rows: Ints) -> Floats:
+    """The distance of each pair of the rows, in the order of SciPy's condensed vectors. No square array is held."""
+    parts = []
+    for first in range(0, len(rows), _STRIP):
+        strip = distances(rows[first : first + _STRIP], rows[first:])
+        parts += [row[place + 1 :] for place, row in enumerate(strip)]
+    return np.concatenate(parts)
 
 
 def mean_of(values: Floats, n: int) -> Estimate:

@@ -71,9 +71,12 @@ def _curves(pairing: Pairing) -> tuple[Ints, Floats]:
         local_k = np.arange(1, depth + 1, dtype=np.float32)
         others = (size - np.isin(reference.rows, columns)).astype(np.float32)[:, None]
         k = np.arange(1, depth + 1) * (reference.n - 1) // (size - 1)
-        new = k > reached
-        recall = shared[:, new].astype(np.float32) / local_k[new]
-        curves.append((others * recall - local_k[new]) / (others - local_k[new]))
+        new = slice(np.searchsorted(k, reached, side="right"), None)
+        curve = np.divide(shared[:, new], local_k[new], dtype=np.float32)
+        curve *= others
+        curve -= local_k[new]
+        curve /= others - local_k[new]
+        curves.append(curve)
         all_k.append(k[new])
         reached = k[-1]
     return np.concatenate(all_k), np.hstack(curves)
