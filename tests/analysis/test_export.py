@@ -61,3 +61,14 @@ def test_a_pca_map_leaves_scanpys_components_alone(adata):
     adata.obsm["X_pca"] = adata.X[:, :4]
     to_anndata(tm.Run(adata, method="pca"), adata)
     assert (adata.obsm["X_pca"].shape[1], adata.obsm["X_tugmap_pca"].shape[1]) == (4, 2)
+
+
+def test_a_map_made_elsewhere_survives_the_default_key():
+    cells = anndata.AnnData(np.random.default_rng(0).normal(size=(30, 4)))
+    run = tm.Run(cells).step(5)
+    to_anndata(run, to_anndata(run, cells, scores=False), scores=False)
+    assert list(cells.obsm) == ["X_tsne"]
+    cells.obsm["X_tsne"], cells.uns["tsne"] = np.ones((30, 2)), {"params": {}}
+    to_anndata(run, cells, scores=False)
+    assert (cells.obsm["X_tsne"] == 1).all()
+    np.testing.assert_array_equal(cells.obsm["X_tugmap_tsne"], run.positions)

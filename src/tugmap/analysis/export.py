@@ -47,7 +47,7 @@ def to_frame(run: Run, labels: Any = None, *, scores: bool = True, job: Job | No
 
 
 def to_anndata(run: Run, adata: Any, key: str | None = None, *, scores: bool = True, job: Job | None = None) -> Any:
-    """Write the map into `adata` as scanpy would, and return it. `key` is the method's name by default.
+    """Write the map into `adata` as scanpy would, and return it. `key` is the method's name, unless taken.
 
     It sets obsm["X_<key>"], uns[key], and in obs "<key>_recall", "<key>_trustworthiness" and "<key>_annotation".
     Cells are matched by name, and those that the map lacks get NaN. It waits for a run under way.
@@ -55,9 +55,7 @@ def to_anndata(run: Run, adata: Any, key: str | None = None, *, scores: bool = T
     if not is_annotated(adata):
         raise ValueError(f"to_anndata writes into an AnnData, not a {type(adata).__name__}.")
     if key is None:
-        # Neither scanpy's own components nor the whole data's map may be lost to a default.
-        is_part = run.dataset.parent_rows is not None and run.dataset.n < adata.n_obs
-        key = ("tugmap_pca" if run.method.name == "pca" else run.method.name) + "_sub" * is_part
+        key = _default_key(run, adata)
     if not isinstance(key, str) or not (key := key.removeprefix("X_")) or "/" in key:
         raise ValueError(f"key must be a name without slashes, such as 'tsne', not {key!r}.")
     cells = _cells(run.dataset, adata)
@@ -76,6 +74,13 @@ def to_anndata(run: Run, adata: Any, key: str | None = None, *, scores: bool = T
     for name, values in columns.items():
         adata.obs[f"{key}_{name}"] = values
     return adata
+
+
+def _default_key(run: Run, adata: Any) -> str:
+    """Neither a map made elsewhere nor the whole data's map may be lost to a default. X_pca is read as data."""
+    key = run.method.name + "_sub" * (run.dataset.parent_rows is not None and run.dataset.n < adata.n_obs)
+    is_foreign = f"X_{key}" in adata.obsm and "edited_by_hand" not in adata.uns.get(key, ())
+    return f"tugmap_{key}" if is_foreign or run.method.name == "pca" else key
 
 
 def _settled(run: Run) -> Run:

@@ -8,6 +8,7 @@ from tugmap.analysis.peaks import island_codes
 from tugmap.analysis.remap import own_settings
 from tugmap.analysis.rows import sampled
 from tugmap.analysis.surroundings import NEIGHBORS
+from tugmap.data.matrices import blocks
 from tugmap.data.subset import subset
 from tugmap.graph.exact import select_nearest
 from tugmap.graph.study import Study
@@ -18,6 +19,7 @@ from tugmap.runtime.job import Job
 
 _MOST_PAIRED, _FEWEST_A_SIDE = 1500, 50
 _MOST_RESTARTED, _FEWEST_FOLLOWED = 30_000, 200
+_MOST_AT_ONCE = 3
 _COMPONENTS = 50
 _DIRECTIONS = 36
 _SIZE_SLACK = 1.25  # lets a cut through the null's map use a gap, as an island's shore does
@@ -37,12 +39,14 @@ def against_null(run: Run, one: Ints, other: Ints, draws: int, job: Job) -> tupl
     coordinates = np.asarray(flat)[pair].astype(np.float64)
     with serial_blas():
         spreads = np.linalg.svd(coordinates - coordinates.mean(axis=0), compute_uv=False)
-    shares = []
-    for draw in range(draws):
-        job.stage(f"mapping noise, {draw + 1} of {draws}")
-        noise = Study.of(np.random.default_rng(draw).standard_normal((len(pair), len(spreads))) * spreads, reduce=None)
-        positions = _finished(Run(noise, **_settings(run)), job)
-        shares.append(_best_cut(positions, noise.neighbors(k, job).indices, len(one)))
+    job.stage("mapping noise")
+    samples = (np.random.default_rng(draw).standard_normal((len(pair), len(spreads))) for draw in range(draws))
+    noises = [Study.of(sample * spreads, reduce=None) for sample in samples]
+    maps = _finished(run, noises, [{}] * draws, job)
+    shares = [
+        _best_cut(positions, noise.neighbors(k, job).indices, len(one))
+        for noise, positions in zip(noises, maps, strict=True)
+    ]
     return float(np.mean(nearest[: len(one)] < len(one))), shares, k * len(one)
 
 
@@ -74,26 +78,33 @@ def from_other_starts(run: Run, one: Ints, other: Ints, starts: int, job: Job) -
     usable = study.dataset.usable
     in_one, in_other = np.isin(rows[usable], one), np.isin(rows[usable], other)
     together, joined = [], []
-    for start in range(starts):
-        job.stage(f"another start, {start + 1} of {starts}")
-        trial = Run(study, **_settings(run), init="random", seed=(run.settings.seed + start + 1) % 2**32)
-        codes = island_codes(_finished(trial, job)[usable], job)
+    job.stage("trying other starts")
+    others = [{"init": "random", "seed": (run.settings.seed + start + 1) % 2**32} for start in range(starts)]
+    for positions in _finished(run, [study] * starts, others, job):
+        codes = island_codes(positions[usable], job)
         on_main = codes == np.bincount(codes[in_one]).argmax()
         together.append(float(on_main[in_one].mean()))
         joined += [float(on_main[in_other].mean())] if len(other) else []
     return together, joined
 
 
-def _settings(run: Run) -> dict[str, Any]:
-    """The run's forces with the usual start and schedule, since a poor schedule would repeat its own accident."""
-    return {name: value for name, value in own_settings(run).items() if name not in _OF_THE_START}
+def _finished(run: Run, studies: list[Study], changes: list[dict[str, Any]], job: Job) -> list[Floats]:
+    """Maps by the run's forces, with the usual start and schedule, since a poor schedule would repeat its accident.
 
-
-def _finished(trial: Run, job: Job) -> Floats:
-    try:
-        trial.start()
-        while (status := trial.wait(timeout=0.05).status).running:
-            job.advance(status.progress if status.ready else 0.0)
-    finally:
-        trial.pause()
-    return trial.wait().positions
+    A few are made side by side, since one small map cannot keep several threads busy.
+    """
+    settings = {name: value for name, value in own_settings(run).items() if name not in _OF_THE_START}
+    at_once = 1 if job.threads == 1 else min(len(studies), _MOST_AT_ONCE)
+    settings["threads"] = max(1, job.threads // at_once)
+    maps = []
+    for wave in blocks(len(studies), at_once):
+        trials = [Run(study, **settings, **change) for study, change in zip(studies[wave], changes[wave], strict=True)]
+        try:
+            for trial in [trial.start() for trial in trials]:
+                while (status := trial.wait(timeout=0.05).status).running:
+                    job.advance((wave.start + len(trials) * status.progress * status.ready) / len(studies))
+        finally:
+            for trial in trials:
+                trial.pause()
+        maps += [trial.wait().positions for trial in trials]
+    return maps
