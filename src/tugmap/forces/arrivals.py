@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from tugmap.forces.moment import Moment, Term
 from tugmap.forces.springs import Stiffness, adding, as_anchors, heat_of, padded, pulls_on
+from tugmap.graph.distances import Use
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.compiled import kernel
 from tugmap.runtime.job import Job
@@ -14,18 +16,17 @@ from tugmap.runtime.job import Job
 _LOCATING_ROUNDS = 8
 
 
-def locate(lengths: Callable[[slice], Floats], n: int, anchors: Floats, curve: Stiffness, job: Job) -> Floats:
-    """Relax n points, each alone, on springs to fixed anchors, from beside the nearest.
+def locator(anchors: Floats, curve: Stiffness) -> Use:
+    """Relaxes points, each alone, on springs to fixed anchors, from beside the nearest.
 
-    `lengths(part)` gives some points' rest lengths. Returns (n, 4): x, y, temperature and the nearest anchor.
+    It takes their rest lengths (m, anchors), and returns (m, 4): x, y, temperature and the nearest anchor.
     """
-    out, columns, law = np.empty((n, 4), np.float32), as_anchors(anchors), curve.law
+    return partial(_located, curve.law, as_anchors(anchors))
 
-    def relax(rows: range) -> None:
-        part = slice(rows.start, rows.stop)
-        _locate(law, padded(lengths(part)), columns, len(anchors), out[part])
 
-    job.over_rows(n, relax, block=max(64, (1 << 17) // len(anchors)))
+def _located(law: Floats, anchors: Floats, lengths: Floats) -> Floats:
+    out = np.empty((len(lengths), 4), np.float32)
+    _locate(law, padded(lengths), anchors, lengths.shape[1], out)
     return out
 
 
@@ -49,12 +50,12 @@ def _locate(law: Floats, lengths: Floats, anchors: Floats, count: int, out: Floa
 
 @dataclass(frozen=True)
 class Arrivals:
-    """Takes the rows `arriving` to where `locate` puts them among the leading `anchors` rows.
+    """Takes the rows `arriving` to where a `locator` puts them among the leading `anchors` rows.
 
     A row that is no prototype then rides along with its nearest prototype, until it is located again.
     """
 
-    lengths: Callable[[slice, int], Floats]  # (rows, anchors) -> rest lengths
+    over_lengths: Callable[[range, int, Use, Job], Floats]  # uses the rest lengths from rows to leading anchors
     prototypes: int
 
     def __call__(self, moment: Moment) -> Term | None:
@@ -63,13 +64,7 @@ class Arrivals:
         term, moves = None, moment.memory.get("velocity", y[:0])
         if arriving:
             first, count = arriving.start, moment.dials["anchors"]
-            found = locate(
-                lambda part: self.lengths(slice(first + part.start, first + part.stop), count),
-                len(arriving),
-                y[:count],
-                moment.dials["curve"],
-                moment.job,
-            )
+            found = self.over_lengths(arriving, count, locator(y[:count], moment.dials["curve"]), moment.job)
             term = adding(found[:, :2] - y[first : arriving.stop], first)
             heat_of(moment)[first : arriving.stop] = found[:, 2]
             if first >= self.prototypes:

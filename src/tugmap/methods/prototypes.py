@@ -7,10 +7,11 @@ import numpy as np
 from tugmap.data.space import Space
 from tugmap.engine.loop import Phase
 from tugmap.engine.state import State
-from tugmap.forces.arrivals import Arrivals, locate
+from tugmap.forces.arrivals import Arrivals, locator
 from tugmap.forces.leash import Leash
 from tugmap.forces.moment import Force
 from tugmap.forces.springs import Springs, Stiffness, padded
+from tugmap.graph.distances import Use, over_distances
 from tugmap.graph.study import Study
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import kernel
@@ -39,7 +40,7 @@ class Prototypes:
         count = min(count, space.n)
         shuffled = np.random.default_rng(seed).permutation(space.n)
         sample = shuffled[: count + _SPARE_CANDIDATES * greedy]
-        table = np.vstack(job.over_rows(len(sample), lambda rows: space.distances(sample[rows], sample), 256, True))
+        table = over_distances(space, sample, sample, np.asarray, job)
         if greedy:
             chosen = _greedy_medoids(table, count)
             table = table[np.ix_(chosen, chosen)]
@@ -61,13 +62,13 @@ class Prototypes:
     def forces(self, study: Study, seed: int) -> list[Force]:
         """Springs among the prototypes, and the arrival of rows among them."""
 
-        def lengths(rows: slice, anchors: int) -> Floats:
+        def over_lengths(rows: range, anchors: int, use: Use, job: Job) -> Floats:
             if rows.stop <= self.count:
-                return self.lengths[rows, :anchors].copy()
-            return self.space.distances(self.order[rows], self.order[:anchors])
+                return use(self.lengths[rows.start : rows.stop, :anchors].copy())
+            return over_distances(self.space, self.order[rows.start : rows.stop], self.order[:anchors], use, job)
 
         leash = Leash(lambda job: study.graph(job, seed=seed), self.order, 0.8)
-        return [Springs(self.lengths, self.mean), Arrivals(lengths, self.count), leash]
+        return [Springs(self.lengths, self.mean), Arrivals(over_lengths, self.count), leash]
 
     def learning(self, state: State, curve: Stiffness, shown: int | None = None) -> Phase | None:
         """The phase, if it is time, in which the prototypes hold still and the other rows arrive in batches."""
@@ -80,9 +81,8 @@ class Prototypes:
 
     def place(self, new: Space, positions: Floats, curve: Stiffness, job: Job) -> Floats:
         """Where the rows of `new` come to rest among the prototypes."""
-        own = self.order[: self.count]
-        found = locate(lambda part: self.space.distances(part, own, new), new.n, positions[: self.count], curve, job)
-        return found[:, :2].copy()
+        locate = locator(positions[: self.count], curve)
+        return over_distances(self.space, np.arange(new.n), self.order[: self.count], locate, job, new)[:, :2].copy()
 
 
 def learning_steps(n: int, prototypes: int) -> int:

@@ -10,9 +10,10 @@ from scipy.sparse import csr_array
 
 from tugmap.engine.loop import advance
 from tugmap.engine.state import State
-from tugmap.forces.arrivals import locate
+from tugmap.forces.arrivals import locator
 from tugmap.forces.springs import Stiffness
 from tugmap.forces.tether import Tether
+from tugmap.graph.distances import over_distances
 from tugmap.graph.study import Study
 from tugmap.methods.mds import MDS
 from tugmap.runtime.arrays import Floats, Ints
@@ -78,7 +79,5 @@ def _stress_layout(study: Study, graph: csr_array, seed: int, job: Job) -> Float
     support = graph @ placed
     rows = np.flatnonzero((placed == 1) | (support == 0))
     layout = np.zeros((space.n, 2), np.float32)
-    layout[rows] = locate(
-        lambda part: space.distances(rows[part], anchors), len(rows), state.positions, Stiffness(), job
-    )[:, :2]
+    layout[rows] = over_distances(space, rows, anchors, locator(state.positions, Stiffness()), job)[:, :2]
     return np.divide(graph @ (layout * placed), support, out=layout, where=(placed == 0) & (support > 0))
