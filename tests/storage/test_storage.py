@@ -77,7 +77,11 @@ def test_every_method_resumes_and_rewinds_bit_for_bit(method, path):
     if run.dials:
         run.set(**{run.dials[0]: (1, 2) if run.dials[0] == "axes" else 0.5}).step(3)
     loaded = reopened(reopened(run, path), path)
-    assert loaded.timeline == run.timeline
+    assert (loaded.timeline, loaded.status.iteration, loaded.status.edited) == (
+        run.timeline,
+        run.iteration,
+        run.status.edited,
+    )
     assert np.array_equal(loaded.step(25).positions, run.step(25).positions)
     assert (loaded.status.edited, loaded.pinned.tolist()) == (run.status.edited, run.pinned.tolist())
     step = min(47, run.iteration)

@@ -40,10 +40,10 @@ def open_run(X: Any, layout: Any, given: Mapping[str, Any]) -> tuple[Study, Meth
 
 
 def _check_fit(method: Method, dataset: Dataset) -> None:
-    has = {"features": "points", "distances": "distances"}.get(dataset.kind, "graph")
-    if method.needs not in (has, "graph") and has != "points":
-        wanted = "the rows' features" if method.needs == "points" else "distances between all rows"
-        raise ValueError(f"{method.label} needs {wanted}, which a {dataset.space_name} does not give. Try 'tsne'.")
+    if method.needs == "points" and dataset.kind != "features":
+        raise ValueError(f"{method.label} needs the rows' features, not distances or a graph. Try 'tsne'.")
+    if method.needs == "distances":
+        _require_distances(method.label, dataset, " Try 'tsne'.")
     if method.most_rows and len(dataset.usable) > method.most_rows:
         raise ValueError(
             f"{method.label} takes at most {method.most_rows:,} rows, since its cost grows as n² or faster; "
@@ -51,14 +51,19 @@ def _check_fit(method: Method, dataset: Dataset) -> None:
         )
 
 
-def can_tether(dataset: Dataset) -> bool:
-    """The tether's reference is made from distances between far rows, which a graph does not give."""
+def has_distances(dataset: Dataset) -> bool:
+    """Whether far rows have a distance too, which a graph or a neighbour list does not give."""
     return dataset.kind in ("features", "distances")
 
 
 def check_tether(settings: Mapping[str, Any], dataset: Dataset) -> None:
-    if settings.get("tether") and not can_tether(dataset):
-        raise ValueError(f"The tether needs distances between all rows, which a {dataset.space_name} does not give.")
+    if settings.get("tether"):
+        _require_distances("The tether", dataset)
+
+
+def _require_distances(who: str, dataset: Dataset, hint: str = "") -> None:
+    if not has_distances(dataset):
+        raise ValueError(f"{who} needs distances between all rows, which a {dataset.space_name} does not give.{hint}")
 
 
 def within_reach(positions: Floats, what: str, farthest: float = _FARTHEST) -> Floats:

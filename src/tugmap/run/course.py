@@ -1,6 +1,7 @@
 """A prepared run with no clock: its plan, its state now and its history. One thread at a time may change it."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,14 @@ from tugmap.run.commands import Command, apply
 from tugmap.run.history import History
 from tugmap.runtime.job import Job
 from tugmap.settings import Config
+
+
+class Past(NamedTuple):
+    """The part of a course that is saved. Its plan is made again."""
+
+    state: State
+    history: History
+    arrangement: Arrangement
 
 
 @dataclass

@@ -8,19 +8,14 @@ from dataclasses import replace
 from numbers import Integral
 from typing import Any, Self
 
-from tugmap.engine.state import State
 from tugmap.graph.study import Study
 from tugmap.methods.method import Method
-from tugmap.run.arrangement import Arrangement
 from tugmap.run.clock import Shift, Turns
-from tugmap.run.course import Course
-from tugmap.run.history import History
+from tugmap.run.course import Course, Past
 from tugmap.run.reports import Snapshot, Status
 from tugmap.runtime.compiled import compilations
 from tugmap.runtime.job import Job
 from tugmap.settings import Config
-
-Past = tuple[State, History, Arrangement]
 
 
 class Driver:
@@ -46,23 +41,19 @@ class Driver:
     @property
     def status(self) -> Status:
         """The phase, progress and any error."""
-        course, shift = self._course, self._shift
+        known, shift = self._known, self._shift
         running, error = shift is not None and not shift.over, shift.error if shift else None
-        if course is None:
-            stage = (shift.job.phase, shift.job.progress) if shift and running else ("waiting", 0.0)
-            status = Status(*stage, running=running, error=error)
-        else:
-            state = course.state
-            phase, finished, steps = (
-                course.phase(state),
-                course.finished(state),
-                max(state.end, course.history.furthest),
-            )
-            name = phase.name if phase and not finished else "finished"
-            progress = state.step / steps if steps else 1.0
-            status = Status(
-                name, progress, state.step, steps, True, running, finished, error, state.edited, self._revision
-            )
+        stage = (shift.job.phase, shift.job.progress) if shift and running else ("waiting", 0.0)
+        status = Status(*stage, running=running, error=error)
+        if known is not None:
+            state = known.state
+            steps = max(state.end, known.history.furthest)
+            status = replace(status, iteration=state.step, steps=steps, edited=state.edited, revision=self._revision)
+            if isinstance(known, Course):
+                phase, finished = known.phase(state), known.finished(state)
+                name = phase.name if phase and not finished else "finished"
+                progress = state.step / steps if steps else 1.0
+                status = replace(status, phase=name, progress=progress, ready=True, finished=finished)
         return replace(status, phase="compiling") if running and compilations.active else status
 
     def snapshot(self) -> Snapshot | None:
@@ -125,6 +116,12 @@ class Driver:
             raise shift.error
         return self
 
+    @property
+    def _known(self) -> Course | Past | None:
+        """The course, or what a loaded run has until it is prepared."""
+        past = self._past  # first, since preparing clears it
+        return self._course or past
+
     def _work(self, shift: Shift, steps: int | None) -> None:
         course, taken = self._prepared(shift.job), 0
         while True:
@@ -175,11 +172,11 @@ class Driver:
         """The state, a copy of the history and the order of rows, which belong together."""
         with self._turns.take():
             course = self._course
-            return (course.state, course.history.copy(), course.arrangement) if course else self._past
+            return Past(course.state, course.history.copy(), course.arrangement) if course else self._past
 
     def __getstate__(self) -> tuple[Any, ...]:
         past = self._present()
-        return self.study, self.method.name, past[0].settings if past else self._settings, past
+        return self.study, self.method.name, past.state.settings if past else self._settings, past
 
 
 def _check_count(count: int) -> None:

@@ -1,11 +1,12 @@
 """A map with no view."""
 
 import time
+from numbers import Real
 from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
-from tugmap.run.run import Run
+from tugmap.run.run import Run, as_run
 from tugmap.run.storage import check_savable
 from tugmap.runtime.arrays import Floats
 from tugmap.settings import Settings
@@ -27,10 +28,10 @@ def embed(
     With a `checkpoint` path, the run is saved there every `checkpoint_seconds`. X may be a Run, so
     `embed(load(path), checkpoint=path)` resumes one that was killed.
     """
-    if isinstance(X, Run) and settings:
-        raise ValueError(f"A Run has its settings already, so {', '.join(settings)} cannot be given. Use run.set.")
-    run = X if isinstance(X, Run) else Run(X, **settings)
+    run = as_run(X, **settings)
     if checkpoint is not None:
+        if not isinstance(checkpoint_seconds, Real) or not float(checkpoint_seconds) >= 0:
+            raise ValueError(f"checkpoint_seconds must be a number of 0 or more, not {checkpoint_seconds!r}.")
         check_savable(run.dataset)
         checkpoint = Path(checkpoint).expanduser()
         if not checkpoint.parent.is_dir():

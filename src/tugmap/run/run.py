@@ -13,7 +13,7 @@ from tugmap.data.parking import parking
 from tugmap.methods.closed import GIVEN
 from tugmap.methods.method import Plan
 from tugmap.methods.registry import METHODS, check_together
-from tugmap.run.checks import can_tether, check_tether, open_run, row_positions, within_reach
+from tugmap.run.checks import check_tether, has_distances, open_run, row_positions, within_reach
 from tugmap.run.commands import Command, Pin, Set, Unpin
 from tugmap.run.course import Course
 from tugmap.run.driver import Driver
@@ -51,7 +51,7 @@ class Run(Driver):
     def dials(self) -> tuple[str, ...]:
         """The settings that `set` can change."""
         live = (name for name in LIVE_SETTINGS if name in self.method.settings)
-        return tuple(name for name in live if name != "tether" or can_tether(self.dataset))
+        return tuple(name for name in live if name != "tether" or has_distances(self.dataset))
 
     @property
     def plan(self) -> Plan:
@@ -67,8 +67,7 @@ class Run(Driver):
     @property
     def iteration(self) -> int:
         """The steps taken."""
-        state = self._course.state if self._course else self._past and self._past[0]
-        return state.step if state else 0
+        return known.state.step if (known := self._known) else 0
 
     @property
     def parked(self) -> Ints:
@@ -78,14 +77,12 @@ class Run(Driver):
     @property
     def pinned(self) -> Ints:
         """The rows that are held."""
-        course = self._course or (self._prepared() if self._past else None)
-        return course.arrangement.outer(course.state.pinned) if course else np.empty(0, np.intp)
+        return known.arrangement.outer(known.state.pinned) if (known := self._known) else np.empty(0, np.intp)
 
     @property
     def timeline(self) -> Timeline:
         """The steps that can be rewound to, with their phases and commands."""
-        history = self._course.history if self._course else self._past and self._past[1]
-        return history.timeline if history else Timeline(0, 0, [], [])
+        return known.history.timeline if (known := self._known) else Timeline(0, 0, [], [])
 
     def set(self, **changes: Unpack[LiveSettings]) -> Self:
         """Change live settings between two steps. Like any command, it leaves at least `method.wake_steps` to run."""
@@ -96,7 +93,7 @@ class Run(Driver):
         reject_unknown(changes, self.dials, f"A running {self.method.label}")
         checked = check_together(self.settings.changed(**changes))
         with self._turn():
-            if self._course is None and self._past is None:
+            if self._known is None:
                 self._settings = self._settings.changed(**changes)
                 return self
         changed = {name: checked[name] for name in changes if checked[name] != self.settings[name]}
@@ -137,7 +134,7 @@ class Run(Driver):
 
     def restart(self) -> Self:
         """Begin again from the start, with the dials as they are now and no pins or history."""
-        if self._course or self._past:
+        if self._known:
             playing, plan = self._playing, self.pause().plan
             with self._turn():
                 self._course, self._shift = Course.begin(self.study, self.method, plan, self.settings), None
@@ -150,9 +147,9 @@ class Run(Driver):
         other = object.__new__(type(self))
         course, past = self._prepared(), self._present()
         assert past is not None
-        past[1].branch(past[0])
-        Driver.__init__(other, self.study, self.method, past[0].settings)
-        other._course = replace(course, state=past[0], history=past[1])
+        past.history.branch(past.state)
+        Driver.__init__(other, self.study, self.method, past.state.settings)
+        other._course = replace(course, state=past.state, history=past.history)
         return other.set(**changes)
 
     def place(self, new: Any) -> Floats:
@@ -194,6 +191,15 @@ class Run(Driver):
     def __setstate__(self, saved: tuple[Any, ...]) -> None:
         study, method, settings, past = saved
         Driver.__init__(self, study, METHODS.get(method, GIVEN), settings, past)
+
+
+def as_run(X: Any, **settings: Any) -> Run:
+    """X if it is a Run, which takes no settings; otherwise a new run on X."""
+    if not isinstance(X, Run):
+        return Run(X, **settings)
+    if settings:
+        raise ValueError(f"A Run has its settings already, so {', '.join(settings)} cannot be given. Use run.set(...).")
+    return X
 
 
 def load(path: str | PathLike[str]) -> Run:

@@ -31,7 +31,7 @@ from tugmap.methods.method import Method
 from tugmap.methods.registry import METHODS
 from tugmap.run.arrangement import Arrangement
 from tugmap.run.commands import Pin, Set, Unpin
-from tugmap.run.driver import Past
+from tugmap.run.course import Past
 from tugmap.run.history import History
 from tugmap.run.packing import MATRIX, Packer, Unpacker
 from tugmap.runtime.files import replacing
@@ -90,15 +90,15 @@ def write_run(saved: Saved, path: str | os.PathLike[str]) -> None:
         "tugmap": version("tugmap"),
         "method": method,
         "rows": dataset.n,
-        "step": int(past[0].step) if past else None,
-        "edited": bool(past and past[0].edited),
+        "step": int(past.state.step) if past else None,
+        "edited": bool(past and past.state.edited),
     }
     with replacing(path) as file, ZipFile(file, "w") as archive:
         packer = Packer(archive, RECORDS)
         packer.json(_HEADER, header)
         if past:
-            packer.array(past[2].positions(past[0].positions), "map")
-            packer.array(past[2].inner, "order")
+            packer.array(past.arrangement.positions(past.state.positions), "map")
+            packer.array(past.arrangement.inner, "order")
         if isinstance(dataset.matrix, np.ndarray):
             packer.array(dataset.matrix, MATRIX)
         packer.json("data.json", packer.pack(dataset))
@@ -143,7 +143,7 @@ def _read(unpacker: Unpacker, header: dict[str, Any]) -> Saved:
         if state.positions.shape != (len(dataset.usable), 2):
             raise ValueError("its map does not fit its data")
         history.checkpoints = [_completed(kept, method) for kept in history.checkpoints]
-        past = _completed(state, method), history, arrangement
+        past = Past(_completed(state, method), history, arrangement)
     return study, method.name, Config({**method.default_settings(), **settings}), past
 
 
@@ -163,4 +163,4 @@ def _as_finished_map(study: Study, unpacker: Unpacker, header: dict[str, Any], m
     positions = dataset.layout(unpacker.unpack({"array": "map.npy"}))
     settings = Config({**GIVEN.default_settings(), "method": GIVEN.name, "init": positions})
     state = State(positions[dataset.usable].astype(np.float32), settings, end=0, edited=header["edited"])
-    return study, GIVEN.name, settings, (state, History([state]), Arrangement.of(dataset.n, dataset.usable, 1.0))
+    return study, GIVEN.name, settings, Past(state, History([state]), Arrangement.of(dataset.n, dataset.usable, 1.0))
