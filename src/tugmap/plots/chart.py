@@ -1,8 +1,7 @@
 """A HoloViews plot that shows itself.
 
 HoloViews' own display needs a set-up call, which either fetches BokehJS from the network or stores 6 MB in the
-notebook. A Chart is a page of its own instead, with only the core of BokehJS, compressed: about half a megabyte that
-still draws when the notebook is reopened without a kernel, and cannot clash with another version of Bokeh.
+notebook. A Chart is a page of its own instead, with only the core of BokehJS, which cannot clash with another version.
 """
 
 import base64
@@ -21,6 +20,8 @@ import holoviews.plotting.bokeh  # registers the backend, and displays nothing
 from bokeh.embed import json_item
 from bokeh.models import Toolbar
 from bokeh.resources import Resources
+
+from tugmap.runtime.files import replacing
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,7 +45,8 @@ class Chart:
         """Write the chart to an .html file that needs nothing else."""
         if Path(path).suffix.lower() not in (".html", ".htm"):
             raise ValueError(f"A chart is saved as .html, not as {Path(path).name!r}. Its toolbar can save a PNG.")
-        Path(path).write_text(self.html(), encoding="utf-8")
+        with replacing(Path(path).expanduser()) as file:
+            file.write(self.html().encode())
 
     def __add__(self, other: "Chart") -> "Chart":
         if not isinstance(other, Chart):
@@ -53,6 +55,17 @@ class Chart:
 
     def __repr__(self) -> str:
         return "<tugmap Chart: show it in a notebook, or save() it as .html>"
+
+    def _ipython_display_(self) -> None:
+        from IPython.display import display
+
+        from tugmap.plots.live import LiveChart
+        from tugmap.view.notebook import Notebook
+
+        if (notebook := Notebook()).attended:
+            LiveChart(page=self.html()).show(notebook)
+        else:  # no browser will send a picture
+            display({"text/html": self._repr_html_(), "text/plain": repr(self)}, raw=True)
 
     def _repr_html_(self) -> str:
         style = "width:100%;height:340px;border:0;display:block"

@@ -16,7 +16,7 @@ from tugmap.metrics.table import Scores
 from tugmap.plots.chart import Chart, side_by_side
 from tugmap.plots.style import finish, series_colors, shortened, styled
 from tugmap.run.history import Timeline
-from tugmap.run.run import Run
+from tugmap.run.run import Run, as_run
 from tugmap.runtime.arrays import Floats
 from tugmap.settings import DATA_SETTINGS, RULES, Settings
 
@@ -82,11 +82,9 @@ def steps(
     its end if it has not begun. The loss is KL for t-SNE and SNE and stress for the MDS methods; the other methods show
     CPD in its place. `scores` names others. They are taken `every` so many steps, by default about 50 times.
     """
-    if isinstance(X, Run) and settings:
-        raise ValueError(f"A Run has its settings already, so {', '.join(settings)} cannot be given.")
     if every is not None:
         every = RULES["n_neighbors"].check("every", every)
-    original = X if isinstance(X, Run) else Run(X, **settings)
+    original = as_run(X, **settings)
     if not original.method.iterative:
         raise ValueError(f"{original.method.label} takes no steps, so there is nothing to plot over them.")
     names = chosen_scores(scores or (_loss_of(original), "recall"), labelled=False)
