@@ -105,6 +105,25 @@ def test_hover_search_select_and_recolour(opened):
     until(lambda: not (ink(page)[:100] < 200).any(), "the corners to leave a zoomed map")
 
 
+def test_a_page_ranks_its_matches_as_python_does(opened):
+    words = ["cat", "Cats", "scatter", "cat-flap", "dog", "hotdog", "Straße", "ΟΔΟΣ", "écat", "a.b", "a+b", "x_cat"]
+    rng = np.random.default_rng(0)
+    titles, texts = ([" \n".join(rng.choice(words, rng.integers(1, most))) for _ in range(40)] for most in (3, 7))
+    texts[7] = "padding " * 500 + "a needle in it"
+    hover = {"number": [f"#{row}#" for row in range(40)], "title": titles, "text": texts}
+    view = tm.watch(X[:40], method="pca", hover=hover)
+    queries = ["cat", "CAT dog", "dog cat", "at", "STRASSE", "οδοσ", "a.b", "a+", "flap cat cat", "(", "NEEDLE"]
+    expected = [view.find(query).rows.tolist() for query in queries]
+    assert sum(map(len, expected)) > 100
+    page = opened(view)
+    page.keyboard.press("/")
+    for query, rows in zip(queries, expected, strict=True):
+        page.get_by_label("Find", exact=True).fill(query)
+        assert [int(text.split("#")[1]) for text in page.locator(".tm-line").all_inner_texts()] == rows, query
+    expect(page.locator(".tm-line")).to_contain_text("padding a needle in it")
+    expect(page.locator(".tm-line mark")).to_have_text("needle")
+
+
 def test_the_animation_plays_scrubs_and_says_that_it_was_edited(opened):
     view = tm.watch(X, color=Y, init="random", paused=True, names=None)
     view.run.step(300).pin([0])

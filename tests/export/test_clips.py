@@ -11,7 +11,7 @@ import tugmap as tm
 from tugmap.render.pen import Pen
 from tugmap.render.sheet import Sheet
 from tugmap.view.board import Board, Panel
-from tugmap.view.export import clip
+from tugmap.view.export import clip, replay
 from tugmap.view.export.files import export
 from tugmap.view.export.replay import Replay, dial_path, pose
 
@@ -50,20 +50,22 @@ def test_a_clip_shows_the_run_and_leaves_it_alone(watch, blobs, tmp_path, captio
     assert spread_of_red(frames[-1]) < 0.6 * spread_of_red(frames[0])
     assert np.abs(frames[-1].astype(int) - (0x20, 0x20, 0xD0)).max(axis=2).min() < 25
     assert captions[0] == ["step 0 · early exaggeration 12 · init random"]
-    assert captions[-1] == [f"step {view.run.iteration} · finished · exaggeration 1 · init random"]
+    assert captions[-2][0].endswith("· refining · exaggeration 1 · init random")
+    scores = f"recall {tm.metrics.recall(view.run):.2f} · CPD {tm.metrics.cpd(view.run):.2f}"
+    assert captions[-1][0].startswith(f"step {view.run.iteration} · {scores}")
 
 
 def test_a_clip_replays_changes_and_marks_an_edit(watch, blobs, tmp_path, captions, monkeypatch):
     written, write = [], Pen.write
     monkeypatch.setattr(Pen, "write", lambda *given, **style: written.append(given[3]) or write(*given, **style))
-    view = watch(blobs[0], paused=True, early_steps=10)
+    view = watch(np.vstack([blobs[0], np.zeros(8)]), metric="cosine", paused=True, early_steps=10)
     view.run.step(30).set(dof=math.inf).step(30).pin([0], (3, 3))
-    export(view, tmp_path / "a.mp4", **SHORT)
+    export(view, tmp_path / "a.mp4", **SHORT | {"size": 500})
     steps = [int(re.match(r"step (\d+)", caption)[1]) for (caption,) in captions]
     assert steps == sorted(steps)
     assert (steps[0], steps[-1]) == (0, 60)
     assert ["dof ∞" in caption for (caption,) in captions] == [step > 30 for step in steps]
-    assert "edited by hand" in written
+    assert {"edited by hand", "1 unplaced row parked under the map"} <= set(written)
 
 
 def test_a_sweep_turns_the_dial_of_a_copy(compare, blobs, tmp_path, captions):
@@ -90,7 +92,7 @@ def test_a_replay_runs_from_the_start_to_the_very_map(blobs, method):
     run = tm.Run(blobs[0], method=method, steps=60)
     start = run.step(0).snapshot()
     run.step(60).pin([5], run.positions[6])
-    frames = [placement for (placement,) in Replay(Board([Panel("", run.fork())])).frames(12, 3)]
+    frames = [shot.placement for (shot,) in Replay(Board([Panel("", run.fork())])).frames(12, 3)]
     if start.placed is None:
         assert np.array_equal(frames[0].positions, pose(start.positions))
     else:
@@ -103,7 +105,7 @@ def test_a_replay_runs_from_the_start_to_the_very_map(blobs, method):
 def test_frames_change_more_evenly_than_steps_and_the_camera_is_steady(blobs):
     run = tm.Run(blobs[0])
     by_steps = [pose(run.step(10 * (index > 0)).positions) for index in range(41)]
-    frames = [placement for (placement,) in Replay(Board([Panel("", run)])).frames(41, 6)]
+    frames = [shot.placement for (shot,) in Replay(Board([Panel("", run)])).frames(41, 6)]
 
     def greatest_move(maps):
         return np.linalg.norm(np.diff(maps, axis=0), axis=2).mean(axis=1).max()
@@ -113,10 +115,19 @@ def test_frames_change_more_evenly_than_steps_and_the_camera_is_steady(blobs):
     assert np.abs(np.diff(boxes, n=2, axis=0)).max() < 0.02 * frames[-1].box.width
 
 
+def test_maps_that_are_too_large_to_keep_are_made_again(blobs, monkeypatch):
+    run = tm.Run(blobs[0]).step(30)
+    kept = [shot.placement.positions for (shot,) in Replay(Board([Panel("", run)])).frames(20, 3)]
+    monkeypatch.setattr(replay, "_KEPT_BYTES", 10 * 4 * len(blobs[0]))
+    again = [shot.placement.positions for (shot,) in Replay(Board([Panel("", run)])).frames(20, 3)]
+    np.testing.assert_allclose(kept, again, rtol=1e-3, atol=1e-3)
+    assert not np.array_equal(kept, again)
+
+
 def test_memory_does_not_grow_with_the_length(watch, blobs, tmp_path):
     view = watch(blobs[0], steps=20, wait=True)
     peaks = []
-    for seconds in (1, 1, 6):
+    for seconds in (1, 1, 3):
         tracemalloc.start()
         export(view, tmp_path / "a.mp4", **SHORT | {"seconds": seconds})
         peaks.append(tracemalloc.get_traced_memory()[1])

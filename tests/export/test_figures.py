@@ -10,16 +10,24 @@ import pypdfium2
 import pytest
 from PIL import Image
 
+import tugmap as tm
 from tugmap.render.lettering import find_room
+from tugmap.render.pen import Pen
 from tugmap.render.sheet import Sheet
-from tugmap.view.export.files import FORMATS, export
+from tugmap.view.export.files import FORMATS
 
 SVG = "{http://www.w3.org/2000/svg}"
 BARE = {"title": "", "caption": False, "legend": False, "names": False}
 
 
-def svg_texts(path):
-    return [element.text for element in ElementTree.parse(path).iter(f"{SVG}text") if element.text]
+def export(view, path, **options):
+    """At a low resolution, which is quick."""
+    return view.export(path, **{"dpi": 72} | options)
+
+
+def svg_texts(path, scores=False):
+    texts = [element.text for element in ElementTree.parse(path).iter(f"{SVG}text") if element.text]
+    return [text for text in texts if scores or not text.startswith("recall")]
 
 
 def pdf_text(path):
@@ -43,7 +51,7 @@ def test_the_page_has_the_size_asked_for(watch, blobs, tmp_path):
 def test_points_keep_their_colours_and_equal_scales(watch, tmp_path, suffix):
     layout, colors = np.array([[0.0, 0], [4, 0], [0, 1]]), ["#ff0000", "#00ff00", "#0000ff"]
     view = watch(np.repeat(layout, 5, axis=0), layout=np.repeat(layout, 5, axis=0), color=np.repeat(colors, 5))
-    path = export(view, tmp_path / f"a{suffix}", size=(80, 80), **BARE)
+    path = export(view, tmp_path / f"a{suffix}", size=(80, 80), dpi=300, **BARE)
     image = Image.open(path) if suffix == ".png" else pypdfium2.PdfDocument(path)[0].render(scale=5).to_pil()
     pixels = np.asarray(image.convert("RGB")).astype(int)
     red, green, blue = (np.argwhere(np.abs(pixels - 255 * pure).max(axis=2) < 9).mean(axis=0) for pure in np.eye(3))
@@ -71,15 +79,15 @@ def test_many_clusters_are_named_on_the_map(watch, tmp_path):
     centres, cluster = rng.uniform(0, 100, (130, 2)), np.arange(2600) % 130
     layout, names = centres[cluster] + rng.normal(size=(2600, 2)), [f"cell type {number}" for number in range(130)]
     view = watch(layout, layout=layout, color=np.array(names)[cluster])
-    elements = ElementTree.parse(export(view, tmp_path / "a.svg", title="", dpi=100)).iter(f"{SVG}text")
+    elements = ElementTree.parse(export(view, tmp_path / "a.svg", title="", caption=False)).iter(f"{SVG}text")
     places = {element.text: (float(element.get("x")), -float(element.get("y"))) for element in elements}
     assert sorted(places) == sorted(names)
     for axis in range(2):
         assert np.corrcoef(centres[:, axis], [places[name][axis] for name in names])[0, 1] > 0.98
 
-    *named, note = svg_texts(export(view, tmp_path / "a.svg", title="", size=60, dpi=100))
+    *named, note = svg_texts(export(view, tmp_path / "a.svg", title="", size=60))
     assert note == f"{130 - len(named)} of 130 names did not fit"
-    *listed, more = svg_texts(export(view, tmp_path / "a.svg", title="", size=60, dpi=100, legend=True))
+    *listed, more = svg_texts(export(view, tmp_path / "a.svg", title="", size=60, legend=True))
     assert more == f"+ {130 - len(listed)} more"
 
 
@@ -103,9 +111,49 @@ def test_names_never_overlap_or_leave_the_map():
 
 def test_a_comparison_has_titles_settings_and_scores(compare, blobs, tmp_path):
     view = compare(blobs[0], {"flat": "pca", "mine": {"dof": 0.5, "steps": 40}}, color=blobs[1])
-    texts = svg_texts(export(view, tmp_path / "a.svg", title="Both"))
+    texts = svg_texts(export(view, tmp_path / "a.svg", title="Both"), scores=True)
     scores = view.scores["mine"]
     assert {"Both", "flat", "mine", f"recall {scores['recall']:.2f} · CPD {scores['cpd']:.2f} · dof 0.5"} <= set(texts)
+
+
+def test_a_single_map_has_its_scores_and_a_long_caption_is_wrapped(watch, blobs, tmp_path):
+    view = watch(blobs[0], steps=30, dof=0.5, perplexity=12, init="random", seed=3, wait=True)
+    title, *lines = svg_texts(export(view, tmp_path / "a.svg", size=40), scores=True)
+    scores = tm.score(blobs[0], view.run.positions)
+    assert (title, len(lines) > 1) == ("t-SNE", True)
+    for part in (f"recall {scores['recall']:.2f}", f"CPD {scores['cpd']:.2f}", "dof 0.5", "init random", "seed 3"):
+        assert part in " ".join(lines)
+
+
+def test_long_legend_labels_are_wrapped_and_stay_on_the_page(watch, blobs, tmp_path):
+    labels = ["CD4+/CD45RA+/CD25- naive T cells of the peripheral blood", "comp.sys.ibm.pc.hardware.video", "x" * 40]
+    view = watch(blobs[0], color=np.array(labels)[blobs[1]], method="pca")
+    page = pypdfium2.PdfDocument(export(view, tmp_path / "a.pdf", size=89, title="", caption=False))[0]
+    text = page.get_textpage()
+    assert "".join(text.get_text_range().replace("\ufffe", "-").split()) == "".join(labels).replace(" ", "")
+    boxes = np.array([text.get_rect(index) for index in range(text.count_rects())])
+    assert ((boxes > 0) & (boxes < 2 * page.get_size())).all()
+
+
+def test_a_name_beside_its_cluster_has_a_line_to_it(watch, tmp_path, monkeypatch):
+    starts, line = [], Pen.line
+    monkeypatch.setattr(Pen, "line", lambda *given: starts.append(given[1]) or line(*given))
+    centres, cluster = np.argwhere(np.ones((7, 7))), np.arange(490) % 49
+    layout = centres[cluster] + np.random.default_rng(0).normal(0, 0.02, (490, 2))
+    export(watch(layout, layout=layout, color=[f"kind {each}" for each in cluster]), tmp_path / "a.svg", dpi=72)
+    cells = 6 * (starts - np.min(starts, axis=0)) / np.ptp(starts, axis=0)
+    assert sorted(np.rint(cells).tolist()) == centres.tolist()
+    assert np.abs(cells - np.rint(cells)).max() < 0.1
+
+
+def test_a_graph_has_its_edges(watch, tmp_path):
+    layout = np.array([[0.0, 0], [1, 0], [1, 1], [0, 1]])
+    view = watch(np.array([[0, 1], [1, 2], [2, 3], [0, 2]]), metric="graph", layout=layout)
+    pixels = np.asarray(Image.open(export(view, tmp_path / "a.png", size=(30, 30), dpi=300, **BARE)).convert("L")) < 245
+    middle = len(pixels) // 2
+    assert pixels[middle, middle - 3 : middle + 3].any()
+    assert pixels[middle, middle + 50 :].any()
+    assert not pixels[middle, : middle - 50].any()
 
 
 def test_a_running_map_is_waited_for_and_a_paused_one_says_so(watch, blobs, tmp_path):
@@ -147,7 +195,7 @@ def test_an_edited_map_is_marked_even_when_bare(watch, blobs, tmp_path):
 )
 def test_bad_requests_are_refused_and_leave_nothing(watch, blobs, tmp_path, name, options, message):
     with pytest.raises(ValueError, match=message):
-        export(watch(blobs[0], method="pca"), tmp_path / name, **options)
+        watch(blobs[0], method="pca").export(tmp_path / name, **options)
     assert not list(tmp_path.iterdir())
 
 
@@ -158,7 +206,7 @@ def test_bad_requests_are_refused_and_leave_nothing(watch, blobs, tmp_path, name
 def test_a_missing_extra_is_named(watch, blobs, tmp_path, monkeypatch, name, module, line):
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(ImportError, match=line):
-        export(watch(blobs[0], method="pca"), tmp_path / name)
+        watch(blobs[0], method="pca").export(tmp_path / name)
 
 
 def test_a_failed_export_leaves_the_old_file(watch, blobs, tmp_path, monkeypatch):

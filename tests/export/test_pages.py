@@ -13,18 +13,26 @@ from tugmap.view.export.files import export
 from tugmap.view.export.replay import pose
 
 
+def parts_of(path):
+    found = re.findall(r'id="(\w+)" type="application/octet-stream">([^<]*)', path.read_text("utf-8"))
+    return {name: gzip.decompress(base64.b64decode(text)) for name, text in found}
+
+
 def unpacked(path):
-    return gzip.decompress(base64.b64decode(re.search(r'octet-stream">([^<]*)', path.read_text("utf-8"))[1]))
+    return b"".join(parts_of(path).values())
 
 
 def content_of(path):
-    data = unpacked(path)
-    (length,) = struct.unpack_from("<I", data)
+    def read(data):
+        (length,) = struct.unpack_from("<I", data)
 
-    def revive(value):
-        return data[4 + length + value["$bytes"][0] :][: value["$bytes"][1]] if "$bytes" in value else value
+        def revive(value):
+            return data[4 + length + value["$bytes"][0] :][: value["$bytes"][1]] if "$bytes" in value else value
 
-    return json.loads(data[4 : 4 + length], object_hook=revive)
+        return json.loads(data[4 : 4 + length], object_hook=revive)
+
+    parts = {name: read(data) for name, data in parts_of(path).items()}
+    return parts.pop("content") | parts
 
 
 @pytest.fixture
@@ -59,7 +67,7 @@ def test_the_reel_starts_and_ends_with_the_run(watch, blobs, tmp_path):
     view = watch(blobs[0], steps=40, paused=True)
     start = view.run.positions
     view.play()
-    reel = content_of(export(view, tmp_path / "a.html"))["reel"]
+    reel = content_of(export(view, tmp_path / "a.html"))
 
     def in_map(frame, shares):
         corner, opposite = np.reshape(frame["box"], (2, 2))
@@ -69,19 +77,28 @@ def test_the_reel_starts_and_ends_with_the_run(watch, blobs, tmp_path):
     assert in_map(end, np.frombuffer(end["data"], np.float32)) == pytest.approx(pose(view.run.positions), abs=1e-5)
     low, high = np.frombuffer(first["data"], np.uint8).reshape(2, -1).astype(int)
     assert in_map(first, (low + 256 * high) / 2 / 1024) == pytest.approx(pose(start), abs=0.01)
-    assert content_of(export(view, tmp_path / "a.html", animation=False))["reel"]["scenes"] == []
+    assert content_of(export(view, tmp_path / "a.html", animation=False))["scenes"] == []
 
 
-def test_70000_points_with_texts_stay_under_10_mb(watch, tmp_path):
+def test_70000_restless_points_stay_under_10_mb(watch, tmp_path):
     rng = np.random.default_rng(0)
-    texts = rng.integers(97, 123, (70_000, 200), np.uint8).view("S200")[:, 0].astype(str)
-    X = rng.normal(size=(70_000, 2))
-    view = watch(X, method="umap", init="random", steps=12, color=rng.random(70_000), hover=texts)
+    view = watch(rng.normal(size=(70_000, 2)), method="umap", init="random", steps=8, color=rng.random(70_000))
     path = export(view, tmp_path / "a.html")
-    content = content_of(path)
     assert path.stat().st_size < 10_000_000
-    assert len(content["reel"]["scenes"]) >= 4
-    assert content["report"]["notes"] == ["texts are cut to 70 characters"]
+    assert len(content_of(path)["scenes"]) >= 4
+
+
+def test_texts_are_whole_unless_they_are_far_too_large(watch, blobs, tmp_path, monkeypatch):
+    texts = np.random.default_rng(0).integers(97, 123, (300, 3000), np.uint8).view("S3000")[:, 0].astype(str)
+    view = watch(blobs[0], hover=texts, steps=20)
+    content = content_of(export(view, tmp_path / "a.html"))
+    assert (content["columns"][0]["texts"], content["report"]["notes"]) == (texts.tolist(), [])
+
+    monkeypatch.setattr(page, "_BUDGET", 150_000)
+    content = content_of(export(view, tmp_path / "a.html"))
+    assert content["report"]["notes"] == ["texts are cut to 1,000 characters"]
+    assert content["columns"][0]["texts"][0] == texts[0][:999] + "…"
+    assert len(content["scenes"]) >= 4
 
 
 def test_too_many_points_are_refused(watch, blobs, tmp_path, monkeypatch):

@@ -1,22 +1,18 @@
 /** What a page holds. src/tugmap/view/export/page.py writes it. */
 
 import type { NameTag, Timeline } from "../live";
-import type { Paint, PointFrame, Report, Selected, Setup, Theme } from "../protocol";
+import type { Box, Paint, PointFrame, Report, Selected, Setup, Theme } from "../protocol";
 
 export type StoredFrame = Omit<PointFrame, "serial" | "panel">;
 
+/** Its `box` holds every point; the `camera` does not chase the few that are flung far out. */
+export type MovingFrame = StoredFrame & { camera: Box };
+
 /** One moment of the animation. A frame's data is the change since the last; a panel that never moves has none. */
 export interface Scene {
-  frames: (StoredFrame | null)[];
+  frames: (MovingFrame | null)[];
   steps: number[];
   phases: string[];
-}
-
-export interface Reel {
-  scenes: Scene[];
-  /** Each panel's map at rest. */
-  ends: StoredFrame[];
-  droppedBits: number;
 }
 
 export interface Column {
@@ -39,16 +35,25 @@ export interface Content {
   report: Omit<Report, "serial">;
   timeline: Timeline;
   selected: Selected;
-  reel: Reel;
+  /** Each panel's map at rest. */
+  ends: StoredFrame[];
+  scenes: Scene[];
+  droppedBits: number;
   columns: Column[];
   /** The page opens with the first. */
   colorings: Coloring[];
 }
 
+export async function readContent(): Promise<Content> {
+  const [content, columns, scenes] = await Promise.all(["content", "columns", "scenes"].map(readPart));
+  return { ...content, columns, scenes };
+}
+
 /** Base64 of gzip of: a length, that much JSON, and the bytes that its `{"$bytes": [start, length]}` point into. */
-export async function readContent(encoded: string): Promise<Content> {
-  const letters = atob(encoded);
-  const packed = new Uint8Array(letters.length).map((_, index) => letters.charCodeAt(index));
+async function readPart(id: string) {
+  const letters = atob(document.getElementById(id)?.textContent ?? "");
+  const packed = new Uint8Array(letters.length);
+  for (let i = 0; i < packed.length; i++) packed[i] = letters.charCodeAt(i);
   const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"));
   const buffer = await new Response(stream).arrayBuffer();
   const length = new DataView(buffer).getUint32(0, true);

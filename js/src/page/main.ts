@@ -6,7 +6,7 @@ import { Player } from "./player";
 import { pageSource } from "./source";
 
 async function open(parent: HTMLElement): Promise<void> {
-  const content = await readContent(document.getElementById("content")?.textContent ?? "");
+  const content = await readContent();
   const player = new Player(content);
   if (!matchMedia("(prefers-reduced-motion: reduce)").matches) player.play();
   parent.replaceChildren();

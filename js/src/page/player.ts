@@ -1,7 +1,7 @@
 import { clamp, unpack } from "../core/numbers";
 import { derived, type Readable, Signal } from "../core/signal";
 import type { DialValue, PointFrame, Report } from "../protocol";
-import type { Content, Reel, StoredFrame } from "./content";
+import type { Content, MovingFrame, StoredFrame } from "./content";
 
 const WHOLE_MS = 6000;
 /** Points glide between scenes only if these come often enough. */
@@ -11,7 +11,6 @@ const LONGEST_GAP_MS = 300;
 export class Player {
   readonly frames: Readable<PointFrame>[];
   readonly report: Readable<Report>;
-  #reel: Reel;
   /** A scene's index; one past the last for the maps at rest. */
   #at: Signal<number>;
   #running = new Signal(false);
@@ -19,12 +18,11 @@ export class Player {
   #timer = 0;
 
   constructor(private content: Content) {
-    this.#reel = content.reel;
     this.#at = new Signal(this.#end);
     let serial = 0;
-    this.frames = this.#reel.ends.map((end, panel) => {
-      const moving = unrolled(this.#reel, panel);
-      const stored = derived([this.#at], () => moving[this.#at.value] ?? end);
+    this.frames = content.ends.map((end, panel) => {
+      const moving = unrolled(content, panel);
+      const stored = derived([this.#at], () => asSeen(moving[this.#at.value]) ?? end);
       // With reduced motion only resting frames are shown, and a scene that the reader stops at is one.
       return derived([stored], () => ({ ...stored.value, resting: !this.#running.value, panel, serial: serial++ }));
     });
@@ -56,7 +54,7 @@ export class Player {
 
   /** Pause at the scene nearest to a step. */
   rewind(step: number): void {
-    const steps = [...this.#reel.scenes.map((scene) => Math.max(...scene.steps)), this.content.timeline.furthest];
+    const steps = [...this.content.scenes.map((scene) => Math.max(...scene.steps)), this.content.timeline.furthest];
     const gaps = steps.map((each) => Math.abs(each - step));
     this.step(gaps.indexOf(Math.min(...gaps)) - this.#at.value);
   }
@@ -71,7 +69,7 @@ export class Player {
   }
 
   get #end(): number {
-    return this.#reel.scenes.length;
+    return this.content.scenes.length;
   }
 
   #wait(): void {
@@ -85,7 +83,7 @@ export class Player {
   }
 
   #report(): Content["report"] {
-    const scene = this.#reel.scenes[this.#at.value];
+    const scene = this.content.scenes[this.#at.value];
     const panels = this.content.report.panels.map((last, panel) => {
       if (!scene?.frames[panel]) return last;
       const [step, phase] = [scene.steps[panel], scene.phases[panel]];
@@ -98,7 +96,7 @@ export class Player {
 }
 
 /** Add up one panel's changes. Each is folded to be positive, and all low bytes come before all high ones. */
-function unrolled({ scenes, droppedBits }: Reel, panel: number): (StoredFrame | null)[] {
+function unrolled({ scenes, droppedBits }: Content, panel: number): (MovingFrame | null)[] {
   let before: Uint16Array | null = null;
   return scenes.map(({ frames: { [panel]: frame } }) => {
     if (!frame) return null;
@@ -111,4 +109,18 @@ function unrolled({ scenes, droppedBits }: Reel, panel: number): (StoredFrame | 
     before = shares;
     return { ...frame, data: new DataView(shares.buffer) };
   });
+}
+
+/** A frame in shares of its camera's box, which the view fits. Shares of exactly 0 still hide a point. */
+function asSeen(frame: MovingFrame | null | undefined): StoredFrame | null {
+  if (!frame) return null;
+  const { box, camera } = frame;
+  const stored = unpack(frame.data, Uint16Array);
+  const shares = new Float32Array(stored.length);
+  for (const axis of [0, 1]) {
+    const across = camera[axis + 2] - camera[axis];
+    const [start, scale] = [(box[axis] - camera[axis]) / across, (box[axis + 2] - box[axis]) / across / 0xffff];
+    for (let i = axis; i < shares.length; i += 2) shares[i] = stored[i] && start + scale * stored[i];
+  }
+  return { ...frame, box: camera, format: "float32", data: new DataView(shares.buffer) };
 }

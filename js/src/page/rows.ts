@@ -1,4 +1,4 @@
-/** What a page can say about rows, and how it finds them, with no kernel to ask. */
+/** What a page can say about rows, and how it selects them, with no kernel to ask. */
 
 import { hasBit } from "../map/ink";
 import { Motion } from "../map/motion";
@@ -10,21 +10,6 @@ export function fieldsOf(columns: Column[], row: number, longest: number): [stri
     name,
     text.length > longest ? `${text.slice(0, longest - 1)}…` : text || "–",
   ]);
-}
-
-/** Finds the rows that hold every word of a query. Those with a cell that is just the query are `exact`. */
-export function searcher(columns: Column[]): (query: string) => { rows: number[]; exact: number[] } {
-  let cells: string[][] | null = null;
-  return (query) => {
-    const all = cells ?? columns.filter((each) => each.searched).map(({ texts }) => texts.map((t) => t.toLowerCase()));
-    cells = all;
-    const words = query.toLowerCase().trim().split(/\s+/);
-    const whole = words.join(" ");
-    const rows = [...(all[0] ?? []).keys()].filter((row) =>
-      words.every((word) => all.some((texts) => texts[row].includes(word))),
-    );
-    return { rows, exact: rows.filter((row) => all.some((texts) => texts[row] === whole)) };
-  };
 }
 
 export function selecting(n: number, chosen: (row: number) => boolean): Selected {

@@ -6,7 +6,8 @@ import type { Live, LiveCommand, Requests, Sheet, SheetLine } from "../live";
 import type { Command, RowInfo, Source } from "../protocol";
 import type { Content } from "./content";
 import type { Player } from "./player";
-import { bounds, fieldsOf, insideOf, isSelected, searcher, selecting } from "./rows";
+import { bounds, fieldsOf, insideOf, isSelected, selecting } from "./rows";
+import { searcher } from "./search";
 
 const TOOLTIP_LETTERS = 280;
 const LISTED = 50;
@@ -44,17 +45,17 @@ export function pageSource(content: Content, player: Player): Source {
       sheet.value = null;
       return;
     }
-    const { rows, exact } = search(query);
-    const found = new Set([...exact, ...rows]);
+    const { rows, exact, match } = search(query);
+    const found = new Set(rows);
     const count = `${formatCount(found.size)} ${found.size === 1 ? "row" : "rows"} found.`;
     sheet.value = {
       ...BLANK,
       sentences: [count],
-      lists: [{ title: "", lines: [...found].slice(0, LISTED).map(line) }],
+      lists: [{ title: "", lines: rows.slice(0, LISTED).map((row) => ({ ...line(row), match: match(row) })) }],
     };
     select((row) => found.has(row));
     player.finish();
-    const boxes = player.frames.map((frame) => bounds(frame.value, exact.length > 0 ? exact : rows));
+    const boxes = player.frames.map((frame) => bounds(frame.value, rows.slice(0, exact || undefined)));
     flight.value = { serial: (flight.value?.serial ?? 0) + 1, boxes };
   }
 
@@ -126,7 +127,7 @@ export function pageSource(content: Content, player: Player): Source {
       kernel: true,
       search: !columns.some((column) => column.searched),
       colors: colorings.length < 2,
-      playback: content.reel.scenes.length === 0,
+      playback: content.scenes.length === 0,
     },
     live,
   };

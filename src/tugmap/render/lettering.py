@@ -1,16 +1,20 @@
 """Find room on a still map for each cluster's name."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from tugmap.runtime.arrays import Array, Floats
 
-_FARTHEST = 6  # from its cluster, in heights of a name
+_FARTHEST = 8  # from its cluster, in heights of a name
 _MOST_COVERED = 0.22  # of the map, by all names together
+_CELLS_A_NAME = 4  # the height of a name on the grid that names are placed on
 _SPARED = 0.15  # of a cluster's area
-_INK_COST, _ANCHOR_COST, _CROSSING_COST = 9.0, 6.0, 4.0
+_LEADER = 0.6  # the length that shows a line, in heights of a name
+_INK_COST, _ANCHOR_COST, _CROSSING_COST = 16.0, 6.0, 4.0
 
 
 class Tag(NamedTuple):
@@ -20,6 +24,7 @@ class Tag(NamedTuple):
     row: int
     share: float
     code: int | None
+    again: bool = False  # for a further part of what is named already
 
 
 class Lettering(NamedTuple):
@@ -27,6 +32,33 @@ class Lettering(NamedTuple):
 
     tags: list[Tag]
     wanted: int
+
+
+class Spot(NamedTuple):
+    """Where a tag's name is centred, and where the line from its `anchor` ends, if it needs one."""
+
+    tag: int
+    anchor: Floats
+    centre: Floats
+    end: Floats | None
+
+
+def lay_out(
+    tags: Sequence[Tag], anchors: Floats, widths: Floats, size: float, points: Array, extent: tuple[float, float]
+) -> list[Spot]:
+    """Place names of these `widths` and font `size` on the RGBA picture `points`. Those with no room are left out.
+
+    Lengths are in the units of the picture's `extent`, from its top left.
+    """
+    cell, widths, shares = 1.2 * size / _CELLS_A_NAME, widths + size / 2, np.array([tag.share for tag in tags])
+    grid = max(1, int(extent[0] / cell)), max(1, int(extent[1] / cell))
+    ink = np.asarray(Image.fromarray(points[..., 3]).resize(grid, Image.Resampling.BOX)) / 255
+    centres, spots = cell * find_room(anchors / cell, shares, widths / cell, _CELLS_A_NAME, ink**0.5), []
+    for index in np.flatnonzero(np.isfinite(centres[:, 0])).tolist():
+        anchor, centre, reach = anchors[index], centres[index], np.array([widths[index] / 2 - 0.15 * size, 0.45 * size])
+        end = np.clip(anchor, centre - reach, centre + reach)
+        spots.append(Spot(index, anchor, centre, end if math.dist(anchor, end) > 0.3 * size else None))
+    return spots
 
 
 def find_room(anchors: Floats, shares: Floats, widths: Floats, height: float, ink: Floats) -> Floats:
@@ -55,7 +87,7 @@ def find_room(anchors: Floats, shares: Floats, widths: Floats, height: float, in
         dy = np.abs(top + np.arange(cost.shape[0]) + down / 2 - y)[:, None]
         dx = np.abs(left + np.arange(cost.shape[1]) + across / 2 - x)
         gap = np.hypot(np.maximum(0, dx - across / 2), np.maximum(0, dy - down / 2))
-        cost += (gap + 0.08 * np.hypot(dx, dy)) / height
+        cost += (np.abs(gap - shy * _LEADER * height) + 0.08 * np.hypot(dx, dy)) / height
         cost[_sums(taken[near], across, down) > 0.5] = np.inf
         best = _best(cost, (x - left, y - top), across, down, taken[near], height)
         if best is not None:

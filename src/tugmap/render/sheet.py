@@ -6,24 +6,21 @@ from typing import IO, NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.patheffects import Stroke
-from PIL import Image
 
 from tugmap.render.coloring import Coloring
 from tugmap.render.key import Key
-from tugmap.render.lettering import Lettering, find_room
+from tugmap.render.lettering import Lettering
+from tugmap.render.naming import write_names
 from tugmap.render.palette import Theme
-from tugmap.render.pen import Pen, drawing
+from tugmap.render.pen import Frame, Pen
 from tugmap.render.placement import Box
 from tugmap.runtime.arrays import Array, Floats
-
-__all__ = ["Design", "Heading", "Sheet", "drawing"]
+from tugmap.runtime.compiled import kernel
 
 _LINE = 1.45  # in font sizes
 _KEY_SHARE = 0.3  # of the width
 _MOST_LISTED = 30  # in the legend of a single map; more colours than this cannot be told apart
-_MANY_NAMES, _FEW_LETTERS = 40, 40
-_CELLS_A_NAME = 4  # the height of a name on the grid that names are placed on
+_CAPTION_LINES = 4
 
 
 class Design(NamedTuple):
@@ -37,8 +34,10 @@ class Design(NamedTuple):
     names: bool | None = None
     legend: bool | None = None
     title: str | None = None  # over all panels
+    note: str = ""  # under all panels
     columns: int | None = None
     screen: bool = False  # wider margins, and an even height
+    live_captions: bool = False  # keeps a line free for `letter`
 
 
 class Heading(NamedTuple):
@@ -47,16 +46,6 @@ class Heading(NamedTuple):
     title: str
     caption: str = ""
     warning: str = ""
-
-
-class Frame(NamedTuple):
-    """Where one map goes, in points, and its size in pixels."""
-
-    left: float
-    top: float
-    width: float
-    height: float
-    pixels: tuple[int, int]
 
 
 class Sheet:
@@ -72,102 +61,82 @@ class Sheet:
         line, margin, gap = _LINE * size, size * (1.1 if design.screen else 0.4), 1.2 * size
         columns = design.columns or (2 if count == 4 and not design.screen else math.ceil(count / math.ceil(count / 4)))
         rows = math.ceil(count / columns)
-        top = margin + 1.6 * line * bool(design.title)
+        top, foot = margin + 1.6 * line * bool(design.title), margin + line * bool(design.note)
+        squarest = (0.85, 1) if design.screen else (0.5, 1.2)
+        shape = float(np.clip(np.median([box.height / box.width for box in boxes]), *squarest))
         titled = any(heading.title or heading.warning for heading in headings)
-        head = line * (titled + any(heading.caption for heading in headings))
-        shape = np.clip(
-            np.median([box.height / box.width for box in boxes]), *((0.85, 1) if design.screen else (0.5, 1.2))
-        )
 
-        def cell(key_width: float) -> tuple[float, float]:
+        def cell(key_width: float) -> tuple[float, float, float, list[list[str]]]:
+            """A map's width and height, the height of its heading, and the lines of all captions."""
             width = (design.width - 2 * margin - key_width + gap) / columns - gap
-            given = design.height and (design.height - top - margin + gap) / rows - gap - head
-            return width, float(width * shape) if given is None else given
+            captions = [pen.wrapped(heading.caption, size, width, _CAPTION_LINES) for heading in headings]
+            head = line * (titled + max(design.live_captions, *map(len, captions)))
+            given = design.height and (design.height - top - foot + gap) / rows - gap - head
+            return width, width * shape if given is None else given, head, captions
 
-        key = self._choose_key(rows * (cell(_KEY_SHARE * design.width)[1] + head + gap) - gap, count)
-        width, height = cell(key.width + gap if key else 0)
+        _, height, head, _ = cell(_KEY_SHARE * design.width)
+        key = self._choose_key(rows * (height + head + gap) - gap, count)
+        width, height, head, captions = cell(key.width + gap if key else 0)
         if min(width, height) < 2 * size:
             raise ValueError("There is no room for the maps at this size. Give a larger size, or smaller text.")
-        page_height = design.height or top + rows * (head + height + gap) - gap + margin
-        pen.resize(design.width, 2 * math.ceil(page_height / 2) if design.screen else page_height)
+        bottom = top + rows * (head + height + gap) - gap
+        pen.resize(design.width, 2 * round((bottom + foot) / 2) if design.screen else bottom + foot)
+        across = design.width - 2 * margin
         if design.title:
-            title = pen.fitted(design.title, 1.3 * size, design.width - 2 * margin, bold=True)
+            title = pen.fitted(design.title, 1.3 * size, across, bold=True)
             pen.write(margin, margin + line / 2, title, 1.3 * size, pen.ink, bold=True)
+        pen.write(margin, bottom + line / 2, pen.fitted(design.note, size, across), size, pen.soft)
         if key:
-            key.draw(design.width - margin - key.width, max(top, (top + head + page_height - margin - key.height) / 2))
+            key.draw(design.width - margin - key.width, max(top, (top + head + bottom - key.height) / 2))
         self.frames, self._captions = [], []
-        for index, heading in enumerate(headings):
+        self._backdrop: Array | None = None
+        for index, (heading, caption) in enumerate(zip(headings, captions, strict=True)):
             left, y = margin + index % columns * (width + gap), top + index // columns * (head + height + gap)
             self._head(heading, left, y + line / 2, width)
-            caption = pen.fitted(heading.caption, size, width)
-            self._captions.append(pen.write(left, y + head - line / 2, caption, size, pen.soft))
+            texts = enumerate(caption or [""], titled)
+            self._captions.append([pen.write(left, y + (at + 0.5) * line, text, size, pen.soft) for at, text in texts])
             self.frames.append(self._frame(left, y + head, width, height))
             if count > 1:
-                pen.rule(left, y + head + 0.15 * size, width, size / 16)
+                rule = y + head + 0.15 * size
+                pen.line((left, rule), (left + width, rule), pen.soft, size / 16, alpha=0.4)
 
     def show(self, frame: Frame, points: Array) -> None:
         """Put an RGBA picture of a map in its frame."""
         self._pen.image(points, *frame[:4])
 
     def name(self, frame: Frame, names: Lettering, positions: Floats, window: Box, points: Array) -> list[Artist]:
-        """Write names on a map whose picture is `points`, and say how many found no room."""
-        pen, table, (tags, wanted) = self._pen, self._coloring.tables[self._design.theme], names
-        if not tags:
+        """Write names on a map whose picture is `points`, and shows the part in `window`."""
+        if not names.tags:
             return []
-        bold = len(tags) <= _MANY_NAMES
-        roomy = len(self.frames) == 1 and sum(len(tag.text) for tag in tags) <= _FEW_LETTERS
-        size = self._design.font_size * (1.5 if roomy else 1 if bold else 0.72)
-        lines = [pen.fitted(tag.text, size, min(16 * size, frame.width / 2), bold) for tag in tags]
-        widths = np.array([pen.measure(line, size, bold) + 0.5 * size for line in lines])
-        places = (
-            (positions[[tag.row for tag in tags]] - (window.left, window.top)) * (1, -1) * frame.width / window.width
-        )
-        cell, shares = 1.2 * size / _CELLS_A_NAME, np.array([tag.share for tag in tags])
-        grid = math.ceil(frame.width / cell), math.ceil(frame.height / cell)
-        ink = np.asarray(Image.fromarray(points[..., 3]).resize(grid, Image.Resampling.BOX)) / 255
-        corner, drawn = np.array(frame[:2]), list[Artist]()
-        centres = corner + cell * find_room(places / cell, shares, widths / cell, _CELLS_A_NAME, ink[:-1, :-1] ** 0.5)
-        placed = np.flatnonzero(np.isfinite(centres[:, 0]))
-        for index in placed:
-            code, place, centre = tags[index].code, corner + places[index], centres[index]
-            color = pen.ink if roomy or code is None else pen.legible(table[code])
-            reach = np.array([widths[index] / 2 - 0.15 * size, 0.45 * size])
-            end = np.clip(place, centre - reach, centre + reach)
-            if math.dist(place, end) > 0.5 * size:
-                drawn += pen.axes.plot(*np.transpose([place, end]), color=color, linewidth=size / 20, alpha=0.8)
-            x, y = centre
-            # An outlined text is drawn as paths, so the real text goes over it.
-            for effects in ([Stroke(linewidth=0.36 * size, foreground=pen.ground, alpha=0.9)], []):
-                drawn.append(pen.write(x, y, lines[index], size, color, bold, ha="center", path_effects=effects))
-        if wanted > len(placed):
-            note, small = f"{wanted - len(placed):,} of {wanted:,} names did not fit", 0.72 * self._design.font_size
-            x, y = corner + frame[2:4]
-            ground = {"color": pen.ground, "pad": 1}
-            drawn.append(pen.write(x, y - small / 2, note, small, pen.soft, ha="right", bbox=ground))
-        return drawn
+        places = positions[[tag.row for tag in names.tags]] - (window.left, window.top)
+        places *= np.array([1, -1]) * frame.width / window.width
+        table, size = self._coloring.tables[self._design.theme], self._design.font_size
+        return write_names(self._pen, frame, names, places, points, table, size, alone=len(self.frames) == 1)
 
     def save(self, file: IO[bytes], format: str) -> None:
         """Write the page as "png", "svg" or "pdf". It holds no date, so the same map gives the same file."""
         undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(format)
         self._pen.figure.savefig(file, format=format, metadata=undated)
 
-    def pixels(self) -> Array:
-        """The page as an RGB image."""
+    def begin_film(self) -> tuple[int, int]:
+        """Draw what every frame of a clip shares, and return its width and height in pixels."""
         self._pen.canvas.draw()
-        return np.array(self._pen.canvas.buffer_rgba())[..., :3]
+        self._backdrop = np.array(self._pen.canvas.buffer_rgba())
+        return self._backdrop.shape[1], self._backdrop.shape[0]
 
-    def letter(self, picture: Array, captions: Sequence[str], names: Sequence[Artist]) -> Array:
-        """Draw captions, and what `name` returned, on an RGB picture of the page. Nothing else is drawn again."""
+    def letter(self, pictures: Sequence[Array], captions: Sequence[str], names: Sequence[Artist]) -> Array:
+        """An RGBA frame with each map's picture and caption, and what `name` returned. The next one overwrites it."""
         pen = self._pen
         canvas = np.asarray(pen.canvas.buffer_rgba())
-        canvas[..., :3] = picture
-        for text, caption, frame in zip(self._captions, captions, self.frames, strict=True):
+        canvas[:] = self._backdrop
+        for (text,), picture, caption, frame in zip(self._captions, pictures, captions, self.frames, strict=True):
+            _lay_over(canvas, picture, round(frame.left), round(frame.top))
             text.set_text(pen.fitted(caption, self._design.font_size, frame.width))
             pen.axes.draw_artist(text)
         for artist in sorted(names, key=Artist.get_zorder):
             pen.axes.draw_artist(artist)
             artist.remove()
-        return canvas[..., :3].copy()
+        return canvas
 
     def _choose_key(self, height: float, panels: int) -> Key | None:
         design, coloring = self._design, self._coloring
@@ -195,3 +164,17 @@ class Sheet:
         left, top, width, height = (round(length * self._design.dpi / 72) for length in lengths)
         x, y, across, down = (pixels * 72 / self._design.dpi for pixels in (left, top, width, height))
         return Frame(x, y, across, down, (width, height))
+
+
+@kernel
+def _lay_over(canvas: Array, picture: Array, left: int, top: int) -> None:
+    """Most of a map's picture is empty. This skips that, and copies nothing."""
+    for row in range(min(picture.shape[0], canvas.shape[0] - top)):
+        for column in range(min(picture.shape[1], canvas.shape[1] - left)):
+            alpha = picture[row, column, 3] / 255
+            if alpha > 0:
+                for channel in range(3):
+                    under = canvas[top + row, left + column, channel]
+                    canvas[top + row, left + column, channel] = (
+                        alpha * picture[row, column, channel] + (1 - alpha) * under + 0.5
+                    )

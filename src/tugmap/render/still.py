@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from tugmap.render.coloring import FIRST_CODE, MISSING_CODE, Coloring
-from tugmap.render.lettering import Tag, find_room
+from tugmap.render.lettering import Tag, lay_out
 from tugmap.render.placement import Placement
 from tugmap.render.raster import Rasterizer, to_png
 from tugmap.render.scene import Scene
@@ -19,7 +19,7 @@ _INK, _SOFT, _RULE = "#1c2026", "#626b77", "#d5d9de"
 _PAD, _HEADER, _LINE, _COUNT = 16, 42, 20, 65
 _NARROWEST_LEGEND, _WIDEST_LEGEND = 170, 280
 _AGGREGATE_ABOVE = 1_000_000
-_MANY_NAMES, _CELLS_A_NAME = 20, 3
+_MANY_NAMES = 20
 _font = cache(ImageFont.load_default)
 
 
@@ -72,18 +72,14 @@ def _draw_map(rasterizer: Rasterizer, coloring: Coloring, exhibit: Exhibit, side
         pen.ellipse((x, y - 12, x + 6, y - 6), _INK, "white")
     if tags := exhibit.tags:
         size = 13 if len(tags) <= _MANY_NAMES else 10
-        cell = 1.2 * size / _CELLS_A_NAME
-        ink = np.asarray(points.getchannel("A").resize((int(side / cell),) * 2, Image.Resampling.BOX)) / 255
-        widths = np.array([_font(size).getlength(tag.text) + size / 2 for tag in tags])
-        anchors, shares = places([tag.row for tag in tags]), np.array([tag.share for tag in tags])
-        centres = cell * find_room(anchors / cell, shares, widths / cell, _CELLS_A_NAME, ink)
-        for tag, anchor, centre, width in zip(tags, anchors, centres, widths, strict=True):
-            if np.isfinite(centre[0]):
-                color = _INK if tag.code is None else tuple((coloring.tables["light"][tag.code] // 2).tolist())
-                reach = np.array([width / 2, size / 2])
-                if math.dist(anchor, end := np.clip(anchor, centre - reach, centre + reach)) > size / 2:
-                    pen.line((*anchor, *end), _SOFT)
-                pen.text(tuple(centre), tag.text, color, _font(size), "mm", stroke_width=2, stroke_fill="white")
+        widths = np.array([_font(size).getlength(tag.text) for tag in tags])
+        anchors = places([tag.row for tag in tags])
+        for index, anchor, centre, end in lay_out(tags, anchors, widths, size, np.asarray(points), points.size):
+            text, code = tags[index].text, tags[index].code
+            color = _INK if code is None else tuple((coloring.tables["light"][code] // 2).tolist())
+            if end is not None:
+                pen.line((*anchor, *end), _SOFT)
+            pen.text(tuple(centre), text, color, _font(size), "mm", stroke_width=2, stroke_fill="white")
     return picture
 
 

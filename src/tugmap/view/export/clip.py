@@ -13,14 +13,15 @@ import numpy as np
 from PIL import Image
 
 from tugmap.render.coloring import FIRST_CODE
-from tugmap.render.placement import Placement, place
+from tugmap.render.placement import place
 from tugmap.render.raster import Rasterizer
 from tugmap.runtime.arrays import Array
 from tugmap.settings import RULES
+from tugmap.view.captions import settings_text
 from tugmap.view.export.options import Chosen
-from tugmap.view.export.replay import Replay, Stretch, pose
-from tugmap.view.export.subject import EDITED, Subject, phase_at, scores_text, settings_text
-from tugmap.view.export.tags import lettering, names_by_color
+from tugmap.view.export.replay import Moment, Replay, Shot, Stretch, pose
+from tugmap.view.export.subject import Subject, scored, untitled
+from tugmap.view.export.tags import lettering
 
 _SECONDS = 10
 _OPENING, _CLOSING = 0.04, 0.14  # the shares of a clip for which the first and the last frame are held
@@ -32,7 +33,7 @@ _BT709 = ["-vf", "scale=out_color_matrix=bt709,format=yuv420p,setparams=color_pr
 
 def write_mp4(subject: Subject, file: IO[bytes], chosen: Chosen) -> None:
     """H.264, which slides and browsers play."""
-    from tugmap.render.sheet import drawing
+    from tugmap.render.pen import drawing
 
     with drawing(chosen.font), tempfile.TemporaryDirectory(prefix="tugmap-") as folder:
         film = Film(subject, chosen, width=1280 if subject.board.comparison else 900, fps=30)
@@ -41,7 +42,7 @@ def write_mp4(subject: Subject, file: IO[bytes], chosen: Chosen) -> None:
 
 def write_gif(subject: Subject, file: IO[bytes], chosen: Chosen) -> None:
     """One palette serves all frames, with no dithering: so nothing flickers, and the file is small."""
-    from tugmap.render.sheet import drawing
+    from tugmap.render.pen import drawing
 
     with drawing(chosen.font), tempfile.TemporaryDirectory(prefix="tugmap-") as folder:
         film = Film(subject, chosen, width=800 if subject.board.comparison else 560, fps=12.5)
@@ -53,74 +54,70 @@ def write_gif(subject: Subject, file: IO[bytes], chosen: Chosen) -> None:
 
 
 class Film:
-    """The frames of a clip, as (height, width, 3) uint8 arrays."""
+    """The frames of a clip, as (height, width, 4) uint8 arrays. Each overwrites the one before."""
 
     def __init__(self, subject: Subject, chosen: Chosen, *, width: int, fps: float) -> None:
-        from tugmap.render.sheet import Design, Heading, Sheet
+        from tugmap.render.sheet import Design
+        from tugmap.view.export.layout import sheet_for
 
         board = subject.board
         if not chosen.sweep and not any(run.iteration > run.timeline.earliest for run in board.runs):
             raise ValueError("No map here has taken a step, so there is nothing to film. Export a .png, .svg or .pdf.")
         self.fps, self._chosen, self._comparison = chosen.fps or fps, chosen, board.comparison
-        self._edited = [run.status.edited for run in board.runs]
         self._replay = Replay(board, chosen.sweep)
         final = [place(pose(placement.positions)) for placement in subject.placements]
         width, height = chosen.size[0] or width, chosen.size[1]
         # At 72 dpi a point is a pixel. H.264 needs even sides.
         font_size = max(10, width / (85 if board.comparison else 54))
         even = 2 * round(width / 2), height and 2 * round(height / 2)
-        title, names = chosen.title if board.comparison else None, names_by_color(board, chosen)
-        design = Design(*even, 72, font_size, subject.ground, names, chosen.legend, title, board.columns, True)
-        titles = [p.title if board.comparison or chosen.title is None else chosen.title for p in board.panels]
-        headings = [Heading(t, " " * chosen.caption, EDITED * e) for t, e in zip(titles, self._edited, strict=True)]
-        self._sheet = Sheet(design, board.scene.coloring, headings, [placement.box for placement in final])
+        design = Design(*even, 72, font_size, subject.ground, screen=True, live_captions=chosen.caption)
+        self._sheet = sheet_for(subject, chosen, design, [""] * len(final), [placement.box for placement in final])
         self._names = [lettering(board, panel, chosen, self._sheet.names_colors) for panel in board.panels]
         self._rasterizer = Rasterizer(board.scene, subject.ground, aggregate=False)
         self._ratio = max(1.0, font_size / 13)
-        self._backdrop = self._sheet.pixels()
-        self.size = self._backdrop.shape[1], self._backdrop.shape[0]
+        self.size = self._sheet.begin_film()
 
     def __iter__(self) -> Iterator[Array]:
         count = max(2, round((self._chosen.seconds or _SECONDS) * self.fps))
         opening, closing = int(_OPENING * count), int(_CLOSING * count)
         moving = count - opening - closing
-        for index, placements in enumerate(self._replay.frames(moving, _CAMERA_SECONDS * self.fps)):
+        for index, shots in enumerate(self._replay.frames(moving, _CAMERA_SECONDS * self.fps)):
             last = index == moving - 1
-            frame = self._draw(placements, last)
+            frame = self._draw(shots, last)
             yield from itertools.repeat(frame, 1 + (closing if last else opening * (index == 0)))
 
     def samples(self) -> list[Array]:
         """A few frames from all over the clip."""
-        return [self._draw(placements, index == 3) for index, placements in enumerate(self._replay.frames(4, 1))]
+        frames = (self._draw(shots, index == 3) for index, shots in enumerate(self._replay.frames(4, 1)))
+        return [frame[..., :3].copy() for frame in frames]
 
-    def _draw(self, placements: list[Placement], last: bool) -> Array:
-        sheet, picture, names = self._sheet, Image.fromarray(self._backdrop), []
-        for frame, placement, tags in zip(sheet.frames, placements, self._names, strict=True):
-            window = placement.box.widened(frame.width / frame.height)
-            points = self._rasterizer.draw(placement, window, *frame.pixels, self._ratio)
-            picture.paste(layer := Image.fromarray(points), (round(frame.left), round(frame.top)), layer)
+    def _draw(self, shots: list[Shot], last: bool) -> Array:
+        sheet, pictures, names, captions = self._sheet, [], [], []
+        for frame, shot, tags, stretch in zip(sheet.frames, shots, self._names, self._replay.stretches, strict=True):
+            window = shot.placement.box.widened(frame.width / frame.height)
+            pictures.append(self._rasterizer.draw(shot.placement, window, *frame.pixels, self._ratio))
             if last:
-                names += sheet.name(frame, tags, placement.positions, window, points)
-        captions = [self._caption(stretch, last) * self._chosen.caption for stretch in self._replay.stretches]
-        return sheet.letter(np.asarray(picture), captions, names)
+                names += sheet.name(frame, tags, shot.placement.positions, window, pictures[-1])
+            captions.append(" · ".join(self._caption(stretch, shot.moment, last)) if self._chosen.caption else "")
+        return sheet.letter(pictures, captions, names)
 
-    def _caption(self, stretch: Stretch, last: bool) -> str:
-        panel, sweep = stretch.now, self._chosen.sweep
-        run, scores = panel.run, scores_text(panel) * last
-        if stretch.first == stretch.last or scores:
-            return " · ".join(scores or settings_text(panel))
-        if sweep:
-            said = settings_text(panel, [sweep[0]])
-            said.sort(key=lambda text: not text.startswith(sweep[0]))
-            return " · ".join([f"step {run.iteration:,}", *said])
-        phase = "finished" if last and run.status.finished else phase_at(run)
-        main = [name for name in run.dials if RULES[name].dial][: not self._comparison]
+    def _caption(self, stretch: Stretch, moment: Moment, last: bool) -> list[str]:
+        panel, sweep, step = stretch.panel, self._chosen.sweep, f"step {moment.step:,}"
+        run = panel.run
+        if sweep and stretch.moves:
+            said = settings_text(run, moment.settings, [sweep[0]])
+            return [step, said.pop(sweep[0]), *untitled(panel, said)]
+        if last or not stretch.moves:
+            scores = scored(panel) if last else []
+            return [*[step] * (not self._comparison), *scores, *untitled(panel, settings_text(run, moment.settings))]
         # A phase such as "early exaggeration" has a setting of its own, which overrides the dial.
-        own = run.settings.get(phase.replace(" ", "_"))
-        said = settings_text(panel, () if own else main)
-        if own:
-            said = [text for text in said if not text.startswith(phase.replace(" ", "_"))]
-        return " · ".join([f"step {run.iteration:,}", f"{phase} {own:g}" if own else phase, *said])
+        own = moment.phase.replace(" ", "_")
+        if value := moment.settings.get(own):
+            said = settings_text(run, moment.settings)
+            said.pop(own, None)
+            return [step, f"{moment.phase} {value:g}", *untitled(panel, said)]
+        main = [name for name in run.dials if RULES[name].dial][: not self._comparison]
+        return [step, moment.phase, *untitled(panel, settings_text(run, moment.settings, main))]
 
 
 def _palette(samples: list[Array], exact: Array, colors: int) -> Image.Image:
@@ -143,7 +140,7 @@ def _palette(samples: list[Array], exact: Array, colors: int) -> Image.Image:
 def _encode(film: Film, arguments: Iterable[str], draft: Path, file: IO[bytes]) -> None:
     import imageio_ffmpeg
 
-    source = ["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", "{}x{}".format(*film.size), "-r", str(film.fps), "-i", "-"]
+    source = ["-f", "rawvideo", "-pix_fmt", "rgb0", "-s", "{}x{}".format(*film.size), "-r", str(film.fps), "-i", "-"]
     command = [imageio_ffmpeg.get_ffmpeg_exe(), "-loglevel", "error", *source, *arguments, str(draft)]
     log = draft.with_suffix(".log")
     # If ffmpeg stops early, its log says why.
@@ -154,7 +151,7 @@ def _encode(film: Film, arguments: Iterable[str], draft: Path, file: IO[bytes]) 
     ):
         assert ffmpeg.stdin is not None
         for frame in film:
-            ffmpeg.stdin.write(frame.tobytes())
+            ffmpeg.stdin.write(frame.data)
     if ffmpeg.wait():
         raise RuntimeError(f"ffmpeg could not write the clip: {log.read_text(errors='replace')[-600:].strip()}")
     with draft.open("rb") as made:

@@ -1,10 +1,7 @@
 """One offline HTML file. js/src/page/content.ts declares what it holds."""
 
 import base64
-import gzip
 import html
-import json
-import struct
 from dataclasses import replace
 from importlib.resources import files
 from typing import IO, Any
@@ -14,15 +11,16 @@ import numpy as np
 from tugmap.data.field import Field
 from tugmap.render.coloring import MOST_COLORS, color_by, plain_coloring
 from tugmap.render.placement import place
-from tugmap.render.scene import Scene
 from tugmap.runtime.job import Job
-from tugmap.view import frames, report
+from tugmap.view import frames, report, styling
 from tugmap.view.board import Board
+from tugmap.view.captions import parked_text
 from tugmap.view.dials import Dials
 from tugmap.view.export.options import Chosen
-from tugmap.view.export.reel import reel
+from tugmap.view.export.packing import pack
+from tugmap.view.export.reel import DROPPED_BITS, packed_scenes, resting_frames
 from tugmap.view.export.replay import pose
-from tugmap.view.export.subject import Subject, parked_text
+from tugmap.view.export.subject import Subject
 from tugmap.view.export.tags import same_field
 from tugmap.view.frames import Look, Message, PointEncoder, Viewport
 from tugmap.view.names import Namer
@@ -32,8 +30,9 @@ from tugmap.view.timeline import timeline
 
 # Compressed bytes, before base64 adds a third. Larger maps get more, in proportion, up to the greatest.
 _BUDGET, _BUDGET_ROWS, _GREATEST_BUDGET = 7_000_000, 70_000, 30_000_000
-_TEXT_SHARE = 0.7
-_TEXT_LENGTHS = (20_000, 2000, 1000, 500, 280, 140, 70)
+# Texts come before the animation, and may exceed the budget: a reader cannot search what was cut.
+_TEXT_BUDGET_SHARE, _LEAST_ANIMATION_SHARE = 1.5, 0.3
+_TEXT_LENGTHS = (20_000, 5000, 2000, 1000, 500, 280, 140, 70)
 _VIEWPORT = Viewport(4000, 4000)  # so that enough single points have names for a reader who zooms in
 _PAGE = """<!doctype html>
 <html lang="en">
@@ -47,6 +46,8 @@ _PAGE = """<!doctype html>
 <h1>{heading}</h1>
 <main><noscript>This map needs JavaScript.</noscript></main>
 <script id="content" type="application/octet-stream">{content}</script>
+<script id="columns" type="application/octet-stream">{columns}</script>
+<script id="scenes" type="application/octet-stream">{scenes}</script>
 <script type="module">{script}</script>
 </html>
 """
@@ -66,25 +67,27 @@ def write_page(subject: Subject, file: IO[bytes], chosen: Chosen) -> None:
         "theme": subject.theme,
         "report": report.report(board, {}, None, False),
         "timeline": timeline(board),
-        "selected": frames.selected(board.scene, PointEncoder()),
+        "selected": frames.selected(board.scene, PointEncoder()) | styling.edges(board.scene),
         "colorings": _colorings(board, fields),
-        "reel": reel(board, 0),
+        "ends": resting_frames(board),
+        "droppedBits": DROPPED_BITS,
     }
     for panel in content["report"]["panels"]:
         panel["axes"] = None
-    room = budget - len(_pack(content))
+    columns, notes = _columns(fields, _TEXT_BUDGET_SHARE * budget)
     # The view's own small print names columns that the page does not hold.
-    content["columns"], content["report"]["notes"], used = _columns(fields, _TEXT_SHARE * room)
-    content["report"]["notes"] += parked_text(board.panels[0])
-    if chosen.animation:
-        content["reel"] = reel(board, room - used)
+    content["report"]["notes"] = notes + parked_text(board.runs[0])
+    parts = {"content": pack(content), "columns": columns}
+    room = budget - len(parts["content"])
+    room -= min(len(columns), room * (1 - _LEAST_ANIMATION_SHARE))
+    parts["scenes"] = packed_scenes(board, room * chosen.animation)
     static = files("tugmap.view") / "static"
     page = _PAGE.format(
         title=html.escape(cut(chosen.title or ", ".join(panel.title for panel in board.panels), 200)),
         heading=html.escape(cut(chosen.title or "", 200)),
         style=(static / "page.css").read_text(encoding="utf-8"),
         script=(static / "page.js").read_text(encoding="utf-8"),
-        content=base64.b64encode(_pack(content)).decode(),
+        **{name: base64.b64encode(part).decode() for name, part in parts.items()},
     )
     file.write(page.encode())
 
@@ -112,9 +115,10 @@ def _colorings(board: Board, fields: list[tuple[str, Field]]) -> list[Message]:
     offered = [(label, own, scene)]
     for label, field in fields:
         if field.kind != "text" and len(field.levels) <= MOST_COLORS and not (own and _repeats(own, field)):
-            offered.append((label, field, Scene(color_by(replace(field, name=label)))))
+            coloring = color_by(board.palette.painted(replace(field, name=label)), board.palette.scale)
+            offered.append((label, field, replace(scene, coloring=coloring)))
     if own is not None:
-        offered.append(("none", None, Scene(plain_coloring(n))))
+        offered.append(("none", None, replace(scene, coloring=plain_coloring(n))))
     look, job, colorings = Look((_VIEWPORT,) * len(board.panels)), Job(), []
     for label, board.color, painted in offered:
         names = [Namer(board, panel).names(look, index, job) for index, panel in enumerate(board.panels)]
@@ -129,29 +133,26 @@ def _for_page(names: list[Message]) -> list[Message]:
     return [name | {"select": name["code"] and ["code", name["code"]], "picture": None} for name in names]
 
 
-def _columns(fields: list[tuple[str, Field]], budget: float) -> tuple[list[Message], list[str], int]:
-    """Each field as text, at the greatest length that fits; a note if any is cut; and the bytes that they take."""
+def _columns(fields: list[tuple[str, Field]], budget: float) -> tuple[bytes, list[str]]:
+    """Each field as text, packed: whole if that fits, or else cut, with a note that says so."""
     worded = [(label, field) for label, field in fields if field.kind != "color"]
     texts = [[field.shown(row) for row in range(len(field.values))] for _, field in worded]
     lengths = np.array([len(text) for column in texts for text in column], np.intp)
-    for most in _TEXT_LENGTHS:
-        if most > _TEXT_LENGTHS[-3] and np.minimum(lengths, most).sum() > 5 * budget:
-            continue  # prose compresses to about 40%
-        columns = [
-            {"name": cut(label, 40), "texts": [cut(text, most) for text in column], "searched": field.kind != "number"}
-            for (label, field), column in zip(worded, texts, strict=True)
-        ]
-        if (size := len(_pack(columns))) <= budget:
+    longest = int(lengths.max(initial=0))
+    cuts = [longest, *(length for length in _TEXT_LENGTHS if length < longest)]
+    bytes_a_letter = 0.1  # at best, until one try has shown how these texts compress
+    for most in cuts:
+        letters = np.minimum(lengths, most).sum()
+        if letters * bytes_a_letter > budget and most > cuts[-1]:
+            continue
+        kept = texts if most == longest else [[cut(text, most) for text in column] for column in texts]
+        packed = pack(
+            [
+                {"name": cut(label, 40), "texts": column, "searched": field.kind != "number"}
+                for (label, field), column in zip(worded, kept, strict=True)
+            ]
+        )
+        if len(packed) <= budget:
             break
-    return columns, [f"texts are cut to {most:,} characters"] * bool((lengths > most).any()), size
-
-
-def _pack(content: Any) -> bytes:
-    blob = bytearray()
-
-    def stow(data: bytes) -> Message:
-        blob.extend(data)
-        return {"$bytes": [len(blob) - len(data), len(data)]}
-
-    header = json.dumps(content, default=stow, ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode()
-    return gzip.compress(struct.pack("<I", len(header)) + header + blob, compresslevel=6, mtime=0)
+        bytes_a_letter = len(packed) / max(1, letters)
+    return packed, [f"texts are cut to {most:,} characters"] * (most < longest)

@@ -7,21 +7,38 @@ root-mean-square radius of 1. What is left of their motion is the change of shap
 import math
 from collections import Counter, deque
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from tugmap.render.placement import Box, Placement, place, sample_rows
 from tugmap.run.run import Run
-from tugmap.runtime.arrays import Floats, Ints
-from tugmap.settings import RULES
+from tugmap.runtime.arrays import Array, Floats, Ints
+from tugmap.settings import RULES, Config
 from tugmap.view.board import Board, Panel
-from tugmap.view.export.subject import phase_at
+from tugmap.view.captions import phase_at
 
 _MOST_STATIONS = 600
+_KEPT_BYTES = 192 << 20
 _EVEN_SHARE = 0.15  # of the time, that goes by steps and not by motion
 _SWEEP_STEPS, _STEPS_A_TURN, _SETTLING_STEPS = 900, 3, 150
+
+
+class Moment(NamedTuple):
+    """Where a run is."""
+
+    step: int
+    phase: str
+    settings: Config
+
+
+class Shot(NamedTuple):
+    """One panel in one frame: its pose, in the camera's box, and where its run is."""
+
+    placement: Placement
+    moment: Moment
 
 
 class Stretch:
@@ -29,24 +46,24 @@ class Stretch:
 
     def __init__(self, panel: Panel, first: int) -> None:
         self.panel, self.first, self.last = panel, first, panel.run.iteration
+        self.moves = self.first < self.last
         # Rewinding to the last step would leave out the commands that were given there, so a fork does the moving.
         self._moving = Board([Panel(panel.title, panel.run.fork())])
-        self.now = panel
 
-    def go(self, share: float) -> Floats:
-        """Take the run to a share of the stretch, and return its map there, turned like the final one."""
+    def go(self, share: float) -> tuple[Floats, Moment]:
+        """Take the run to a share of the stretch, and return its pose there, turned like the final one."""
         step = round(self.first + share * (self.last - self.first))
-        self.now = self.panel if step == self.last else self._moving.panels[0]
+        now = self.panel if step == self.last else self._moving.panels[0]
         if step < self.last:
-            self.now.run.rewind(step)
+            now.run.rewind(step)
             self._moving.arrange()
-        assert self.now.placement is not None
-        positions = self.now.placement.positions
-        return positions if step == self.last else self.panel.turn.apply(positions)
+        assert now.placement is not None
+        positions = now.placement.positions if step == self.last else self.panel.turn.apply(now.placement.positions)
+        return pose(positions), Moment(step, phase_at(now.run), now.run.settings)
 
 
 class Replay:
-    """Goes over the runs once to learn how they move, keeping a few numbers a step. `frames` goes over them again.
+    """Goes over the runs to learn how they move. `frames` repeats only the steps whose maps did not fit in memory.
 
     The panels of a comparison are always at the same share of their stretches.
     """
@@ -55,46 +72,53 @@ class Replay:
         firsts = _sweep(board, *sweep) if sweep else [run.timeline.earliest for run in board.runs]
         board.arrange()
         self.stretches = [Stretch(panel, first) for panel, first in zip(board.panels, firsts, strict=True)]
-        longest = max(self.stretches, key=lambda stretch: stretch.last - stretch.first)
-        self.last = min(_MOST_STATIONS, longest.last - longest.first)
+        lengths = [stretch.last - stretch.first for stretch in self.stretches]
+        self.last = min(_MOST_STATIONS, max(lengths))
         self._boxes = np.empty((self.last + 1, len(board.panels), 4))
+        self._moments: list[tuple[Moment, ...]] = []
+        self._kept: dict[int, list[Array]] = {}
+        room = _KEPT_BYTES // (4 * board.dataset.n * len(board.panels))
         motion, rows = np.zeros(self.last + 1), sample_rows(board.dataset.n)
-        phases: list[str] = []
         earlier: deque[Floats] = deque(maxlen=2)  # over two stations, a swing to and fro is no motion
         for station in range(self.last + 1):
-            poses = [pose(positions) for positions in self.visit(station)]
-            self._boxes[station] = [_extent(positions, rows, station in (0, self.last)) for positions in poses]
-            samples = np.concatenate([positions[rows] for positions in poses])
+            poses, moments = zip(*self._go(station), strict=True)
+            self._moments.append(moments)
+            self._boxes[station] = [_extent(positions, rows, station == self.last) for positions in poses]
+            if 0 < station < min(self.last, room):
+                self._kept[station] = [positions.astype(np.float16) for positions in poses]
+            samples = np.concatenate([positions.take(rows, axis=0) for positions in poses])
             if earlier:
                 before = earlier[0]
                 appeared = np.isnan(before[:, 0]) & np.isfinite(samples[:, 0])
                 motion[station] = np.nan_to_num(np.hypot(*(samples - before).T)).mean() + appeared.mean()
             earlier.append(samples)
-            phases.append(phase_at(longest.now.run))
+        phases = [moments[int(np.argmax(lengths))].phase for moments in self._moments]
         # A sweep's dial should move steadily.
         self._clock = _clock(motion[1:], phases[:-1], 0.8 if sweep else _EVEN_SHARE)
 
-    def visit(self, station: int) -> list[Floats]:
-        """Take the panels' runs to a station, from 0 to `last`, and return their maps."""
-        return [stretch.go(station / max(1, self.last)) for stretch in self.stretches]
-
-    def stations(self, count: int) -> Floats:
-        """Where, between stations, `count` frames fall that are alike in how much changes."""
-        return np.interp(np.linspace(0, 1, count), self._clock, np.arange(self.last + 1))
-
-    def frames(self, count: int, steadiness: float) -> Iterator[list[Placement]]:
-        """Each panel's pose in `count` frames. Their boxes are a camera that is smoothed over `steadiness` frames."""
-        times = self.stations(count)
-        cameras = self._cameras(times, steadiness)
-        kept: dict[int, list[Floats]] = {}
-        for time, boxes in zip(times, cameras, strict=True):
+    def frames(self, count: int, steadiness: float) -> Iterator[list[Shot]]:
+        """`count` frames that are alike in how much changes. The camera is smoothed over `steadiness` frames."""
+        times = np.interp(np.linspace(0, 1, count), self._clock, np.arange(self.last + 1))
+        near: dict[int, list[Floats]] = {}
+        for time, boxes in zip(times, self._cameras(times, steadiness).tolist(), strict=True):
             # An optimiser often swings from step to step; the mean over one station's time does not flicker.
             blur = min(0.5, time, self.last - time)
             weights = _between(time - blur) + _between(time + blur)
-            kept = {at: kept.get(at) or [pose(map_) for map_ in self.visit(at)] for at in sorted(weights)}
-            shares = np.array([weights[at] / 2 for at in kept], np.float32)
-            placed = [place(sum(map(np.multiply, shares, poses))) for poses in zip(*kept.values(), strict=True)]
-            yield [Placement(p.positions, Box(*box), p.radius) for p, box in zip(placed, boxes.tolist(), strict=True)]
+            near = {at: near.get(at) or self._poses(at) for at in sorted(weights)}
+            shares = np.array([weights[at] / 2 for at in near], np.float32)
+            placed = [place(sum(map(np.multiply, shares, poses))) for poses in zip(*near.values(), strict=True)]
+            yield [
+                Shot(replace(placement, box=Box(*box)), moment)
+                for placement, box, moment in zip(placed, boxes, self._moments[round(time)], strict=True)
+            ]
+
+    def _go(self, station: int) -> list[tuple[Floats, Moment]]:
+        return [stretch.go(station / max(1, self.last)) for stretch in self.stretches]
+
+    def _poses(self, station: int) -> list[Floats]:
+        if station in self._kept:
+            return [positions.astype(np.float32) for positions in self._kept[station]]
+        return [positions for positions, _ in self._go(station)]
 
     def _cameras(self, times: Floats, steadiness: float) -> Floats:
         """Each edge moves out early and back in late, so the camera keeps the map in sight and never trembles."""
@@ -107,12 +131,14 @@ class Replay:
 
 def pose(positions: Floats) -> Floats:
     """The map centred, and scaled to a root-mean-square radius of 1. Hidden points stay NaN."""
-    points = np.ascontiguousarray(positions).view(np.complex64)[:, 0].astype(np.complex128)
-    shown = np.isfinite(points)
-    if shown.any():
-        points -= points[shown].mean()
-        points /= math.sqrt(np.square(points[shown].view(np.float64)).sum() / shown.sum()) or 1.0
-    return points.astype(np.complex64).view(np.float32).reshape(-1, 2)
+    points = np.ascontiguousarray(positions).view(np.complex64)[:, 0]
+    hidden = np.isnan(points.real)
+    shown = (points[~hidden] if hidden.any() else points).astype(np.complex128)
+    if not len(shown):
+        return positions
+    shown -= (centre := shown.mean())
+    radius = math.sqrt(np.einsum("i,i", *[shown.view(np.float64)] * 2) / len(shown)) or 1.0
+    return np.asarray((points - np.complex64(centre)).view(np.float32).reshape(-1, 2) / np.float32(radius))
 
 
 def _between(time: float) -> Counter[int]:
@@ -150,9 +176,6 @@ def _sweep(board: Board, name: str, values: list[float]) -> list[int]:
     if not any(name in run.dials for run in board.runs):
         offered = dict.fromkeys(dial for run in board.runs for dial in run.dials if RULES[dial].dial)
         raise ValueError(f"No map here has the dial {name!r}. They have: {', '.join(offered) or 'none'}.")
-    for panel in board.panels:
-        if name in panel.run.dials:
-            panel.scores = {}
     return [_turn_dial(run, name, values) if name in run.dials else run.iteration for run in board.runs]
 
 

@@ -10,6 +10,7 @@ from tugmap.render.coloring import FIRST_CODE
 from tugmap.render.lettering import Lettering, Tag
 from tugmap.render.picking import thinned
 from tugmap.render.placement import Placement
+from tugmap.render.strongholds import with_strongholds
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.view.board import Board, Panel
 from tugmap.view.export.options import Chosen
@@ -48,9 +49,11 @@ def lettering(board: Board, panel: Panel, chosen: Chosen, by_color: bool) -> Let
 
 def _of_groups(field: Field, placement: Placement) -> Lettering:
     positions, tags = placement.positions, []
-    for level, row, size, *_ in _anchors(field, positions):
-        middle = _middle(positions, np.flatnonzero(field.values == level), row)
-        tags.append(Tag(field.levels[level], middle, size / len(positions), FIRST_CODE + level))
+    anchors = _anchors(field, positions)
+    for index, (level, row, size, *_) in enumerate(with_strongholds(field, positions, anchors)):
+        again = index >= len(anchors)
+        middle = row if again else _middle(positions, np.flatnonzero(field.values == level), row)
+        tags.append(Tag(field.levels[level], middle, size / len(positions), FIRST_CODE + level, again))
     return Lettering(tags, len(np.unique(field.values[field.values >= 0])))
 
 
