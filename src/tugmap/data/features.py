@@ -1,5 +1,6 @@
 """A matrix of features as a data set. Arrays, tables, texts and AnnData all end here."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,7 @@ from tugmap.data.matrices import Matrix, as_matrix, check_finite, column_ranges,
 from tugmap.data.metric import METRICS
 from tugmap.data.projection import plan_projection
 from tugmap.data.remote import as_features
-from tugmap.data.wording import counted, listed
+from tugmap.data.wording import counted, listed, takes
 from tugmap.runtime.arrays import Array, Ints
 
 
@@ -38,11 +39,12 @@ class ArrayEncoder:
         return matrix
 
 
-def open_array(X: Any, metric: str, reduce: Any) -> Dataset:
+def open_array(X: Any, given: Mapping[str, Any]) -> Dataset:
     """Open a dense, sparse, Dask or Zarr array. Its columns are never rescaled one by one, nor filled."""
-    matrix = as_features(X)
+    takes(given, "an array", "metric", "reduce")
+    matrix, metric = as_features(X), given.get("metric", "euclidean")
     fields = Fields(matrix.shape[0], matrix=matrix)
-    return feature_dataset(matrix, metric, reduce, fields, ArrayEncoder(matrix.shape[1], metric))
+    return feature_dataset(matrix, metric, given.get("reduce", "auto"), fields, ArrayEncoder(matrix.shape[1], metric))
 
 
 def feature_dataset(

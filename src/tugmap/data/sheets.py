@@ -146,7 +146,7 @@ def _without_totals(grid: list[Cells], names: list[str], separator: str | None) 
             return columns, []
     dropped = np.array(pc.match_substring_regex(grid[0], SUBTOTAL).fill_null(False))
     dropped[totals] = True
-    notes = [f"left out as totals: {listed(repr(_label(grid, row)) for row in np.flatnonzero(dropped))}"]
+    notes = [f"left out as totals: {listed(repr(_label(grid, row)) for row in np.flatnonzero(dropped).tolist())}"]
     return typed_columns([cells.filter(~dropped) for cells in grid], names, separator), notes
 
 
@@ -161,4 +161,4 @@ def _holds_sums(columns: list[Any], row: int) -> bool:
         abs(np.nansum(column, dtype=float) / column[row] - 2) < 1e-3 and np.count_nonzero(column) > 4
         for column in filled
     )
-    return sums >= max(2, len(filled) / 2)
+    return bool(sums >= max(2, len(filled) / 2))

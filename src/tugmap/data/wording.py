@@ -1,9 +1,9 @@
-"""Small pieces of the sentences in notes and errors."""
+"""The sentences of notes and errors."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
-from typing import SupportsInt
+from typing import Any, SupportsInt
 
 
 def counted(count: SupportsInt, noun: str) -> str:
@@ -39,3 +39,11 @@ def unknown(what: str, name: object, choices: Sequence[str]) -> ValueError:
     if close := get_close_matches(str(name), choices):
         message += f" Did you mean {' or '.join(map(repr, close))}?"
     return ValueError(f"{message} Choose from: {listed(choices, 30)}." if choices else message)
+
+
+def takes(given: Mapping[str, Any], form: str, *names: str) -> None:
+    """Refuse a setting that this form of input would ignore. Asking for what happens anyway is fine."""
+    for name, value in given.items():
+        idle = name in ("reduce", "scale", "missing") and (value is None or value is False or value == "error")
+        if name not in (*names, "id") and not idle:
+            raise ValueError(f"{name}= does not apply to {form}. It takes: {', '.join([*names, 'id'])}.")
