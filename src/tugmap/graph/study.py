@@ -42,9 +42,9 @@ class Study:
         self._locks: dict[Hashable, threading.Lock] = {}
 
     @classmethod
-    def of(cls, X: Any, labels: Sequence[str] = (), **settings: Unpack[DataSettings]) -> Study:
+    def of(cls, X: Any, labels: Sequence[str] = (), layout: Any = None, **settings: Unpack[DataSettings]) -> Study:
         """The study of whatever a user brought. A Study passes through."""
-        return X if isinstance(X, Study) else cls(open_data(X, labels=labels, **settings))
+        return X if isinstance(X, Study) else cls(open_data(X, labels=labels, layout=layout, **settings))
 
     def cached(self, key: Hashable, compute: Callable[[], T], job: Job | None = None) -> T:
         """`compute()`, once for each key. Give `job` to stay cancellable while another thread computes it."""
