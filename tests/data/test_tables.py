@@ -168,6 +168,8 @@ def test_rows_without_values_are_parked_here_and_in_a_part():
     assert dataset.notes[-1] == "1 row with no values parked at the map's edge: 1"
     assert subset(dataset, np.array([1, 2, 4])).usable.tolist() == [1, 2]
     assert len(open_data(frame, missing=0).usable) == 5
+    with pytest.raises(ValueError, match="New row 1 has no values"):
+        dataset.encode(frame)
 
 
 def test_the_row_numbers_of_r_are_no_axis(rng):

@@ -18,7 +18,7 @@ from tugmap.runtime.memory import ensure_fits
 Loaded = tuple[Any, list[str]]  # the contents, and notes on how they were read
 
 DIALECT_SAMPLE = 20_000  # characters
-TEXT_COPIES = 5  # of a file, at the peak of reading it
+TEXT_COPIES = 8  # of a file, at the peak of reading it
 
 
 def is_path(given: object) -> bool:

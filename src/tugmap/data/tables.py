@@ -39,6 +39,9 @@ class TableEncoder:
             columns = _numeric_columns(table, self.names)
         else:
             columns = list(dense(ArrayEncoder(len(self.names), self.metric).shaped(new)).T)
+        by_column = self.fill is not None and np.ptp(self.fill) > 0
+        if by_column and len(blank := np.flatnonzero(_blank_rows(columns))):
+            raise ValueError(f"New row {blank[0]} has no values, so it has no place on the map.")
         matrix = self.matrix(columns)
         check_values(matrix, self.metric, "The new table", self.names)
         return matrix
