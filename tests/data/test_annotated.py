@@ -62,7 +62,7 @@ def test_fields_and_maps_in_memory_and_from_a_file(cells, tmp_path):
 def test_raw_counts_are_freed_of_sequencing_depth(form, rng):
     counts = rng.poisson(rng.uniform(1, 9, (20, 1)), (20, 8))
     cells = AnnData(form(counts), var=pd.DataFrame(index=list("abcdefgh")))
-    expected = np.log1p(1e4 * counts / counts.sum(axis=1, keepdims=True))
+    expected = np.log1p(np.median(counts.sum(axis=1)) * counts / counts.sum(axis=1, keepdims=True))
     dataset = open_data(cells, features=["c", "a"])
     assert "raw counts" in dataset.notes[0]
     np.testing.assert_allclose(dense(dataset.matrix), expected[:, [2, 0]], rtol=1e-6)

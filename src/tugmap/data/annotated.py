@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from tugmap.data.counts import COUNTS_A_CELL, holds_counts, normalised
+from tugmap.data.counts import normalised, usual_depth
 from tugmap.data.dataset import Dataset
 from tugmap.data.features import ArrayEncoder, feature_dataset
 from tugmap.data.field import Field
@@ -32,12 +32,12 @@ class AnnotatedEncoder:
     genes: list[str] | None
     array: ArrayEncoder
     loadings: Floats | None = None  # varm["PCs"], to notice a PCA that was fitted anew
-    from_counts: bool = False
+    depth: float | None = None  # the total to which raw counts are scaled
 
     def __call__(self, new: Any) -> Matrix:
         """Return the rows of an AnnData, or of an array of the same columns."""
         if not is_annotated(new):
-            if self.from_counts:
+            if self.depth:
                 raise ValueError("The map was made from raw counts, so new cells come as an AnnData of raw counts.")
             return self.array(new)
         new = new.to_memory() if new.isbacked else new
@@ -48,9 +48,9 @@ class AnnotatedEncoder:
                 "Project them onto the original PCs (scanpy.tl.ingest does), or make the map with use='X'."
             )
         matrix, _, columns = _chosen(new, self.use, self.genes)
-        if self.from_counts and (np.rint(values := dense(matrix[:1])) != values).any():
+        if self.depth and (np.rint(values := dense(matrix[:1])) != values).any():
             raise ValueError(f"The map was made from raw counts, but the new cells' {self.use} holds fractions.")
-        return self.array(_picked(matrix, columns, self.from_counts)[:])  # a Dask array is fetched
+        return self.array(_picked(matrix, columns, self.depth)[:])  # a Dask array is fetched
 
 
 def is_annotated(given: object) -> bool:
@@ -77,14 +77,14 @@ def open_annotated(adata: Any, metric: str | None, reduce: Any, use: str | None,
         matrix, genes, columns = _chosen(adata, use, wanted)
         metric = metric or "euclidean"
         comparable = METRICS[metric].reads in ("differences", "directions", "profiles")
-        from_counts = bool(scale) and genes is not None and comparable and holds_counts(matrix)
-        matrix = _picked(matrix, columns, from_counts)
+        depth = usual_depth(matrix) if scale and genes is not None and comparable else None
+        matrix = _picked(matrix, columns, depth)
         array = ArrayEncoder(matrix.shape[1], metric)
-        encoder = AnnotatedEncoder(use, genes, array, _loadings(adata, use), from_counts)
+        encoder = AnnotatedEncoder(use, genes, array, _loadings(adata, use), depth)
         noun = "gene" if genes is not None else "PC" if use == "X_pca" else "column"
         dataset = feature_dataset(matrix, metric, reduce, fields, encoder, names=genes, noun=noun)
         source = f"{use} ({counted(matrix.shape[1], noun)})"
-        source += f", raw counts, as log(1 + counts per {COUNTS_A_CELL:,})" * from_counts
+        source += f", raw counts, as log(1 + counts per {depth:,.0f})" if depth else ""
     notes = [f"used {source}", *dataset.notes, *["genes are shown from raw"] * (adata.raw is not None)]
     layouts = {
         name: np.asarray(stored)[:, :2].copy()
@@ -123,9 +123,9 @@ def _chosen(adata: Any, use: str, wanted: list[str] | None) -> tuple[Matrix, lis
     return matrix, wanted, [place[gene] for gene in wanted]
 
 
-def _picked(matrix: Matrix, columns: list[int] | None, from_counts: bool) -> Matrix:
-    if from_counts:
-        return normalised(matrix, columns)
+def _picked(matrix: Matrix, columns: list[int] | None, depth: float | None) -> Matrix:
+    if depth:
+        return normalised(matrix, depth, columns)
     if columns is None:
         return matrix
     return RemoteMatrix(matrix.array[:, columns]) if isinstance(matrix, RemoteMatrix) else matrix[:, columns]

@@ -7,26 +7,32 @@ from scipy import sparse
 
 from tugmap.data.matrices import Matrix, row_values
 from tugmap.data.remote import RemoteMatrix
+from tugmap.runtime.arrays import Floats
 
-COUNTS_A_CELL = 10_000
 _SAMPLE = 200  # rows; processed data shows a fraction at once
 
 
-def holds_counts(matrix: Matrix) -> bool:
-    """Whether the values are whole and not negative, and more than marks of presence or genotypes."""
+def usual_depth(matrix: Matrix) -> float | None:
+    """Return the median row's total if these are counts: whole, not negative, and more than marks or genotypes."""
     sample = matrix[:: max(1, matrix.shape[0] // _SAMPLE)]
     values = sample.data if sparse.issparse(sample) else sample
-    return bool(values.max(initial=0) > 2 and values.min() >= 0 and (np.rint(values) == values).all())
+    if not (values.max(initial=0) > 2 and values.min() >= 0 and (np.rint(values) == values).all()):
+        return None
+    totals = row_values(matrix, _totals)
+    return float(np.median(totals[totals > 0]))
 
 
-def normalised(matrix: Matrix, columns: list[int] | None) -> Matrix:
-    """Return log(1 + counts in 10,000 of the row's total), in float32, for all columns or some."""
+def normalised(matrix: Matrix, depth: float, columns: list[int] | None) -> Matrix:
+    """Return log(1 + count), with each whole row scaled to the total `depth`, in float32, for all columns or some."""
     if isinstance(matrix, RemoteMatrix):
-        return matrix.derived(partial(normalised, columns=columns))
-    totals = row_values(matrix, lambda block: block.sum(axis=1, dtype=np.float64))
-    factors = (COUNTS_A_CELL / np.maximum(totals, 1)).astype(np.float32)
+        return matrix.derived(partial(normalised, depth=depth, columns=columns))
+    factors = (depth / np.maximum(row_values(matrix, _totals), 1)).astype(np.float32)
     matrix = (matrix if columns is None else matrix[:, columns]).astype(np.float32)
     values = matrix.data if sparse.issparse(matrix) else matrix
     values *= np.repeat(factors, np.diff(matrix.indptr)) if sparse.issparse(matrix) else factors[:, None]
     np.log1p(values, out=values)
     return matrix
+
+
+def _totals(block: Matrix) -> Floats:
+    return np.asarray(block.astype(np.float64).sum(axis=1))

@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from typing import Any, cast
 
-from tugmap.data.door import open_data
 from tugmap.graph.affinities import Perplexities
 from tugmap.graph.study import Study
 from tugmap.metrics.classes import Classes, class_codes
@@ -50,7 +49,7 @@ def open_study(X: Any, labels: Any, options: Options, layout: Any = None) -> tup
     rest = cast(Options, {name: value for name, value in options.items() if name not in DATA_SETTINGS})
     if (opened := _own_study(X)) is None:
         named = [str(labels)] if isinstance(labels, str | int) else []
-        return Study(open_data(X, labels=named, layout=layout, **settings)), rest
+        return Study.of(X, named, layout, **settings), rest
     if settings:
         raise ValueError(f"This data has been read already, so {', '.join(settings)} cannot be changed.")
     return opened, rest
