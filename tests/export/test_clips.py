@@ -8,8 +8,8 @@ import pytest
 from PIL import Image, ImageSequence
 
 import tugmap as tm
+from tugmap.render.film import Projector
 from tugmap.render.pen import Pen
-from tugmap.render.sheet import Sheet
 from tugmap.view.board import Board, Panel
 from tugmap.view.export import clip, replay
 from tugmap.view.export.files import export
@@ -21,8 +21,8 @@ SHORT = {"seconds": 2, "fps": 10, "size": 400}
 @pytest.fixture
 def captions(monkeypatch):
     """Each drawn frame's captions."""
-    seen, letter = [], Sheet.letter
-    monkeypatch.setattr(Sheet, "letter", lambda *given: seen.append(given[2]) or letter(*given))
+    seen, frame = [], Projector.frame
+    monkeypatch.setattr(Projector, "frame", lambda *given: seen.append(given[2]) or frame(*given))
     return seen
 
 
@@ -92,7 +92,7 @@ def test_a_replay_runs_from_the_start_to_the_very_map(blobs, method):
     run = tm.Run(blobs[0], method=method, steps=60)
     start = run.step(0).snapshot()
     run.step(60).pin([5], run.positions[6])
-    frames = [shot.placement for (shot,) in Replay(Board([Panel("", run.fork())])).frames(12, 3)]
+    frames = [shot.placement for (shot,) in Replay(Board([Panel("", run.fork())])).frames(12)]
     if start.placed is None:
         assert np.array_equal(frames[0].positions, pose(start.positions))
     else:
@@ -105,7 +105,7 @@ def test_a_replay_runs_from_the_start_to_the_very_map(blobs, method):
 def test_frames_change_more_evenly_than_steps_and_the_camera_is_steady(blobs):
     run = tm.Run(blobs[0])
     by_steps = [pose(run.step(10 * (index > 0)).positions) for index in range(41)]
-    frames = [shot.placement for (shot,) in Replay(Board([Panel("", run)])).frames(41, 6)]
+    frames = [shot.placement for (shot,) in Replay(Board([Panel("", run)])).frames(41)]
 
     def greatest_move(maps):
         return np.linalg.norm(np.diff(maps, axis=0), axis=2).mean(axis=1).max()
@@ -115,11 +115,17 @@ def test_frames_change_more_evenly_than_steps_and_the_camera_is_steady(blobs):
     assert np.abs(np.diff(boxes, n=2, axis=0)).max() < 0.02 * frames[-1].box.width
 
 
+def test_parked_rows_wait_for_the_last_frame(blobs):
+    run = tm.Run(np.vstack([blobs[0], np.zeros((5, 8))]), metric="cosine").step(20)
+    frames = [shot.placement.positions for (shot,) in Replay(Board([Panel("", run)])).frames(6)]
+    assert [np.isnan(positions[:, 0]).sum() for positions in frames] == [5, 5, 5, 5, 5, 0]
+
+
 def test_maps_that_are_too_large_to_keep_are_made_again(blobs, monkeypatch):
     run = tm.Run(blobs[0]).step(30)
-    kept = [shot.placement.positions for (shot,) in Replay(Board([Panel("", run)])).frames(20, 3)]
+    kept = [shot.placement.positions for (shot,) in Replay(Board([Panel("", run)])).frames(20)]
     monkeypatch.setattr(replay, "_KEPT_BYTES", 10 * 4 * len(blobs[0]))
-    again = [shot.placement.positions for (shot,) in Replay(Board([Panel("", run)])).frames(20, 3)]
+    again = [shot.placement.positions for (shot,) in Replay(Board([Panel("", run)])).frames(20)]
     np.testing.assert_allclose(kept, again, rtol=1e-3, atol=1e-3)
     assert not np.array_equal(kept, again)
 

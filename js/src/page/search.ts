@@ -70,7 +70,7 @@ function patterns(text: string, flags: string): RegExp[] {
   return [`${start}(?!${IN_WORD})`, start, literal].map((source) => new RegExp(source, flags));
 }
 
-function spaced(text: string): string {
+export function spaced(text: string): string {
   return text.replace(/\s{2,}|[^\S ]/g, " ").trim();
 }
 

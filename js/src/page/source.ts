@@ -7,7 +7,7 @@ import type { Command, RowInfo, Source } from "../protocol";
 import type { Content } from "./content";
 import type { Player } from "./player";
 import { bounds, fieldsOf, insideOf, isSelected, selecting } from "./rows";
-import { searcher } from "./search";
+import { searcher, spaced } from "./search";
 
 const TOOLTIP_LETTERS = 280;
 const LISTED = 50;
@@ -36,7 +36,7 @@ export function pageSource(content: Content, player: Player): Source {
   }
 
   function line(row: number): SheetLine {
-    const text = [...new Set(fieldsOf(columns, row, 200).map(([, value]) => value))].join(" · ");
+    const text = [...new Set(fieldsOf(columns, row, 200).map(([, value]) => spaced(value)))].join(" · ");
     return { text, figure: "", bar: null, flag: null, picture: null, command: { type: "read", panel: 0, row } };
   }
 

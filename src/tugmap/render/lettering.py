@@ -87,7 +87,7 @@ def find_room(anchors: Floats, shares: Floats, widths: Floats, height: float, in
         dy = np.abs(top + np.arange(cost.shape[0]) + down / 2 - y)[:, None]
         dx = np.abs(left + np.arange(cost.shape[1]) + across / 2 - x)
         gap = np.hypot(np.maximum(0, dx - across / 2), np.maximum(0, dy - down / 2))
-        cost += (np.abs(gap - shy * _LEADER * height) + 0.08 * np.hypot(dx, dy)) / height
+        cost += (np.abs(gap - shy * _LEADER * height) + 0.08 * np.hypot(dx, dy)) / height + (gap / height) ** 2 / 12
         cost[_sums(taken[near], across, down) > 0.5] = np.inf
         best = _best(cost, (x - left, y - top), across, down, taken[near], height)
         if best is not None:

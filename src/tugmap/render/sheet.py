@@ -15,7 +15,6 @@ from tugmap.render.palette import Theme
 from tugmap.render.pen import Frame, Pen
 from tugmap.render.placement import Box
 from tugmap.runtime.arrays import Array, Floats
-from tugmap.runtime.compiled import kernel
 
 _LINE = 1.45  # in font sizes
 _KEY_SHARE = 0.3  # of the width
@@ -37,7 +36,7 @@ class Design(NamedTuple):
     note: str = ""  # under all panels
     columns: int | None = None
     screen: bool = False  # wider margins, and an even height
-    live_captions: bool = False  # keeps a line free for `letter`
+    live_captions: bool = False  # keeps a line free over each map
 
 
 class Heading(NamedTuple):
@@ -55,8 +54,8 @@ class Sheet:
     """
 
     def __init__(self, design: Design, coloring: Coloring, headings: Sequence[Heading], boxes: Sequence[Box]) -> None:
-        self._design, self._coloring = design, coloring
-        pen = self._pen = Pen(design.dpi, design.theme)
+        self.design, self._coloring = design, coloring
+        pen = self.pen = Pen(design.dpi, design.theme)
         size, count = design.font_size, len(headings)
         line, margin, gap = _LINE * size, size * (1.1 if design.screen else 0.4), 1.2 * size
         columns = design.columns or (2 if count == 4 and not design.screen else math.ceil(count / math.ceil(count / 4)))
@@ -88,13 +87,12 @@ class Sheet:
         pen.write(margin, bottom + line / 2, pen.fitted(design.note, size, across), size, pen.soft)
         if key:
             key.draw(design.width - margin - key.width, max(top, (top + head + bottom - key.height) / 2))
-        self.frames, self._captions = [], []
-        self._backdrop: Array | None = None
+        self.frames, self.line = list[Frame](), line
         for index, (heading, caption) in enumerate(zip(headings, captions, strict=True)):
             left, y = margin + index % columns * (width + gap), top + index // columns * (head + height + gap)
             self._head(heading, left, y + line / 2, width)
-            texts = enumerate(caption or [""], titled)
-            self._captions.append([pen.write(left, y + (at + 0.5) * line, text, size, pen.soft) for at, text in texts])
+            for at, text in enumerate(caption, titled):
+                pen.write(left, y + (at + 0.5) * line, text, size, pen.soft)
             self.frames.append(self._frame(left, y + head, width, height))
             if count > 1:
                 rule = y + head + 0.15 * size
@@ -102,7 +100,7 @@ class Sheet:
 
     def show(self, frame: Frame, points: Array) -> None:
         """Put an RGBA picture of a map in its frame."""
-        self._pen.image(points, *frame[:4])
+        self.pen.image(points, *frame[:4])
 
     def name(self, frame: Frame, names: Lettering, positions: Floats, window: Box, points: Array) -> list[Artist]:
         """Write names on a map whose picture is `points`, and shows the part in `window`."""
@@ -110,40 +108,20 @@ class Sheet:
             return []
         places = positions[[tag.row for tag in names.tags]] - (window.left, window.top)
         places *= np.array([1, -1]) * frame.width / window.width
-        table, size = self._coloring.tables[self._design.theme], self._design.font_size
-        return write_names(self._pen, frame, names, places, points, table, size, alone=len(self.frames) == 1)
+        table, size = self._coloring.tables[self.design.theme], self.design.font_size
+        return write_names(self.pen, frame, names, places, points, table, size, alone=len(self.frames) == 1)
 
     def save(self, file: IO[bytes], format: str) -> None:
         """Write the page as "png", "svg" or "pdf". It holds no date, so the same map gives the same file."""
         undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(format)
-        self._pen.figure.savefig(file, format=format, metadata=undated)
-
-    def begin_film(self) -> tuple[int, int]:
-        """Draw what every frame of a clip shares, and return its width and height in pixels."""
-        self._pen.canvas.draw()
-        self._backdrop = np.array(self._pen.canvas.buffer_rgba())
-        return self._backdrop.shape[1], self._backdrop.shape[0]
-
-    def letter(self, pictures: Sequence[Array], captions: Sequence[str], names: Sequence[Artist]) -> Array:
-        """An RGBA frame with each map's picture and caption, and what `name` returned. The next one overwrites it."""
-        pen = self._pen
-        canvas = np.asarray(pen.canvas.buffer_rgba())
-        canvas[:] = self._backdrop
-        for (text,), picture, caption, frame in zip(self._captions, pictures, captions, self.frames, strict=True):
-            _lay_over(canvas, picture, round(frame.left), round(frame.top))
-            text.set_text(pen.fitted(caption, self._design.font_size, frame.width))
-            pen.axes.draw_artist(text)
-        for artist in sorted(names, key=Artist.get_zorder):
-            pen.axes.draw_artist(artist)
-            artist.remove()
-        return canvas
+        self.pen.figure.savefig(file, format=format, metadata=undated)
 
     def _choose_key(self, height: float, panels: int) -> Key | None:
-        design, coloring = self._design, self._coloring
+        design, coloring = self.design, self._coloring
         self.names_colors = bool(design.names) and coloring.legend == "category"
         if coloring.legend == "none":
             return None
-        key = Key(self._pen, coloring, design.theme, design.font_size, _KEY_SHARE * design.width, height)
+        key = Key(self.pen, coloring, design.theme, design.font_size, _KEY_SHARE * design.width, height)
         if coloring.legend == "category":
             crowded = not key.whole or (panels == 1 and len(coloring.entries) > _MOST_LISTED)
             self.names_colors = (crowded or design.legend is False) if design.names is None else bool(design.names)
@@ -152,7 +130,7 @@ class Sheet:
         return key if design.legend or (design.legend is None and not self.names_colors) else None
 
     def _head(self, heading: Heading, left: float, y: float, width: float) -> None:
-        pen, size = self._pen, self._design.font_size
+        pen, size = self.pen, self.design.font_size
         if heading.warning:
             small = size * min(1, 0.6 * width / pen.measure(heading.warning, size))
             pen.write(left + width, y, heading.warning, small, pen.alert, ha="right")
@@ -161,20 +139,6 @@ class Sheet:
 
     def _frame(self, *lengths: float) -> Frame:
         """On whole pixels, so that a picture is not resampled."""
-        left, top, width, height = (round(length * self._design.dpi / 72) for length in lengths)
-        x, y, across, down = (pixels * 72 / self._design.dpi for pixels in (left, top, width, height))
+        left, top, width, height = (round(length * self.design.dpi / 72) for length in lengths)
+        x, y, across, down = (pixels * 72 / self.design.dpi for pixels in (left, top, width, height))
         return Frame(x, y, across, down, (width, height))
-
-
-@kernel
-def _lay_over(canvas: Array, picture: Array, left: int, top: int) -> None:
-    """Most of a map's picture is empty. This skips that, and copies nothing."""
-    for row in range(min(picture.shape[0], canvas.shape[0] - top)):
-        for column in range(min(picture.shape[1], canvas.shape[1] - left)):
-            alpha = picture[row, column, 3] / 255
-            if alpha > 0:
-                for channel in range(3):
-                    under = canvas[top + row, left + column, channel]
-                    canvas[top + row, left + column, channel] = (
-                        alpha * picture[row, column, channel] + (1 - alpha) * under + 0.5
-                    )

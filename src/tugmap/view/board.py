@@ -110,7 +110,7 @@ class Board:
                     panel.snapshot = panel.run.snapshot()
                 if panel.snapshot is None:
                     continue
-                positions = _shown(panel.snapshot)
+                positions = shown_positions(panel.snapshot)
                 if reference is None:
                     reference, turn = positions, Turn()
                 elif panel is self.held:
@@ -166,6 +166,7 @@ class Board:
                 panel.run.pause()
 
 
-def _shown(snapshot: Snapshot) -> Floats:
+def shown_positions(snapshot: Snapshot) -> Floats:
+    """NaN for the rows that have no place yet."""
     positions, placed = snapshot.positions, snapshot.placed
     return positions if placed is None else np.where(placed[:, None], positions, np.float32("nan"))

@@ -25,7 +25,6 @@ from tugmap.view.export.tags import lettering
 
 _SECONDS = 10
 _OPENING, _CLOSING = 0.04, 0.14  # the shares of a clip for which the first and the last frame are held
-_CAMERA_SECONDS = 0.8
 _H264 = ["-c:v", "libx264", "-preset", "veryfast", "-crf", "20", "-movflags", "+faststart"]
 # Players guess a video's colour matrix unless it is named, and the legend's colours then shift.
 _BT709 = ["-vf", "scale=out_color_matrix=bt709,format=yuv420p,setparams=color_primaries=bt709:color_trc=bt709"]
@@ -57,6 +56,7 @@ class Film:
     """The frames of a clip, as (height, width, 4) uint8 arrays. Each overwrites the one before."""
 
     def __init__(self, subject: Subject, chosen: Chosen, *, width: int, fps: float) -> None:
+        from tugmap.render.film import Projector
         from tugmap.render.sheet import Design
         from tugmap.view.export.layout import sheet_for
 
@@ -75,20 +75,21 @@ class Film:
         self._names = [lettering(board, panel, chosen, self._sheet.names_colors) for panel in board.panels]
         self._rasterizer = Rasterizer(board.scene, subject.ground, aggregate=False)
         self._ratio = max(1.0, font_size / 13)
-        self.size = self._sheet.begin_film()
+        self._projector = Projector(self._sheet)
+        self.size = self._projector.size
 
     def __iter__(self) -> Iterator[Array]:
         count = max(2, round((self._chosen.seconds or _SECONDS) * self.fps))
         opening, closing = int(_OPENING * count), int(_CLOSING * count)
         moving = count - opening - closing
-        for index, shots in enumerate(self._replay.frames(moving, _CAMERA_SECONDS * self.fps)):
+        for index, shots in enumerate(self._replay.frames(moving)):
             last = index == moving - 1
             frame = self._draw(shots, last)
             yield from itertools.repeat(frame, 1 + (closing if last else opening * (index == 0)))
 
     def samples(self) -> list[Array]:
         """A few frames from all over the clip."""
-        frames = (self._draw(shots, index == 3) for index, shots in enumerate(self._replay.frames(4, 1)))
+        frames = (self._draw(shots, index == 3) for index, shots in enumerate(self._replay.frames(4)))
         return [frame[..., :3].copy() for frame in frames]
 
     def _draw(self, shots: list[Shot], last: bool) -> Array:
@@ -99,7 +100,7 @@ class Film:
             if last:
                 names += sheet.name(frame, tags, shot.placement.positions, window, pictures[-1])
             captions.append(" · ".join(self._caption(stretch, shot.moment, last)) if self._chosen.caption else "")
-        return sheet.letter(pictures, captions, names)
+        return self._projector.frame(pictures, captions, names)
 
     def _caption(self, stretch: Stretch, moment: Moment, last: bool) -> list[str]:
         panel, sweep, step = stretch.panel, self._chosen.sweep, f"step {moment.step:,}"

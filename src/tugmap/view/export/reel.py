@@ -12,7 +12,6 @@ from tugmap.view.frames import Look, Message, PointEncoder
 DROPPED_BITS = 6  # of 16: a moving point is placed to a thousandth of the map
 _MOST_FRAMES, _FEWEST_FRAMES = 120, 4
 _USUAL_BYTES = 1.3  # a point and frame, compressed
-_CAMERA_SHARE = 0.08  # of the animation, over which the camera is smoothed
 
 
 def resting_frames(board: Board) -> list[Message]:
@@ -36,7 +35,7 @@ def _scenes(board: Board, replay: Replay, count: int) -> list[Message]:
     """Each frame holds the change from the one before. A panel that never moves has none."""
     scenes: list[Message] = []
     before = np.zeros((len(board.panels), 2 * board.dataset.n), np.int16)
-    for _, shots in zip(range(count), replay.frames(count + 1, _CAMERA_SHARE * count), strict=False):
+    for _, shots in zip(range(count), replay.frames(count + 1), strict=False):
         frames: list[Message | None] = []
         for stretch, (placement, _), known in zip(replay.stretches, shots, before, strict=True):
             if not stretch.moves:

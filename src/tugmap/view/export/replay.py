@@ -17,11 +17,12 @@ from tugmap.render.placement import Box, Placement, place, sample_rows
 from tugmap.run.run import Run
 from tugmap.runtime.arrays import Array, Floats, Ints
 from tugmap.settings import RULES, Config
-from tugmap.view.board import Board, Panel
+from tugmap.view.board import Board, Panel, shown_positions
 from tugmap.view.captions import phase_at
 
 _MOST_STATIONS = 600
 _KEPT_BYTES = 192 << 20
+_CAMERA_SHARE = 0.09  # of the frames, over which the camera is smoothed
 _EVEN_SHARE = 0.15  # of the time, that goes by steps and not by motion
 _SWEEP_STEPS, _STEPS_A_TURN, _SETTLING_STEPS = 900, 3, 150
 
@@ -48,18 +49,18 @@ class Stretch:
         self.panel, self.first, self.last = panel, first, panel.run.iteration
         self.moves = self.first < self.last
         # Rewinding to the last step would leave out the commands that were given there, so a fork does the moving.
-        self._moving = Board([Panel(panel.title, panel.run.fork())])
+        self._moving, self._parked = panel.run.fork(), panel.run.parked
 
     def go(self, share: float) -> tuple[Floats, Moment]:
         """Take the run to a share of the stretch, and return its pose there, turned like the final one."""
         step = round(self.first + share * (self.last - self.first))
-        now = self.panel if step == self.last else self._moving.panels[0]
-        if step < self.last:
-            now.run.rewind(step)
-            self._moving.arrange()
-        assert now.placement is not None
-        positions = now.placement.positions if step == self.last else self.panel.turn.apply(now.placement.positions)
-        return pose(positions), Moment(step, phase_at(now.run), now.run.settings)
+        run = self.panel.run if step == self.last else self._moving.rewind(step)
+        snapshot = run.snapshot()
+        assert snapshot is not None
+        positions = self.panel.turn.apply(shown_positions(snapshot))
+        if step < self.last:  # parked rows lie under the farthest stray, and would drag the camera there
+            positions[self._parked] = np.nan
+        return pose(positions), Moment(step, phase_at(run), run.settings)
 
 
 class Replay:
@@ -96,11 +97,11 @@ class Replay:
         # A sweep's dial should move steadily.
         self._clock = _clock(motion[1:], phases[:-1], 0.8 if sweep else _EVEN_SHARE)
 
-    def frames(self, count: int, steadiness: float) -> Iterator[list[Shot]]:
-        """`count` frames that are alike in how much changes. The camera is smoothed over `steadiness` frames."""
+    def frames(self, count: int) -> Iterator[list[Shot]]:
+        """`count` frames that are alike in how much changes."""
         times = np.interp(np.linspace(0, 1, count), self._clock, np.arange(self.last + 1))
         near: dict[int, list[Floats]] = {}
-        for time, boxes in zip(times, self._cameras(times, steadiness).tolist(), strict=True):
+        for time, boxes in zip(times, self._cameras(times).tolist(), strict=True):
             # An optimiser often swings from step to step; the mean over one station's time does not flicker.
             blur = min(0.5, time, self.last - time)
             weights = _between(time - blur) + _between(time + blur)
@@ -120,11 +121,11 @@ class Replay:
             return [positions.astype(np.float32) for positions in self._kept[station]]
         return [positions for positions, _ in self._go(station)]
 
-    def _cameras(self, times: Floats, steadiness: float) -> Floats:
+    def _cameras(self, times: Floats) -> Floats:
         """Each edge moves out early and back in late, so the camera keeps the map in sight and never trembles."""
         outwards = self._boxes * (-1, -1, 1, 1)
         needed = np.maximum(outwards[np.floor(times).astype(int)], outwards[np.ceil(times).astype(int)])
-        reach = max(1, round(steadiness))
+        reach = max(1, round(_CAMERA_SHARE * len(times)))
         widest = maximum_filter1d(needed, 2 * reach + 1, axis=0, mode="nearest")
         return np.asarray(gaussian_filter1d(widest, reach / 2, axis=0, mode="nearest", radius=reach) * (-1, -1, 1, 1))
 
@@ -149,11 +150,12 @@ def _between(time: float) -> Counter[int]:
 
 def _extent(positions: Floats, rows: Ints, whole: bool) -> Box:
     """The map's box; but the camera does not chase the few points that are flung far out while it forms."""
-    box, sample = place(positions).box, positions[rows]
-    sample = sample[np.isfinite(sample[:, 0])]
-    if whole or len(sample) < 200:
+    box, sample = place(positions).box, positions.take(rows, axis=0)
+    ranked = np.sort(sample.T)[:, : np.count_nonzero(np.isfinite(sample[:, 0]))]
+    if whole or ranked.shape[1] < 200:
         return box
-    low, high = np.quantile(sample, [0.004, 0.996], axis=0)
+    strays = round(0.004 * ranked.shape[1])
+    low, high = ranked[:, strays], ranked[:, -1 - strays]
     slack = 0.12 * (high - low).max() or math.inf
     return Box(*np.maximum(box[:2], low - slack), *np.minimum(box[2:], high + slack))
 
@@ -168,7 +170,8 @@ def _clock(motion: Floats, phases: list[str], even_share: float) -> Floats:
     phase = np.unique(phases, return_inverse=True)[1]
     weights /= np.maximum(np.bincount(phase, weights), 1e-12)[phase] ** 0.7
     weights = (1 - even_share) * weights / (weights.sum() or 1) + even_share / len(motion)
-    return np.concatenate([[0], np.cumsum(weights) / weights.sum()])
+    reached = np.cumsum(weights)
+    return np.concatenate([[0], reached / reached[-1]])
 
 
 def _sweep(board: Board, name: str, values: list[float]) -> list[int]:

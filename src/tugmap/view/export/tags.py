@@ -52,7 +52,7 @@ def _of_groups(field: Field, placement: Placement) -> Lettering:
     anchors = _anchors(field, positions)
     for index, (level, row, size, *_) in enumerate(with_strongholds(field, positions, anchors)):
         again = index >= len(anchors)
-        middle = row if again else _middle(positions, np.flatnonzero(field.values == level), row)
+        middle = row if again else _thickest(positions, np.flatnonzero(field.values == level), row)
         tags.append(Tag(field.levels[level], middle, size / len(positions), FIRST_CODE + level, again))
     return Lettering(tags, len(np.unique(field.values[field.values >= 0])))
 
@@ -75,12 +75,14 @@ def same_field(one: Field | None, other: Field | None) -> bool:
     return alike and np.array_equal(one.values, other.values, equal_nan=one.kind == "number")
 
 
-def _middle(positions: Floats, members: Ints, row: int) -> int:
-    """An anchor is chosen from a few rows, for speed. This moves it to the middle of the members around it."""
-    points = positions[members].astype(np.float64)
-    apart = np.hypot(*(points - positions[row]).T)
-    around = points[apart <= 2.5 * np.nanquantile(apart, 1 / 3)]
-    return int(members[np.nanargmin(np.hypot(*(points - around.mean(axis=0)).T))])
+def _thickest(positions: Floats, members: Ints, row: int) -> int:
+    """An anchor is chosen from a few rows, for speed. This moves it to where the members around it lie thickest."""
+    points = positions.view(np.complex64)[:, 0]
+    apart = np.abs(points[members] - points[row])
+    around = members[apart <= 2.5 * np.nanquantile(apart, 1 / 3)]
+    around = around[:: 1 + len(around) // 300]
+    gaps = np.sort(np.abs(points[around, None] - points[around]))
+    return int(around[gaps[:, : 2 + len(around) // 2].sum(axis=1).argmin()])
 
 
 def _anchors(field: Field, positions: Floats) -> list[Anchor]:
