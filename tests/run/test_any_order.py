@@ -11,6 +11,7 @@ from tugmap.methods.registry import METHODS
 from tugmap.settings import RULES
 
 STUDY = Study.of(tm.datasets.ten_clusters(1250).X)  # just large enough for the mesh, and its reuse of forces
+ACTIONS = ["step", "step", "set", "pin", "rewind", "fork", "save", "pickle"]  # each is taken, in a random order
 
 
 def replayed(settings, commands, step):
@@ -20,9 +21,9 @@ def replayed(settings, commands, step):
     return run.step(step - run.iteration)
 
 
-def random_command(run, random):
+def random_command(action, run, random):
     rows, xy = random.choice(1250, 3, replace=False), random.normal(size=2)
-    if run.dials and random.random() < 0.5:
+    if action == "set" and run.dials:
         name = str(random.choice(run.dials))
         dial = RULES[name].dial
         value = random.uniform(dial.low, min(dial.high, 30))
@@ -36,11 +37,11 @@ def test_any_sequence_equals_a_straight_replay(method, seed, tmp_path):
     random = np.random.default_rng(seed)
     settings = {"method": method, "steps": 60} | ({"prototypes": 200} if "mds" in method else {})
     run, past, future = tm.Run(STUDY, **settings).step(1), [], []
-    for action in random.choice(["step", "step", "command", "command", "rewind", "fork", "save", "pickle"], 30):
+    for action in random.permutation(ACTIONS * 4):
         if action == "step":
             run.step(int(random.integers(1, 25)))
-        elif action == "command":
-            command, before = random_command(run, random), run.status.revision
+        elif action in ("set", "pin"):
+            command, before = random_command(action, run, random), run.status.revision
             command(run)
             if run.status.revision != before:
                 past, future = [*past, (run.iteration, command)], []
