@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tugmap.data.dataset import Dataset
+from tugmap.data.remote import is_remote
 from tugmap.graph.study import Study
 from tugmap.methods.closed import GIVEN
 from tugmap.methods.method import Method
@@ -24,7 +25,8 @@ def open_run(X: Any, layout: Any, given: Mapping[str, Any]) -> tuple[Study, Meth
         raise ValueError("Give a method, or a layout made elsewhere, not both. To start from a layout, use init=.")
     settings = check_settings(given, None if layout is None else GIVEN)
     method = find_method(settings.method) if layout is None else GIVEN
-    study = Study.of(X, **{name: value for name, value in given.items() if name in DATA_SETTINGS})
+    reading = {name: value for name, value in given.items() if name in DATA_SETTINGS}
+    study = Study.of(X, layout=layout, **reading)
     dataset = study.dataset
     if layout is not None:
         settings = Config({**settings, "init": within_reach(dataset.layout(layout), "layout", 1e38)})
@@ -64,6 +66,12 @@ def check_tether(settings: Mapping[str, Any], dataset: Dataset) -> None:
 def _require_distances(who: str, dataset: Dataset, hint: str = "") -> None:
     if not has_distances(dataset):
         raise ValueError(f"{who} needs distances between all rows, which a {dataset.space_name} does not give.{hint}")
+
+
+def check_savable(dataset: Dataset) -> None:
+    """Refuse data that lives elsewhere, since the file would have to hold it."""
+    if is_remote(dataset.matrix):
+        raise ValueError("A run on a Dask or Zarr array cannot be saved: its data stays there. Keep run.positions.")
 
 
 def within_reach(positions: Floats, what: str, farthest: float = _FARTHEST) -> Floats:

@@ -6,8 +6,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
+from tugmap.run.checks import check_savable
 from tugmap.run.run import Run, as_run
-from tugmap.run.storage import check_savable
 from tugmap.runtime.arrays import Floats
 from tugmap.settings import Settings
 

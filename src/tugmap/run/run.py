@@ -18,7 +18,6 @@ from tugmap.run.commands import Command, Pin, Set, Unpin
 from tugmap.run.course import Course
 from tugmap.run.driver import Driver
 from tugmap.run.history import Timeline
-from tugmap.run.storage import read_run, write_run
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.settings import LIVE_SETTINGS, LiveSettings, Settings, reject_unknown
 
@@ -170,6 +169,8 @@ class Run(Driver):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the run, with its data and timeline, to one file that `tugmap.load` opens. See docs/format.md."""
+        from tugmap.run.storage import write_run  # it imports every reader of data
+
         write_run(self.__getstate__(), path)
 
     def _movable(self, rows: ArrayLike) -> tuple[Course, Ints]:
@@ -204,6 +205,8 @@ def as_run(X: Any, **settings: Any) -> Run:
 
 def load(path: str | PathLike[str]) -> Run:
     """The run that `Run.save` wrote, paused where it was."""
+    from tugmap.run.storage import read_run
+
     run = object.__new__(Run)
     run.__setstate__(read_run(path))
     return run

@@ -20,7 +20,6 @@ from tugmap.data.fields import Fields
 from tugmap.data.neighbors import Neighbors
 from tugmap.data.precomputed import DistanceEncoder
 from tugmap.data.projection import Projection
-from tugmap.data.remote import is_remote
 from tugmap.data.tables import TableEncoder
 from tugmap.data.texts import TextEncoder
 from tugmap.data.vectors import VectorEncoder
@@ -30,6 +29,7 @@ from tugmap.methods.closed import GIVEN
 from tugmap.methods.method import Method
 from tugmap.methods.registry import METHODS
 from tugmap.run.arrangement import Arrangement
+from tugmap.run.checks import check_savable
 from tugmap.run.commands import Pin, Set, Unpin
 from tugmap.run.course import Past
 from tugmap.run.history import History
@@ -67,12 +67,6 @@ Saved = tuple[Study, str, Config, Past | None]
 _HEADER = "tugmap.json"
 _NAME_AT = 30  # where a ZIP file has the name of its first member
 _DAMAGE = (BadZipFile, EOFError, zlib.error, ValueError, LookupError, TypeError, AttributeError, RuntimeError)
-
-
-def check_savable(dataset: Dataset) -> None:
-    """Refuse data that lives elsewhere, since the file would have to hold it."""
-    if is_remote(dataset.matrix):
-        raise ValueError("A run on a Dask or Zarr array cannot be saved: its data stays there. Keep run.positions.")
 
 
 def write_run(saved: Saved, path: str | os.PathLike[str]) -> None:
