@@ -3,6 +3,7 @@
 import pickle
 import sys
 
+import anndata
 import dask.array as da
 import numpy as np
 import psutil
@@ -38,6 +39,17 @@ def small_pieces(monkeypatch):
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_gives_the_map_of_the_array(method):
     assert_array_equal(*(tm.Run(given, method=method).step(3).positions for given in (LAZY, X)))
+
+
+@pytest.mark.parametrize(
+    "settings", [{"method": "mds", "prototypes": 40}, {"method": "fdp-mds", "prototypes": 40}, {"tether": 0.5}], ids=str
+)
+def test_rows_meet_their_prototypes_on_the_cluster(settings, monkeypatch):
+    monkeypatch.setattr("tugmap.data.remote.block_size", lambda _: 25)  # three chunks
+    remote, local = (tm.Run(given, steps=12, **settings).start().wait() for given in (LAZY, X))
+    assert_allclose(remote.positions, local.positions, atol=1e-3 * np.ptp(local.positions))
+    assert_allclose(remote.place(X[:5]), local.place(X[:5]), atol=1e-3 * np.ptp(local.positions))
+    assert remote.study.space(Job()).points.home is None
 
 
 def test_the_other_doors_agree_with_the_array():
@@ -125,10 +137,11 @@ def test_a_group_names_its_arrays(tmp_path):
 
 
 def test_an_anndata_leaves_its_dask_array_unread():
-    adata = pytest.importorskip("anndata").AnnData(LAZY)
+    adata = anndata.AnnData(LAZY)
     assert isinstance(open_data(adata, features=["20", "21", "5"]).matrix.array, da.Array)
-    assert_array_equal(tm.pca(adata), tm.pca(X))
-    assert_array_equal(tm.pca(adata, features=["20", "21", "5"]), tm.pca(X[:, [20, 21, 5]]))
+    assert_array_equal(tm.pca(adata, scale=False), tm.pca(X))
+    assert_allclose(tm.pca(adata), tm.pca(anndata.AnnData(X)), atol=1e-3)  # as counts
+    assert_array_equal(tm.pca(adata, features=["20", "21", "5"], scale=False), tm.pca(X[:, [20, 21, 5]]))
 
 
 @pytest.mark.parametrize(

@@ -71,6 +71,8 @@ def test_a_matrix_larger_than_a_worker_stays_on_the_cluster(client, monkeypatch)
     assert min(abs(np.corrcoef(leading[:, axis], latent[:, axis])[0, 1]) for axis in (0, 1)) > 0.999
     assert 0 < RecallProbe(run.study, job)(leading) < 0.5
     assert tm.score(run.study, leading, only=["recall", "cpd"])["cpd"] > 0.8
+    springs = tm.embed(run.study, method="mds", prototypes=50, steps=3, progress=False)
+    assert abs(np.corrcoef(springs[:, 0], latent[:, 0])[0, 1]) > 0.9
 
     assert run.study.space(job).points.home is None
     assert sum(fetched) < 5000
