@@ -1,3 +1,4 @@
+import os
 import threading
 import time
 
@@ -9,6 +10,7 @@ from scipy import sparse
 from tugmap.graph import descent, search
 from tugmap.graph.exact import exact_neighbors
 from tugmap.graph.study import Study
+from tugmap.runtime import child
 from tugmap.runtime.child import in_child
 from tugmap.runtime.job import Cancelled, Job
 
@@ -25,13 +27,22 @@ def low_thresholds(monkeypatch):
     monkeypatch.setattr(search, "DESCENT_FOR_QUERIES_ABOVE", 1000)
 
 
+def topics(n):
+    """Sparse rows. The searches all use one metric, and so share one child's minute of compiling."""
+    random = np.random.default_rng(0)
+    kinds = sparse.random_array((30, 500), density=0.06, rng=random).toarray()
+    return kinds[random.integers(30, size=n)] * random.random((n, 500))
+
+
+def study_of(X):
+    return Study.of(sparse.csr_array(X), metric="cosine", reduce=None)
+
+
 @pytest.mark.usefixtures("low_thresholds")
 def test_sparse_rows_with_a_crowd_agree_with_exact_search():
-    random = np.random.default_rng(0)
-    topics = sparse.random_array((30, 500), density=0.06, rng=random).toarray()
-    X = topics[random.integers(30, size=1500)] * random.random((1500, 500))
+    X = topics(1500)
     X[:200] = X[0]
-    space = Study.of(sparse.csr_array(X), metric="cosine", reduce=None).space(JOB)
+    space = study_of(X).space(JOB)
     found, true = search.find_neighbors(space, 10, JOB), exact_neighbors(space, 10, JOB)
     assert np.mean(found.distances <= true.distances[:, -1:] + 1e-5) > 0.97
     np.testing.assert_allclose(found.distances, space.paired(np.arange(1500)[:, None], found.indices), atol=1e-5)
@@ -41,8 +52,8 @@ def test_sparse_rows_with_a_crowd_agree_with_exact_search():
 
 @pytest.mark.usefixtures("low_thresholds")
 def test_new_rows_do_not_depend_on_the_rows_before_them():
-    X = np.random.default_rng(0).normal(size=(3200, 20))
-    study = Study.of(X[:3000], metric="manhattan")
+    X = topics(3200)
+    study = study_of(X[:3000])
     space = study.space(JOB)
     there_and_back = space.project(study.dataset.encode(np.vstack([X[3000:], X[:2999:-1]])))
     found = search.find_neighbors(space, 10, JOB, queries=there_and_back)
@@ -50,12 +61,34 @@ def test_new_rows_do_not_depend_on_the_rows_before_them():
     np.testing.assert_array_equal(found.indices, found.indices[::-1])
 
 
-def test_the_same_seed_gives_the_same_bits_on_any_threads(monkeypatch):
-    points, answers = np.random.default_rng(0).random((4000, 60), np.float32), []
-    for threads in (1, 4):
-        monkeypatch.setenv("NUMBA_NUM_THREADS", str(threads))
-        answers.append(descent.descend(points, "euclidean", 10, Job(threads), seed=2**32 - 1))
-    np.testing.assert_array_equal(*answers)
+def test_the_seed_alone_decides_the_bits():
+    points = study_of(sparse.random_array((4000, 200), density=0.1, rng=0)).space(JOB).points
+    one, four, other = (
+        descent.descend(points, "cosine", 10, Job(threads), seed)
+        for threads, seed in [(1, 2**32 - 1), (4, 2**32 - 1), (1, 0)]
+    )
+    np.testing.assert_array_equal(one, four)
+    assert not np.array_equal(one, other)
+
+
+def test_a_child_has_one_thread_whatever_the_caller_has(monkeypatch):
+    child.dismiss()
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "4")
+    assert in_child("Counting", JOB, os.getenv, "NUMBA_NUM_THREADS") == "1"
+
+
+def test_a_child_serves_the_next_call_and_leaves_when_idle(monkeypatch):
+    first = psutil.Process(in_child("Naming", JOB, os.getpid))
+    monkeypatch.setattr(child, "IDLE_SECONDS", 0.01)
+    assert in_child("Naming", JOB, os.getpid) == first.pid
+    assert not psutil.wait_procs([first], timeout=60)[1]
+
+
+def test_a_child_that_was_killed_at_rest_is_replaced():
+    first = psutil.Process(in_child("Naming", JOB, os.getpid))
+    first.kill()
+    os.waitid(os.P_PID, first.pid, os.WEXITED | os.WNOWAIT)
+    assert in_child("Naming", JOB, os.getpid) != first.pid
 
 
 @pytest.mark.usefixtures("low_thresholds")
@@ -74,18 +107,11 @@ def test_the_threshold_and_the_filling_of_holes(n, calls, monkeypatch):
 
 
 def test_cancelling_ends_the_child():
-    job, before, children = Job(1), set(psutil.Process().children()), []
-
-    def cancel_once_started():
-        while not children:
-            time.sleep(0.01)
-            children.extend(set(psutil.Process().children()) - before)
-        job.cancelled = True
-
-    threading.Thread(target=cancel_once_started, daemon=True).start()
+    job, serving = Job(1), psutil.Process(in_child("Naming", JOB, os.getpid))
+    threading.Timer(0.5, setattr, (job, "cancelled", True)).start()
     with pytest.raises(Cancelled):
-        descent.descend(np.random.default_rng(0).random((50_000, 20), np.float32), "manhattan", 10, job, 0)
-    assert not children[0].is_running()
+        in_child("Sleeping", job, time.sleep, 600)
+    assert not serving.is_running()
 
 
 def test_a_failure_in_the_child_is_told():
