@@ -1,11 +1,9 @@
-"""What a user installs: a wheel, or the repository's address. Each must work away from the checkout, read-only."""
+"""What a user installs: a wheel of the repository, which must work away from the checkout, and read-only."""
 
 import os
 import subprocess
 import sys
 from pathlib import Path
-
-import pytest
 
 ROOT = Path(__file__).parents[1]
 USE = """
@@ -24,12 +22,8 @@ def run(*command, **options):
     return done.stdout
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_works_outside_the_checkout(source, tmp_path):
-    what, target = f"git+{ROOT.as_uri()}", tmp_path / "site"
-    if source == "wheel":
-        run("-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
-        what = next(tmp_path.glob("tugmap-*.whl"))
+def test_an_installed_copy_works_outside_the_checkout(tmp_path):
+    what, target = f"git+{ROOT.as_uri()}", tmp_path / "site"  # pip builds a wheel of what is committed
     run("-m", "pip", "install", "--no-deps", "--target", target, what)
     run("-c", USE, target, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(target)})
 
