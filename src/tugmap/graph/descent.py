@@ -1,7 +1,7 @@
 """Approximate neighbours by pynndescent, in a process of its own.
 
 pynndescent cannot be interrupted, and it uses numba's parallel layer, which aborts the process when two threads
-enter it. A child can be killed and shares nothing.
+enter it. A child can be killed and shares nothing. It also keeps what pynndescent has compiled, for the next search.
 """
 
 from typing import Any
