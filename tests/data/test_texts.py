@@ -28,7 +28,7 @@ def test_weights_equal_scikit_learn(posts):
     assert_allclose(
         dataset.fields.resolve("aword1").values, expected[:, reference.vocabulary_["aword1"]].toarray()[:, 0], atol=1e-6
     )
-    for texts in (list(posts["body"]), posts["body"], pl.Series(list(posts["body"])), posts["body"].to_numpy()):
+    for texts in (list(posts["body"]), posts["body"], pl.from_pandas(posts["body"]), posts["body"].to_numpy()):
         assert_array_equal(open_data(texts).matrix.toarray(), dataset.matrix.toarray())
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import os
 from collections.abc import Callable
 from functools import partial
@@ -105,10 +106,10 @@ def _parquet(path: Path) -> Loaded:
 
 def _json_lines(path: Path) -> Loaded:
     import pandas as pd
+    from xopen import xopen
 
-    return pd.read_json(
-        path, lines=True, dtype=False, convert_dates=False, precise_float=True, encoding="utf-8-sig"
-    ), []
+    with xopen(path, "rt", encoding="utf-8-sig", threads=0) as lines:
+        return pd.DataFrame([json.loads(line) for line in lines if line.strip()]), []
 
 
 def _numpy(path: Path) -> Loaded:

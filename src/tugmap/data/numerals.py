@@ -76,7 +76,7 @@ def _readings(cells: Cells) -> _Readings:
 
 def _digits(cells: Cells) -> tuple[Cells, int]:
     """Spell a column as plain numbers would be, and return what to divide them by: 100 for percentages."""
-    cells = pc.if_else(pc.match_substring_regex(cells, NO_VALUE), pa.scalar(None, cells.type), cells)
+    cells = pc.if_else(pc.match_substring_regex(cells, NO_VALUE), pa.nulls(len(cells), cells.type), cells)
     first = next(iter(cells.drop_null()[:1].to_pylist()), "")
     if not re.search(r"\d|inf", first, re.IGNORECASE):
         return cells, 1

@@ -1,13 +1,12 @@
 """Real data that is too large to bundle: downloaded once by scikit-learn, or read from a local folder."""
 
-import gzip
-import json
 import os
 from pathlib import Path
 
 import numpy as np
 
 from tugmap.data.example import Example
+from tugmap.data.files import load
 
 FOLDER_VARIABLE = "TUGMAP_DATA"
 
@@ -39,8 +38,7 @@ def newsgroups(folder: str | os.PathLike[str] | None = None) -> Example:
     import pandas as pd
 
     if path := _local_file(folder, "texts.jsonl.gz"):
-        with gzip.open(path, "rt", encoding="utf-8") as lines:
-            posts = pd.DataFrame(map(json.loads, lines))
+        posts, _ = load(path)
     else:
         from sklearn.datasets import fetch_20newsgroups
 
