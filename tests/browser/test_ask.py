@@ -113,3 +113,13 @@ def test_cities_are_labelled_without_overlap_on_springs(notebook):
     assert not view.pixels(canvas="tm-marks").any()
     view.choose("Names on the map", "springs")
     notebook.until(lambda: view.pixels(canvas="tm-marks").any(), "springs")
+
+
+@both_renderers
+def test_an_edge_is_drawn_between_its_nodes(notebook, renderer):
+    edges = "[(0, 1), (2, 3), (2, 4)], metric='graph'"
+    view = notebook.show(f"view = tm.watch({edges}, layout=square, renderer={renderer!r}, height=300)")
+    alpha = view.settled()[..., 3]
+    middle = alpha.shape[1] // 2
+    assert alpha[-20:, middle].any()  # half way along the lowest side of the square
+    assert not alpha[170:-20, middle].any()

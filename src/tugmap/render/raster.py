@@ -10,7 +10,7 @@ from tugmap.render.coloring import FIRST_CODE
 from tugmap.render.palette import Theme
 from tugmap.render.placement import Box, Placement
 from tugmap.render.scene import Scene
-from tugmap.render.shading import shade
+from tugmap.render.shading import shade, shade_edges
 from tugmap.runtime.arrays import Array, Floats
 
 
@@ -22,7 +22,8 @@ class Rasterizer:
     """
 
     def __init__(self, scene: Scene, theme: Theme, highlight: Sequence[int] = (), *, aggregate: bool) -> None:
-        self._scene, self._to_discs = scene, _aggregated if aggregate else _one_each
+        self._scene, self._theme = scene, theme
+        self._to_discs = _aggregated if aggregate else _one_each
         codes = scene.shown_codes(highlight)
         channels = np.ascontiguousarray(scene.coloring.tables[theme].T)
         grey = codes < FIRST_CODE
@@ -38,7 +39,8 @@ class Rasterizer:
             for rows, colors in self._layers
             if colors.size
         ]
-        return shade(layers, width, height, radius, self._scene.opacity)
+        edges = shade_edges(self._scene, self._theme, placement.positions, window, width, height, ratio)
+        return shade(layers, width, height, radius, self._scene.opacity, edges)
 
 
 def to_png(image: Image.Image, effort: int) -> bytes:
