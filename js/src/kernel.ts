@@ -1,7 +1,7 @@
 /** The Source that a Python kernel feeds, through an anywidget model. */
 
 import type { AnyModel, Host } from "@anywidget/types";
-import { derived, type Readable, Signal } from "./core/signal";
+import { derived, onEnd, type Readable, Signal } from "./core/signal";
 import type { Frame, Report, Source } from "./protocol";
 
 type Message =
@@ -18,7 +18,7 @@ type Listen = (event: string, handler: (message: Message, buffers: DataView[]) =
 export function kernelSource(model: AnyModel, host: Host, lifetime: AbortSignal): Source {
   const listen: Listen = (event, handler) => {
     model.on(event, handler);
-    lifetime.addEventListener("abort", () => model.off(event, handler));
+    onEnd(lifetime, () => model.off(event, handler));
   };
 
   function trait<T>(name: string): Signal<T> {
@@ -64,7 +64,7 @@ export function kernelSource(model: AnyModel, host: Host, lifetime: AbortSignal)
 
   const viewer = uniqueId();
   model.send({ type: "hello", viewer });
-  lifetime.addEventListener("abort", () => model.send({ type: "goodbye", viewer }));
+  onEnd(lifetime, () => model.send({ type: "goodbye", viewer }));
 
   return {
     setup,

@@ -1,6 +1,6 @@
 /** The anywidget entry point. */
 
-import type { RenderProps } from "@anywidget/types";
+import type { InitializeProps, RenderProps } from "@anywidget/types";
 import { html } from "./core/dom";
 import { kernelSource } from "./kernel";
 import { mountView } from "./view";
@@ -18,7 +18,21 @@ function render({ model, el, host }: RenderProps): () => void {
   el.dataset.view = model.get("_name");
   el.append(html("style", {}, yieldToBox(model.get("_name"))));
   mountView(el, kernelSource(model, host, lifetime.signal), lifetime.signal);
-  return () => lifetime.abort();
+  return () => {
+    lifetime.abort();
+    el.replaceChildren(); // JupyterLab keeps the element of a closed widget
+  };
 }
 
-export default { render };
+/** JupyterLab keeps the model of a closed widget too, so empty its bulky traits once the views have gone. */
+function initialize({ model }: InitializeProps): () => void {
+  const frames = model.get("_setup").panels.map((_: unknown, panel: number) => `_frame_${panel}`);
+  return () => {
+    const bulky = ["_paint", "_selected", "_thumbnails", "_marks", ...frames].map((name) => model.get(name));
+    setTimeout(() => {
+      for (const trait of bulky) for (const key of Object.keys(trait)) delete trait[key];
+    });
+  };
+}
+
+export default { initialize, render };

@@ -17,9 +17,10 @@ def see_motion(view, times=4):
 
 
 def test_the_points_move_and_the_map_finishes(notebook):
-    view = notebook.show("tm.watch(X, color=y)")
+    view = notebook.show("view = tm.watch(X, color=y, speed=0.05)")  # or a busy machine could miss the motion
     expect(view.root.locator(".tm-status")).to_contain_text("step")
     see_motion(view)
+    notebook.run("view.speed = 1")
     view.wait_finished()
     expect(notebook.views(view.cell)).to_have_count(1)
     expect(view.root.locator(".tm-entry-count")).to_have_text(["200"] * 3)

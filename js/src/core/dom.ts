@@ -1,5 +1,7 @@
 /** Element builders. Strings become text nodes, so nothing from the data is ever parsed as markup. */
 
+import { onEnd } from "./signal";
+
 type Attributes = Record<string, string | number>;
 type Child = Node | string;
 
@@ -26,5 +28,5 @@ export function setText(element: Element, text: string): void {
 export function onResize(element: Element, lifetime: AbortSignal, listener: () => void): void {
   const observer = new ResizeObserver(listener);
   observer.observe(element);
-  lifetime.addEventListener("abort", () => observer.disconnect());
+  onEnd(lifetime, () => observer.disconnect());
 }

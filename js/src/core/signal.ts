@@ -45,3 +45,8 @@ export function derived<T>(inputs: Readable<unknown>[], compute: () => T): Reada
   }
   return result;
 }
+
+/** Clean up when `lifetime` ends. The listener is dropped then, as a host may keep the signal for ever. */
+export function onEnd(lifetime: AbortSignal, cleanUp: () => void): void {
+  lifetime.addEventListener("abort", cleanUp, { once: true });
+}

@@ -1,6 +1,6 @@
 import type { Context } from "../context";
 import { onResize } from "../core/dom";
-import { derived, effect, Signal } from "../core/signal";
+import { derived, effect, onEnd, Signal } from "../core/signal";
 import type { Box, XY } from "../protocol";
 import { surroundings } from "./camera";
 import { currentGpu } from "./gpu";
@@ -54,7 +54,7 @@ export class Stage {
       this.#schedule();
     });
     sight.observe(container);
-    lifetime.addEventListener("abort", () => {
+    onEnd(lifetime, () => {
       sight.disconnect();
       cancelAnimationFrame(this.#scheduled);
       clearTimeout(this.#lookTimer);

@@ -1,5 +1,5 @@
 import { html } from "../core/dom";
-import { effect } from "../core/signal";
+import { effect, onEnd } from "../core/signal";
 import type { Live } from "../live";
 import type { Source } from "../protocol";
 import { iconButton } from "./button";
@@ -15,7 +15,7 @@ export function offshoots(live: Live, lifetime: AbortSignal, mount: Mount): HTML
   async function show(ref: string, own: AbortSignal) {
     const holder = html("div", { class: "tm-offshoot" });
     element.append(holder);
-    own.addEventListener("abort", () => holder.remove());
+    onEnd(own, () => holder.remove());
     const source = await live.open(ref, own);
     if (own.aborted) return;
     mount(holder, source, own);

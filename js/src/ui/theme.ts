@@ -1,4 +1,4 @@
-import { effect, type Readable, Signal } from "../core/signal";
+import { effect, onEnd, type Readable, Signal } from "../core/signal";
 import type { Theme } from "../protocol";
 
 // How JupyterLab, VS Code, Colab and marimo mark their themes.
@@ -19,7 +19,7 @@ export function followTheme(wanted: Readable<Theme | "auto">, lifetime: AbortSig
 
   const observer = new MutationObserver(update);
   for (const element of [document.documentElement, document.body]) observer.observe(element, { attributes: true });
-  lifetime.addEventListener("abort", () => observer.disconnect());
+  onEnd(lifetime, () => observer.disconnect());
   system.addEventListener("change", update, { signal: lifetime });
   effect([wanted], update);
   return theme;

@@ -33,6 +33,6 @@ def watch(X: Any, *, layout: Any = None, **keywords: Unpack[Keywords]) -> View:
     source = X
     if not isinstance(X, Run):
         reading = {name: settings.pop(name) for name in DATA_SETTINGS & settings.keys()}
-        source = Study.of(X, named_columns(X, chosen), **reading)
+        source = Study.of(X, named_columns(X, chosen), layout, **reading)
     run = as_run(source, **settings)
     return open_view(Board([Panel(run.method.label, run, owned=run is not X)]), **chosen)

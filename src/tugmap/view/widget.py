@@ -129,6 +129,7 @@ class View(Verbs, Traits, anywidget.AnyWidget):
                 offshoot.close()
             self._presenter.close()
             self._notebook.unfollow()
+            self.layout.close()  # a widget of its own, which ipywidgets leaves open
         super().close()
 
     def __repr__(self) -> str:
