@@ -154,6 +154,9 @@ def test_a_graph_has_its_edges(watch, tmp_path):
     assert pixels[middle, middle - 3 : middle + 3].any()
     assert pixels[middle, middle + 50 :].any()
     assert not pixels[middle, : middle - 50].any()
+    assert "edges" not in pdf_text(export(view, tmp_path / "a.pdf"))
+    view.selection = [3]
+    assert "1 of 4 edges drawn" in pdf_text(export(view, tmp_path / "a.pdf"))
 
 
 def test_a_running_map_is_waited_for_and_a_paused_one_says_so(watch, blobs, tmp_path):

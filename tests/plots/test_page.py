@@ -12,15 +12,6 @@ import tugmap as tm
 
 X, LABELS = tm.datasets.ten_clusters(200)
 ODD = "<b>x</b> $$y$$ {z} </script>"
-CHARTS = {
-    "shepard": lambda: tm.plots.shepard(X, {ODD: X[:, :2]}),
-    "distances": lambda: tm.plots.distances({ODD: X}, curve=lambda d: np.exp(-d)),
-    "rnx and kernels": lambda: tm.plots.rnx(X, {ODD: X[:, :2]}) + tm.plots.kernels(log=True),
-    "sweep": lambda: tm.plots.sweep(X, {ODD: {"$$y$$": X[:, :2], "other": X[:, 2:4]}}),
-    "steps": lambda: tm.plots.steps(X, steps=300, every=100),
-    "eigenvectors": lambda: tm.plots.eigenvectors(X, 8, color=[f"$$y$$ {label}" for label in LABELS]),
-    "chaos": lambda: tm.plots.chaos(tm.signatures("ACGGTACCATGCAGGGT", k=2), names=[ODD]),
-}
 RECORD_TEXT = """
     window.drawn = [];
     const fillText = CanvasRenderingContext2D.prototype.fillText;
@@ -44,10 +35,15 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium)
 
 
-@pytest.mark.parametrize("name", CHARTS)
-def test_a_chart_draws_offline_with_its_text_as_text(browser, tmp_path, caplog, name):
-    output = CHARTS[name]()._repr_html_()
-    assert len(output) < 700_000
+def test_all_charts_draw_offline_with_their_text_as_text(browser, tmp_path, caplog):
+    plots = tm.plots
+    chart = plots.shepard(X, {f"1{ODD}": X[:, :2]}) + plots.distances({f"2{ODD}": X}, curve=lambda d: np.exp(-d))
+    chart += plots.rnx(X, {f"3{ODD}": X[:, :2]}) + plots.kernels(log=True) + plots.steps(X, steps=300, every=100)
+    chart += plots.sweep(X, {f"4{ODD}": {"5$$y$$": X[:, :2], "other": X[:, 2:4]}}, scores=["recall"])
+    chart += plots.eigenvectors(X, 2, color=[f"6$$y$$ {label}" for label in LABELS])
+    chart += plots.chaos(tm.signatures("ACGGTACCATGCAGGGT", k=2), names=[f"7{ODD}"])
+    output = chart._repr_html_()
+    assert len(output) < 800_000
     assert not caplog.records
     (tmp_path / "notebook.html").write_text(output, encoding="utf-8")
     page, trouble = browser.new_page(offline=True), []
@@ -60,7 +56,9 @@ def test_a_chart_draws_offline_with_its_text_as_text(browser, tmp_path, caplog, 
     frame.wait_for_function("Math.abs(innerHeight - document.getElementById('chart').offsetHeight) < 30")
     picture = Image.open(io.BytesIO(page.locator("iframe").screenshot())).convert("L")
     assert np.mean(np.asarray(picture) < 200) > 0.004
-    assert ("refining" if name == "steps" else "$$y$$") in shown_text(frame)
+    shown = shown_text(frame)
+    for text in ("refining", "5$$y$$", "6$$y$$", *(f"{number}<b>x</b> $$y$$ {{z}}" for number in (1, 2, 3, 4, 7))):
+        assert text in shown
     assert not trouble
     page.close()
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tugmap.render.placement import Box
 from tugmap.render.sheet import Design, Heading, Sheet
-from tugmap.view.captions import EDITED, parked_text
+from tugmap.view.captions import EDITED
 from tugmap.view.export.options import Chosen
 from tugmap.view.export.subject import Subject
 from tugmap.view.export.tags import names_by_color
@@ -22,7 +22,7 @@ def sheet_for(subject: Subject, chosen: Chosen, design: Design, captions: Sequen
         names=names_by_color(board, chosen),
         legend=chosen.legend,
         title=None if own_title else chosen.title,
-        note=" · ".join(parked_text(board.runs[0])) if chosen.caption else "",
+        note=" · ".join(subject.notes) if chosen.caption else "",
         columns=board.columns,
     )
     return Sheet(design, board.scene.coloring, headings, boxes)

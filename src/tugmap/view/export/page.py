@@ -14,7 +14,6 @@ from tugmap.render.placement import place
 from tugmap.runtime.job import Job
 from tugmap.view import frames, report, styling
 from tugmap.view.board import Board
-from tugmap.view.captions import parked_text
 from tugmap.view.dials import Dials
 from tugmap.view.export.options import Chosen
 from tugmap.view.export.packing import pack
@@ -76,7 +75,7 @@ def write_page(subject: Subject, file: IO[bytes], chosen: Chosen) -> None:
         panel["axes"] = None
     columns, notes = _columns(fields, _TEXT_BUDGET_SHARE * budget)
     # The view's own small print names columns that the page does not hold.
-    content["report"]["notes"] = notes + parked_text(board.runs[0])
+    content["report"]["notes"] = notes + subject.notes
     parts = {"content": pack(content), "columns": columns}
     room = budget - len(parts["content"])
     room -= min(len(columns), room * (1 - _LEAST_ANIMATION_SHARE))

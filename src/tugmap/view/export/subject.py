@@ -9,7 +9,7 @@ from tugmap.metrics.score import score
 from tugmap.render.palette import Theme
 from tugmap.render.placement import Placement
 from tugmap.view.board import Board, Panel
-from tugmap.view.captions import scores_text
+from tugmap.view.captions import parked_text, scores_text
 from tugmap.view.export.options import Chosen
 from tugmap.view.report import SCORE_NAMES
 
@@ -44,6 +44,14 @@ class Subject:
     def placements(self) -> list[Placement]:
         """Each panel's map."""
         return [panel.placement for panel in self.board.panels if panel.placement]
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader must know of all panels."""
+        scene, notes = self.board.scene, parked_text(self.board.runs[0])
+        if scene.graph is not None and scene.edges and (drawn := len(scene.edges.pairs)) < scene.graph.nnz // 2:
+            notes.append(f"{drawn:,} of {scene.graph.nnz // 2:,} edges drawn")
+        return notes
 
 
 def scored(panel: Panel) -> list[str]:
