@@ -70,6 +70,8 @@ def test_islands_have_mean_images_and_names_that_can_be_edited(watch, blobs):
     browser.say("select_name", panel=0, name=tag["select"])
     browser.say("annotate", name="bee")
     assert sorted(texts(browser)) == ["a", "bee", "c"]
+    browser.view.names = np.array(list("xyz"))[labels]
+    assert sorted(browser.view.islands().names) == ["bee", "x", "z"]
 
 
 def test_points_are_named_and_pictured_in_the_part_that_is_in_sight(watch, blobs):

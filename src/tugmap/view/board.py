@@ -77,7 +77,9 @@ class Board:
 
     @property
     def island_labels(self) -> Field | None:
-        """What names islands. Texts have their own words."""
+        """What names islands: the categories that are written on the map, or the labels. Texts have their own words."""
+        if isinstance(self.names, Field) and self.names.kind == "category":
+            return self.names
         return None if isinstance(self.dataset.encoder, TextEncoder) else self.labels
 
     @property

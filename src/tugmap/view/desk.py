@@ -19,7 +19,7 @@ from tugmap.runtime.job import Cancelled, Job
 from tugmap.view import sheets, text
 from tugmap.view.board import Board, Panel
 from tugmap.view.frames import Message
-from tugmap.view.hover import describe, picture_of, short_text, ties
+from tugmap.view.hover import describe, picture_of, row_title, short_text, ties
 from tugmap.view.presenter import Presenter
 from tugmap.view.stream import Wire
 
@@ -107,6 +107,9 @@ class Desk:
         for line in (line for listing in sheet["lists"] for line in listing["lines"]):
             row = line["command"]["row"]
             line["text"] = short_text(self._board, row)
+            if "match" in line:  # the rows of one category would all read alike
+                title = row_title(self._board.dataset, row)
+                line["figure"] = "" if title in line["text"] else text.cut(title, 16)
             line["picture"] = picture_of(self._board, row, self._presenter.stream.look.theme)
         return sheet
 

@@ -49,7 +49,7 @@ def describe(board: Board, row: int, theme: Theme = "light", longest: int = 280)
     return {
         "row": row,
         "code": int(board.scene.coloring.codes[row]),
-        "title": _title(board.dataset, row),
+        "title": row_title(board.dataset, row),
         "fields": [[cut(label, 40), cut(text, longest) or "–"] for label, text in _pairs(board, row)],
         "places": [panel.spot(row)[1] for panel in board.panels],
         "picture": picture_of(board, row, theme),
@@ -60,7 +60,7 @@ def describe(board: Board, row: int, theme: Theme = "light", longest: int = 280)
 def short_text(board: Board, row: int) -> str:
     """A row on one line."""
     texts = [" ".join(text[:400].split()) for _, text in _pairs(board, row) if text]
-    return cut(" · ".join(dict.fromkeys(texts)) or _title(board.dataset, row), 200)
+    return cut(" · ".join(dict.fromkeys(texts)) or row_title(board.dataset, row), 200)
 
 
 def picture_of(board: Board, row: int, theme: Theme) -> str | None:
@@ -84,7 +84,8 @@ def ties(board: Board, found: Neighborhood, judged: int) -> Message:
     }
 
 
-def _title(dataset: Dataset, row: int) -> str:
+def row_title(dataset: Dataset, row: int) -> str:
+    """A row's id, or else its number."""
     name = str(row) if dataset.index is None else shown(dataset.index[row])
     return f"row {row}" if name == str(row) else cut(name)
 

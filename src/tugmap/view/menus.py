@@ -49,7 +49,7 @@ class Menus:
             setattr(self._view, menu, self._given[value[0]][1] if isinstance(value, list) else value)
 
     def _given_items(self, menu: str) -> list[Item]:
-        """Both menus offer whatever values were given as color, names or hover."""
+        """The menus offer whatever values were given as color, names or hover."""
         board, view = self._board, self._view
         hovered = [each for label, each in (board.hover or {}).items() if label not in board.dataset.fields.columns]
         offered = [("color", view.color), ("names", view.names), *(("hover", each) for each in hovered)]
@@ -58,6 +58,8 @@ class Menus:
                 self._given.append((keyword, values))
         places: dict[str, int] = {}
         for place, (keyword, values) in enumerate(self._given):
+            if (menu, keyword) == ("names", "color") and values is not view.names:
+                continue  # "by colour" says the same
             label = str(getattr(values, "name", "") or f"{keyword}, as given")
             if label not in places or not self._is_chosen(menu, [places[label]]):  # the newest, unless one is in use
                 places[label] = place
