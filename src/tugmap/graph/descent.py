@@ -7,6 +7,7 @@ enter it. A child can be killed and shares nothing. It also keeps what pynndesce
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.child import in_child
@@ -25,6 +26,8 @@ def _search(points: Any, queries: Any, metric: str, k: int, seed: int) -> tuple[
     """The k nearest points to each query, or to each point, itself excluded; index -1 marks a hole."""
     from pynndescent import NNDescent
 
+    if sparse.issparse(points):  # older releases take sparse matrices, but not sparse arrays
+        points, queries = sparse.csr_matrix(points), None if queries is None else sparse.csr_matrix(queries)
     n = points.shape[0]
     random = np.random.RandomState(np.random.MT19937(seed))
     index = NNDescent(points, metric=metric, n_neighbors=min(n, max(k + 1, _LEAST_WIDTH)), random_state=random)
