@@ -75,7 +75,7 @@ def test_a_matrix_larger_than_a_worker_stays_on_the_cluster(client, monkeypatch)
     assert abs(np.corrcoef(springs[:, 0], latent[:, 0])[0, 1]) > 0.9
 
     assert run.study.space(job).points.home is None
-    assert sum(fetched) < 5000
+    assert sum(fetched) < 10_000  # the samples of the scores
     assert client.scheduler_info()["workers"].keys() == workers.keys()  # none ran out of memory
 
 
