@@ -124,6 +124,22 @@ def test_a_page_ranks_its_matches_as_python_does(opened):
     expect(page.locator(".tm-line mark")).to_have_text("needle")
 
 
+def test_a_graph_keeps_its_edges_when_the_selection_changes(opened):
+    view = tm.watch(np.array([[0, 1], [1, 2], [2, 3], [0, 3]]), metric="graph", layout=SQUARE[:4], hover=list("abcd"))
+    page = opened(view)
+
+    def crossed():
+        pixels = ink(page)
+        row, column = len(pixels) // 2, pixels.shape[1] // 2
+        return (pixels[row - 3 : row + 3, column - 3 : column + 3] < 245).any()
+
+    until(crossed, "the diagonals")
+    page.keyboard.press("/")
+    page.keyboard.type("z")
+    expect(page.get_by_text("0 rows found")).to_be_visible()
+    until(crossed, "the diagonals after a search")
+
+
 def test_the_animation_plays_scrubs_and_says_that_it_was_edited(opened):
     view = tm.watch(X, color=Y, init="random", paused=True, names=None)
     view.run.step(300).pin([0])

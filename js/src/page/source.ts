@@ -28,7 +28,7 @@ export function pageSource(content: Content, player: Player): Source {
   const codeOf = (row: number) => coloring.value.paint.codes?.getUint16(2 * row, true) ?? 0;
 
   function select(chosen: (row: number) => boolean): void {
-    selected.value = selecting(setup.n, chosen);
+    selected.value = { ...selecting(setup.n, chosen), edges: content.selected.edges };
   }
 
   function describe(row: number, longest: number): RowInfo {

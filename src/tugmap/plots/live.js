@@ -20,7 +20,7 @@ function initialize({ model }) {
 
 function render({ model, el }) {
   el.classList.add("tugmap-widget");
-  el.append(frameOf(model, "width:100%;height:340px;border:0;display:block"));
+  el.append(frameOf(model, "width:100%;height:340px;border:0;display:block;background:none;color-scheme:light"));
 }
 
 export default { initialize, render };
