@@ -80,3 +80,15 @@ def test_a_still_has_a_line_between_its_maps(panels):
     png = draw_still(Scene(plain_coloring(3)), [Exhibit("", "", CORNERS)] * panels)
     inked = (np.asarray(Image.open(io.BytesIO(png))) < 255).any(axis=2)
     assert (inked.mean(axis=0) > 0.8).sum() == panels - 1
+
+
+@pytest.mark.parametrize("window", [Box(-5, -5, 9, 9), Box(0, 1, 2, 1.5), Box(0, 40, 2, 41), Box(0, -41, 2, -40)])
+def test_a_map_drawn_again_from_its_bands_is_the_same(window):
+    rng = np.random.default_rng(0)
+    labels = rng.integers(-1, 3, size=5000)
+    positions = rng.normal(size=(5000, 2)) + labels[:, None]
+    positions[:50] = np.nan
+    placement, rasterizer = place(positions), Rasterizer(Scene(categories(labels)), "light", aggregate=True)
+    first, *later = (rasterizer.draw(placement, window, 120, 90) for _ in range(3))
+    assert first.any() == (abs(window.top) < 10)
+    np.testing.assert_array_equal(later, [first, first])

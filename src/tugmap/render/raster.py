@@ -1,11 +1,14 @@
 """Pictures of a map made in Python, whose size does not depend on the number of points."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from PIL import Image
 
+from tugmap.render.aggregation import Bands, Cloud
 from tugmap.render.coloring import FIRST_CODE
 from tugmap.render.palette import Theme
 from tugmap.render.placement import Box, Placement
@@ -22,8 +25,8 @@ class Rasterizer:
     """
 
     def __init__(self, scene: Scene, theme: Theme, highlight: Sequence[int] = (), *, aggregate: bool) -> None:
-        self._scene, self._theme = scene, theme
-        self._to_discs = _aggregated if aggregate else _one_each
+        self._scene, self._theme, self._aggregate = scene, theme, aggregate
+        self._bands: WeakKeyDictionary[Placement, list[Bands] | None] = WeakKeyDictionary()
         codes = scene.shown_codes(highlight)
         channels = np.ascontiguousarray(scene.coloring.tables[theme].T)
         grey = codes < FIRST_CODE
@@ -35,12 +38,22 @@ class Rasterizer:
         radius = max(placement.radius * width / window.width, self._scene.least_radius * min(width, height))
         radius = min(radius, self._scene.greatest_radius * ratio)
         layers = [
-            self._to_discs(_take(placement.positions, rows), colors, window, width, height)
-            for rows, colors in self._layers
-            if colors.size
+            np.stack(np.broadcast_arrays(*discs(window, width, height)), axis=1, dtype=np.float32)
+            for discs in self._sources(placement)
         ]
         edges = shade_edges(self._scene, self._theme, placement.positions, window, width, height, ratio)
         return shade(layers, width, height, radius, self._scene.opacity, edges)
+
+    def _sources(self, placement: Placement) -> list[Callable[[Box, int, int], tuple[Array, ...]]]:
+        clouds = (Cloud(*_take(placement.positions, rows).T, colors) for rows, colors in self._layers if colors.size)
+        if not self._aggregate:
+            return [partial(_one_each, cloud) for cloud in clouds]
+        if placement not in self._bands:
+            self._bands[placement] = None
+            return [cloud.discs for cloud in clouds]
+        # A map that is drawn twice is at rest, and being explored.
+        bands = self._bands[placement] = self._bands[placement] or [Bands(cloud, placement.box) for cloud in clouds]
+        return [banded.discs for banded in bands]
 
 
 def to_png(image: Image.Image, effort: int) -> bytes:
@@ -59,27 +72,7 @@ def _one_if_alike(codes: Array) -> Array:
     return codes[:1] if len(codes) and codes.min() == codes.max() else codes
 
 
-def _one_each(positions: Floats, colors: Array, window: Box, width: int, height: int) -> Floats:
-    x = (positions[:, 0] - np.float64(window.left)) * (width / window.width)
-    y = (np.float64(window.top) - positions[:, 1]) * (height / window.height)
-    return _discs(x, y, np.ones(len(x)), *colors)
-
-
-def _aggregated(positions: Floats, colors: Array, window: Box, width: int, height: int) -> Floats:
-    import datashader
-    import pandas as pd
-
-    varied = dict(zip("rgb", colors, strict=True)) if colors.shape[1] > 1 else {}
-    columns = {"x": positions[:, 0], "y": positions[:, 1], **varied}
-    canvas = datashader.Canvas(width, height, (window.left, window.right), (window.bottom, window.top))
-    totals = datashader.summary(points=datashader.count(), **{channel: datashader.sum(channel) for channel in varied})
-    pixels = canvas.points(pd.DataFrame(columns, copy=False), "x", "y", totals)
-    filled = np.flatnonzero(pixels["points"].values)
-    points = pixels["points"].values.take(filled)
-    row, column = np.divmod(filled, width)
-    means = [pixels[channel].values.take(filled) / points for channel in varied] or colors
-    return _discs(column + 0.5, height - 0.5 - row, points, *means)
-
-
-def _discs(*columns: Array) -> Floats:
-    return np.stack(np.broadcast_arrays(*columns), axis=1, dtype=np.float32)
+def _one_each(cloud: Cloud, window: Box, width: int, height: int) -> tuple[Array, ...]:
+    x = (cloud.x - np.float64(window.left)) * (width / window.width)
+    y = (np.float64(window.top) - cloud.y) * (height / window.height)
+    return x, y, np.ones(len(x)), *cloud.colors
