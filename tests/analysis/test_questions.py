@@ -165,3 +165,12 @@ def test_a_small_stranded_clump_is_an_island():
 def test_find_reads_ids_of_any_type_and_a_column_called_id(table):
     assert find(tm.Run(table.assign(key=np.arange(300) + 7000), id="key"), "7012").rows.tolist() == [12]
     assert find(tm.Run(table.reset_index(names="id")), table.index[4]).rows[0] == 4
+
+
+def test_a_hub_lists_the_neighbours_that_are_nearest_on_the_map():
+    star = [(0, leaf) for leaf in range(1, 200)]
+    run = tm.Run(star, metric="graph", steps=0)
+    positions = np.column_stack([np.r_[0, np.arange(199, 0, -1)], np.zeros(200)])
+    found = neighbors(run, 0, positions=positions)
+    assert found.true.row.tolist() == list(range(199, 189, -1))
+    assert not found.true.torn.any()

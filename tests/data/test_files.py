@@ -164,6 +164,14 @@ def test_fasta_becomes_signatures_and_a_record_without_words_is_parked(tmp_path)
     np.testing.assert_allclose(dataset.matrix[[0, 2]].sum(axis=1), 1, rtol=1e-5)
 
 
+def test_fasta_headers_keep_their_descriptions(tmp_path):
+    records = b">a%s\nACGTACGTTT\n>b%s\nGGGGCCCCAT\n>c\nATATATGCGC\n"
+    dataset = opened(tmp_path, records % (b" Bacillus subtilis 168 ", b"\t1450"), name="genes.fa")
+    assert [dataset.fields.resolve("description").shown(row) for row in range(2)] == ["Bacillus subtilis 168", "1450"]
+    assert dataset.fields.row(0)["description"] == "Bacillus subtilis 168"
+    np.testing.assert_array_equal(dataset.matrix, opened(tmp_path, records % (b"", b""), name="bare.fa").matrix)
+
+
 def test_other_paths_are_refused(tmp_path):
     with pytest.raises(FileNotFoundError):
         open_data(tmp_path / "absent.csv")

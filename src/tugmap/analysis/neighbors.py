@@ -65,7 +65,7 @@ def neighbors(
 
     listed = true_neighbors(run, point, k, job)
     is_graph = space.weights is not None
-    best = np.argsort(-listed.data, kind="stable")[:k] if is_graph else slice(None)
+    best = np.lexsort((gaps[listed.indices], -listed.data))[:k] if is_graph else slice(None)
     true, lengths = listed.indices[best], listed.data[best].astype(float) * space.unit
     false = _far_in_data(run, point, mapped, listed.indices, k, reach, job) & ~np.isin(mapped, listed.indices)
 

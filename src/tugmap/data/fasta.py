@@ -6,7 +6,7 @@ import io
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 from typing import IO, Any
@@ -26,6 +26,7 @@ class Batch:
 
     names: list[str]
     pieces: list[str]
+    descriptions: list[str] = field(default_factory=list)  # what each header says after the name
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,7 @@ def _bare_batches(records: Iterable[tuple[Any, Any]]) -> Iterator[Batch]:
         if not isinstance(sequence, str):
             raise ValueError(f"The sequence {name!r} must be a string, not {type(sequence).__name__}.")
         batch.names.append(name)
+        batch.descriptions.append("")
         batch.pieces.append(sequence)
         letters += len(sequence)
         if letters >= BATCH_LETTERS:
@@ -130,7 +132,9 @@ def _batches(text: IO[str], name: str) -> Iterator[Batch]:
         if ";" in stretch or "#" in stretch:  # needletail would read a comment's words as sequence
             stretch = _COMMENT.sub("", stretch)
         records = list(parse_fastx_string(stretch))
-        batch = Batch([_first_word(record.id) for record in records[1:]], [record.seq for record in records])
+        headers = [record.id.split(None, 1) or ["unnamed"] for record in records[1:]]
+        descriptions = ["".join(header[1:]).strip() for header in headers]
+        batch = Batch([header[0] for header in headers], [record.seq for record in records], descriptions)
         if not started and (stray := batch.pieces[0].lstrip()):
             hint = " It looks like FASTQ." if stray.startswith("@") else ""
             raise ValueError(f"{name} is not FASTA: it starts with {stray[:30]!r}, not with a '>' line.{hint}")
@@ -138,7 +142,3 @@ def _batches(text: IO[str], name: str) -> Iterator[Batch]:
         yield batch
     if not started:
         raise ValueError(f"{name} holds no FASTA record.")
-
-
-def _first_word(header: str) -> str:
-    return header.split(None, 1)[0] if header.strip() else "unnamed"

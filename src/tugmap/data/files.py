@@ -127,7 +127,7 @@ def _annotated(path: Path) -> Loaded:
 def _sequences(path: Path) -> Loaded:
     from tugmap.data.signatures import signatures
 
-    return signatures(path), ["each sequence is the frequencies of its 4-letter words"]
+    return signatures(path, described=True), ["each sequence is the frequencies of its 4-letter words"]
 
 
 READERS: dict[str, Callable[[Path], Loaded]] = {

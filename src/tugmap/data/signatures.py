@@ -31,13 +31,15 @@ def signatures(
     *,
     by: Literal["record", "file"] = "record",
     both_strands: bool = True,
+    described: bool = False,
 ) -> pd.DataFrame:
     """The frequencies of all 4^k overlapping words: a row a record (or file) that sums to 1, and a column a word.
 
     `sequences` is a FASTA file (plain or compressed), a folder of them, FASTA text or a string of letters; a list of
     these; or a mapping from names to strings of letters. Case and alignment gaps are ignored, and U counts as T. No
     word spans an ambiguity code or two records. With `both_strands`, a word also counts as its reverse complement.
-    A row without a single word is NaN, and a map parks it.
+    A row without a single word is NaN, and a map parks it. `described` adds the column "description", with the
+    rest of each record's header, if any has more than a name.
     """
     import pandas as pd
 
@@ -58,7 +60,10 @@ def signatures(
             "too short, or broken up by N or other codes."
         )
     table[wordless] = np.nan
-    return pd.DataFrame(table, index=names, columns=words(int(k)), copy=False)
+    frame = pd.DataFrame(table, index=names, columns=words(int(k)), copy=False)
+    if described and any(tally.descriptions):
+        frame["description"] = pd.Categorical([text or None for text in tally.descriptions])
+    return frame
 
 
 class _Tally:
@@ -67,6 +72,7 @@ class _Tally:
     def __init__(self, k: int, both_strands: bool) -> None:
         self.names: list[str] = []
         self.origins: list[str] = []
+        self.descriptions: list[str] = []
         self._k, self._record = k, ""
         self._table, self._totals = np.zeros((0, 4**k)), np.zeros(0, np.int64)
         self._counts = np.zeros(4**k, np.int64)
@@ -78,11 +84,11 @@ class _Tally:
     def read(self, source: Source, pooled: bool) -> None:
         """Add a row for each of a source's records, or one for all if `pooled`."""
         if pooled:
-            self._add_rows([source.name], source)
+            self._add_rows([source.name], [""], source)
         for batch in source.batches:
             row = len(self.names) - 1
             if not pooled:
-                self._add_rows(batch.names, source)
+                self._add_rows(batch.names, batch.descriptions, source)
             self._count(batch, row, pooled, source)
         if self.names:
             _close(self._counts, self._partners, self._table, self._totals, len(self.names) - 1)
@@ -105,8 +111,9 @@ class _Tally:
             )
         self._record = batch.names[-1] if batch.names else self._record
 
-    def _add_rows(self, names: list[str], source: Source) -> None:
+    def _add_rows(self, names: list[str], descriptions: list[str], source: Source) -> None:
         self.names += names
+        self.descriptions += descriptions
         self.origins += [source.name] * len(names)
         rows, room = len(self.names), len(self._table)
         if rows > room:

@@ -7,10 +7,10 @@ import numpy as np
 
 from tugmap.analysis.islands import Islands
 from tugmap.data.field import Field
-from tugmap.render.anchors import Anchors
+from tugmap.render.anchors import Anchor, Anchors
 from tugmap.render.coloring import FIRST_CODE
 from tugmap.render.picking import rows_within, thinned
-from tugmap.render.placement import sample_rows
+from tugmap.render.placement import Placement, sample_rows
 from tugmap.render.strongholds import with_strongholds
 from tugmap.runtime.arrays import Ints
 from tugmap.runtime.job import Job
@@ -38,6 +38,7 @@ class Namer:
     def __init__(self, board: Board, panel: Panel) -> None:
         self._board, self._panel = board, panel
         self._anchors: WeakKeyDictionary[Field, Anchors] = WeakKeyDictionary()
+        self._resting: WeakKeyDictionary[Placement, WeakKeyDictionary[Field, list[Anchor]]] = WeakKeyDictionary()
         self._annotated: tuple[int, Field | None] = (-1, None)
         self._islands: tuple[Islands, Field] | None = None
         self._means: dict[tuple[object, ...], str] = {}
@@ -81,14 +82,9 @@ class Namer:
         board, field, placement = self._board, self._field(group), self._panel.placement
         if field is None or placement is None:
             return []
-        if field not in self._anchors:
-            self._anchors[field] = Anchors(field)
         only_gathered = group == "chosen" and board.names == "auto"
         pictured = group == "chosen" and board.names == "islands"
-        moving = self._panel.run.status.running
-        anchors = self._anchors[field].find(placement.positions, moving)
-        if not moving and not pictured:
-            anchors = with_strongholds(field, placement.positions, anchors)
+        anchors = self._placed(field, placement, repeated=not pictured)
         colored = board.color is not None and field.values is board.color.values  # a palette makes a new field
         return [
             self._name(field.levels[anchor.level], anchor.row, anchor.radius)
@@ -100,6 +96,18 @@ class Namer:
             for anchor in anchors
             if anchor.gathered or not only_gathered
         ]
+
+    def _placed(self, field: Field, placement: Placement, repeated: bool) -> list[Anchor]:
+        """A resting map's anchors are kept, since every move of the camera asks for them."""
+        if field not in self._anchors:
+            self._anchors[field] = Anchors(field)
+        if self._panel.run.status.running:
+            return self._anchors[field].find(placement.positions, moving=True)
+        kept = self._resting.setdefault(placement, WeakKeyDictionary())
+        if field not in kept:
+            anchors = self._anchors[field].find(placement.positions)
+            kept[field] = with_strongholds(field, placement.positions, anchors) if repeated else anchors
+        return kept[field]
 
     def _of_points(self, field: Field, look: Look, index: int) -> list[Message]:
         assert self._panel.placement is not None
