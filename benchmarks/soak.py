@@ -60,7 +60,7 @@ HTMLCanvasElement.prototype.getContext = function (kind, ...options) {
 """
 LIVE_CONTEXTS = "window.contexts.filter(held => held.deref()?.isContextLost() === false).length"
 # Allocators keep some freed memory, and JupyterLab's own page is never quite still.
-SLACK = {"kernel files": 5, "kernel MiB": 60, "page listeners": 20, "page nodes": 20}
+SLACK = {"kernel files": 5, "kernel MiB": 40, "page listeners": 20, "page nodes": 20}
 # JupyterLab keeps a closed widget's model and empty element, and the browser keeps each widget's copy of the module.
 KEPT_A_VIEW = {"page heap MiB": 0.6, "page nodes": 2}
 REST_SECONDS = 3
@@ -107,13 +107,13 @@ def counts(notebook, devtools):
 
 
 def soak(lab, minutes):
-    """The counts before and after, and the views between. A first round, which imports and compiles, precedes them."""
+    """The counts before and after, and the views between. Two rounds, which import and compile, precede them."""
     notebook = lab.new_notebook(width=900, height=700, before_load=TRACK_CONTEXTS)
     devtools = notebook.page.context.new_cdp_session(notebook.page)
     notebook.clear()
     notebook.run(PRELUDE)
     uses = list(itertools.product(VIEWS, ENDINGS))
-    for use in uses:
+    for use in uses * 2:
         use_a_view(notebook, *use)
     before, end, opened = counts(notebook, devtools), time.monotonic() + 60 * minutes, 0
     while not opened or time.monotonic() < end:
