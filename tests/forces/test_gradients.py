@@ -23,7 +23,7 @@ def setup(n, spread=2.0):
     graph = sparse.csr_array(sparse.triu(graph, 1) + sparse.triu(graph, 1).T)
     order = local_order(graph)
     y = (spread * random.normal(size=(n, 2))).astype(np.float32)
-    return Edges.of(graph, order), graph.toarray()[np.ix_(order, order)].astype(float), y
+    return Edges.of(graph, order, Job()), graph.toarray()[np.ix_(order, order)].astype(float), y
 
 
 def total(forces, y, step=0, **dials):

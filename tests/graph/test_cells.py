@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy.sparse.csgraph import connected_components
@@ -42,6 +40,16 @@ def test_cell_search_reaches_its_recall(points, least, few_centres, monkeypatch)
     assert (np.diff(np.sort(found), axis=1) > 0).all()
 
 
+def test_a_search_that_runs_out_of_effort_is_refined(monkeypatch):
+    points = blobs(8000, 12)
+    monkeypatch.setattr(cells, "AIMS", ((0.97, 0),))
+    recalls = []
+    for rounds in (0, 2):
+        monkeypatch.setattr(cells, "_REFINING_ROUNDS", rounds)
+        recalls.append((cells.cell_search(points, 10, Job())[0] == scan(points, 10, Job())[0]).mean())
+    assert recalls[0] < recalls[1]
+
+
 def test_a_curve_is_not_cut_at_the_cells_borders():
     assert connected_components(Study.of(tm.datasets.circle(20_000).X).graph(Job()))[0] == 1
 
@@ -75,8 +83,7 @@ def test_refining_finds_missed_neighbours_and_keeps_lists_valid():
     ids=["1-D", "3-D", "50-D", "301-D", "tiny", "far from the origin", "binary", "near duplicates"],
 )
 def test_rounding_to_bytes_loses_no_neighbour(points, monkeypatch):
-    everywhere = cells._Effort(margin=1e30, breadth=0, comparisons=0)
-    monkeypatch.setattr(cells, "_calibrate", lambda _, c, *__: [replace(everywhere, breadth=len(c.centres))] * 2)
+    monkeypatch.setattr(cells, "_calibrate", lambda _, built, *__: cells._Effort(1e30, len(built.centres)))
     squares = cells.cell_search(points, 10, Job())[1]
     distances = NearestNeighbors(n_neighbors=10, algorithm="kd_tree").fit(points.astype(float)).kneighbors()[0]
     assert np.isclose(np.sqrt(squares), distances, rtol=1e-4, atol=0).mean() > 0.9995

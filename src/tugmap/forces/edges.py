@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from tugmap.runtime import lanes
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import inline, kernel
+from tugmap.runtime.job import Job
 from tugmap.runtime.lanes import Lanes
 
 
@@ -25,7 +26,7 @@ class Edges:
     degrees: Floats  # each row's summed weights
 
     @classmethod
-    def of(cls, graph: csr_array, order: Ints) -> "Edges":
+    def of(cls, graph: csr_array, order: Ints, job: Job) -> "Edges":
         """The graph with row `order[i]` renumbered i."""
         counts = np.pad(np.diff(graph.indptr)[order], (0, -len(order) % 8))
         starts = np.concatenate([[0], np.cumsum(8 * (counts.reshape(-1, 8).max(axis=1).astype(np.int64) + 1))])
@@ -33,7 +34,8 @@ class Edges:
         weights = np.zeros(0 if (graph.data == 1).all() else len(ends), np.float32)
         degrees, rank = np.zeros(len(order), np.float32), np.empty(len(order), np.uint32)
         rank[order] = np.arange(len(order))
-        _fill(graph.indptr, graph.indices, graph.data, order.astype(np.int32), rank, starts, ends, weights, degrees)
+        arrays = graph.indptr, graph.indices, graph.data, order.astype(np.int32), rank, starts, ends, weights, degrees
+        job.share_rows(len(counts), lambda rows: _fill(rows.start, rows.stop, *arrays))
         return cls(starts, ends, weights, degrees)
 
     @property
@@ -44,6 +46,8 @@ class Edges:
 
 @kernel
 def _fill(
+    first: int,
+    last: int,
     firsts: Ints,
     neighbours: Ints,
     values: Floats,
@@ -54,7 +58,7 @@ def _fill(
     weights: Floats,
     degrees: Floats,
 ) -> None:
-    for row in range(8 * (len(starts) - 1)):
+    for row in range(first, last):
         at = starts[row // 8] + row % 8
         for slot in range(at, starts[row // 8 + 1], 8):
             ends[slot] = min(row, len(order) - 1)

@@ -31,8 +31,8 @@ def neighbors_for(perplexities: Perplexities) -> int:
 
 def uniform(neighbors: Neighbors) -> csr_array:
     """max(A, A') of the 0/1 neighbour matrix A: an edge wherever either row lists the other."""
-    forward, backward = _both_ways(neighbors.indices, np.ones(neighbors.indices.shape, np.bool_))
-    union = forward + backward
+    forward = _directed(np.sort(neighbors.indices, axis=1), np.ones(neighbors.indices.shape, np.bool_))
+    union = forward + forward.T.tocsr()
     return csr_array((np.ones(union.nnz, np.float32), union.indices, union.indptr), shape=union.shape)
 
 
@@ -76,11 +76,15 @@ def _block(edges_per_row: int) -> int:
 
 def _both_ways(indices: Ints, weights: Floats) -> tuple[csr_array, csr_array]:
     """The directed graph and its transpose. Transposing is a counting pass, and leaves the rows sorted for free."""
+    backward = _directed(indices, weights).T.tocsr()
+    return backward.T.tocsr(), backward
+
+
+def _directed(indices: Ints, weights: Floats) -> csr_array:
     n, k = indices.shape
     offset = get_index_dtype(maxval=max(n, 2 * n * k))
     columns = indices.astype(offset, copy=False).ravel()
-    backward = csr_array((weights.ravel(), columns, np.arange(n + 1, dtype=offset) * k), shape=(n, n)).T.tocsr()
-    return backward.T.tocsr(), backward
+    return csr_array((weights.ravel(), columns, np.arange(n + 1, dtype=offset) * k), shape=(n, n))
 
 
 @inline

@@ -16,21 +16,21 @@ from tugmap.graph.sketches import Sketches, padded, probe, sketch
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.job import Job
 
-CELL_SIZE = 144
 SAMPLE = 384
-# (recall aimed at, points that a query may be compared with to reach it): easy data is searched more thoroughly.
+# (recall aimed at, cells that a query may look into to reach it): easy data is searched more thoroughly.
 # The first aim is never met: misses lie along the cells' borders, where a few would cut a curve into pieces.
-AIMS = ((1.01, 600), (0.97, 4_000), (0.915, 50_000))
-_HARD = 6_000  # comparisons a query, above which a rough search is refined instead
-_BEFORE_REFINING, _REFINING_ROUNDS = 0.78, 2
-_FEW_CENTRES = 3000  # above this, the nearest centre is itself found through cells
+AIMS = ((1.01, 4), (0.97, 28), (0.9, 200))
+_CELL_SIZES = 144, 400  # between these, about half the root of the number of points
+_PIECE = 576  # queries of one cell that are searched together
+_COVERED, _MOST_BREADTH = 0.99, 4000  # the share of true neighbours in the cells considered, and the most cells
+_REFINING_ROUNDS = 2
+_FEW_CENTRES = 1000  # above this, the nearest centre is itself found through cells
 
 
 @dataclass(frozen=True)
 class _Effort:
     margin: float
     breadth: int  # cells around a query's own that are considered
-    comparisons: float  # for each query, as if k were 10
 
 
 def cell_search(
@@ -41,15 +41,14 @@ def cell_search(
     cells = _Cells.build(points, random, job)
     sample = random.choice(len(points), min(len(points), SAMPLE), replace=False)
     true, true_squares = scan(points, k, job, rows=sample)
-    full, rough = _calibrate(points, cells, sample, true, true_squares)
-    if queries is None and full.comparisons > _HARD:
-        # Hard data: the rest of the neighbours are cheaper to find along the graph than in further cells.
-        found, squares = _search(points, cells, k, rough, job, None, report)
-        for _ in range(_REFINING_ROUNDS):
-            refine(points, found, squares, _grouped(cells.homes, len(cells.centres))[0], job)
-            if np.mean(squares[sample] <= true_squares[:, -1:] * np.float32(1 + 1e-5)) >= AIMS[-1][0]:
-                return found, squares
-    return _search(points, cells, k, full, job, queries, report)
+    effort = _calibrate(points, cells, sample, true, true_squares)
+    found, squares = _search(points, cells, k, effort, job, queries, report)
+    for _ in range(_REFINING_ROUNDS if queries is None else 0):
+        if np.mean(squares[sample] <= true_squares[:, -1:] * np.float32(1 + 1e-5)) >= AIMS[-1][0]:
+            break
+        # Very hard data: the rest of the neighbours are cheaper to find along the graph than in further cells.
+        refine(points, found, squares, _grouped(cells.homes, len(cells.centres))[0], job)
+    return found, squares
 
 
 def _search(
@@ -59,25 +58,35 @@ def _search(
     homes = cells.homes if queries is None else _nearest_centre(cells.centres, queries, job)
     order, starts = _grouped(homes, len(cells.centres))
     found, squares = empty_heaps(len(source), k)
-    around = scan(cells.centres, effort.breadth, job, queries=cells.centres)[0]
+    around = _around(cells.centres, effort.breadth, job)
 
     def search(piece: tuple[int, int]) -> None:
         home, first = piece
-        rows = order[first : min(first + 4 * CELL_SIZE, starts[home + 1])]
+        rows = order[first : min(first + _PIECE, starts[home + 1])]
         selves = rows if queries is None else np.full(len(rows), -1, np.int32)
-        asking, heaps = source[rows], empty_heaps(len(rows), k)
-        to_centres = squared_distances(cells.centres[around[home]], asking)
-        probe(points, cells.sketches, padded(asking), selves, around[home], to_centres, effort.margin, *heaps)
+        asking, heaps = padded(source[rows]), empty_heaps(len(rows), k)
+        to_centres = squared_distances(cells.sketches.centres.take(around[home], axis=0), asking)
+        probe(points, cells.sketches, asking, selves, around[home], to_centres, effort.margin, *heaps)
         found[rows], squares[rows] = heaps
 
-    pieces = [
-        (home, first) for home in range(len(around)) for first in range(starts[home], starts[home + 1], 4 * CELL_SIZE)
-    ]
+    pieces = [(home, first) for home in range(len(around)) for first in range(starts[home], starts[home + 1], _PIECE)]
     job.map(search, pieces, report)
     short = np.flatnonzero(found[:, -1] < 0)  # their cells held fewer than k points
     if len(short):
         found[short], squares[short] = scan(points, k, job, rows=short, queries=queries)
     return found, squares
+
+
+def _around(centres: Floats, breadth: int, job: Job) -> Ints:
+    """The centres nearest to each, itself first."""
+    if breadth < len(centres) // 32:
+        return scan(centres, breadth, job, queries=centres)[0]
+
+    def nearest(part: range) -> Ints:  # sorting everything beats a heap that keeps most of it
+        keys = squared_distances(centres[part.start : part.stop], centres).view(np.int32).astype(np.int64) << 32
+        return np.sort(keys | np.arange(len(centres)), axis=1)[:, :breadth].astype(np.int32)
+
+    return np.concatenate(job.over_rows(len(centres), nearest, 128))
 
 
 @dataclass(frozen=True)
@@ -88,7 +97,8 @@ class _Cells:
 
     @classmethod
     def build(cls, points: Floats, random: np.random.Generator, job: Job) -> "_Cells":
-        centres = _k_means(points, max(1, len(points) // CELL_SIZE), random, job)
+        size = int(np.clip(0.55 * len(points) ** 0.5, *_CELL_SIZES))
+        centres = _k_means(points, max(1, len(points) // size), random, job)
         homes = _nearest_centre(centres, points, job)
         return cls(centres, homes, sketch(points, centres, *_grouped(homes, len(centres)), job))
 
@@ -110,8 +120,8 @@ def _nearest_centre(centres: Floats, points: Floats, job: Job) -> Ints:
     return scan(centres, 1, job, queries=points)[0][:, 0]
 
 
-def _calibrate(points: Floats, cells: _Cells, rows: Ints, true: Ints, squares: Floats) -> tuple[_Effort, _Effort]:
-    """The effort for a search that stands alone, and for one that is then refined."""
+def _calibrate(points: Floats, cells: _Cells, rows: Ints, true: Ints, squares: Floats) -> _Effort:
+    """The least effort that meets an aim for these rows, whose `true` neighbours are known."""
     count, sizes = len(cells.centres), np.diff(cells.sketches.starts) * PANEL
     from_point, from_home = (
         squared_distances(at, cells.centres) for at in (points[rows], cells.centres[cells.homes[rows]])
@@ -121,21 +131,13 @@ def _calibrate(points: Floats, cells: _Cells, rows: Ints, true: Ints, squares: F
     margins[~(margins < np.inf)] = 0  # a point with k duplicates needs no margin
     ranks = np.argsort(np.argsort(from_home, axis=1), axis=1)
     needed, needed_ranks = (np.take_along_axis(table, cells.homes[true], axis=1) for table in (margins, ranks))
-    tried, scale = np.geomspace(1e-3, 1e4, 512), max(1.0, true.shape[1] / 10) ** 0.5
-
-    def effort(aims: tuple[tuple[float, float], ...], covered: float) -> _Effort:
-        # Comparing a query with the centres is work too.
-        breadth = int(min(np.quantile(needed_ranks, covered) + 8, AIMS[-1][1] / 12, count))
-        within = ranks < breadth
-        costs = np.cumsum(np.histogram(margins[within], [-1, *tried], weights=(within * sizes)[within])[0]) / len(rows)
-        recalls = (
-            np.searchsorted(np.sort(np.where(needed_ranks < breadth, needed, np.inf), axis=None), tried) / true.size
-        )
-        last = max(int(np.sum((recalls < recall) & (costs < budget * scale))) for recall, budget in aims)
-        last = min(last, len(tried) - 1)
-        return _Effort(float(tried[last]), breadth, costs[last] / scale)
-
-    return effort(AIMS, 0.995), effort(((_BEFORE_REFINING, AIMS[-1][1]),), 0.97)
+    breadth = int(min(np.quantile(needed_ranks, _COVERED) + 8, _MOST_BREADTH, count))
+    within, tried = ranks < breadth, np.geomspace(1e-3, 1e4, 512)
+    weights = (within * sizes)[within] / sizes.mean() / max(1.0, true.shape[1] / 10) ** 0.5
+    costs = np.cumsum(np.histogram(margins[within], [-1, *tried], weights=weights)[0]) / len(rows)
+    recalls = np.searchsorted(np.sort(np.where(needed_ranks < breadth, needed, np.inf), axis=None), tried) / true.size
+    last = max(int(np.sum((recalls < recall) & (costs < budget))) for recall, budget in AIMS)
+    return _Effort(float(tried[min(last, len(tried) - 1)]), breadth)
 
 
 def _grouped(labels: Ints, count: int) -> tuple[Ints, Ints]:

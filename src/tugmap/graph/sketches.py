@@ -38,9 +38,9 @@ class Sketches(NamedTuple):
 
 
 def padded(rows: Floats) -> Floats:
-    """Rows with zeros added, up to a multiple of eight columns."""
-    out = np.zeros((len(rows), -(-rows.shape[1] // lanes.WIDTH) * lanes.WIDTH), np.float32)
-    out[:, : rows.shape[1]] = rows
+    """Rows with zeros added, up to a multiple of sixteen rows and of eight columns."""
+    out = np.zeros((len(rows) + -len(rows) % PANEL, rows.shape[1] + -rows.shape[1] % 8), np.float32)
+    out[: len(rows), : rows.shape[1]] = rows
     return out
 
 
@@ -88,14 +88,19 @@ def probe(
     A query skips a cell whose centre is farther than the first one's by `margin` times its k-th neighbour, in squares.
     """
     centres, starts, ids, panels = sketches
-    askers, bounds = np.empty(len(queries) + 1, np.int32), np.full(len(queries), np.inf, np.float32)
+    askers, bounds = np.empty(len(queries), np.int32), np.empty(len(queries), np.float32)
+    for row in range(len(queries)):
+        bounds[row] = np.inf if row < len(found) else -np.inf
     four, terms, spill = np.empty(queries.shape[1], np.float32), np.empty(12, np.float32), np.empty(64, np.float32)
     pairs, estimates = np.empty((_BATCH + 4 * PANEL, 2), np.int32), np.empty(_BATCH + 4 * PANEL, np.float32)
     for rank in range(len(around)):
         cell, count, waiting = around[rank], 0, 0
-        for row in range(len(queries)):
-            askers[count] = row
-            count += to_centres[rank, row] - to_centres[0, row] < np.float32(margin) * bounds[row]
+        for first in range(0, len(bounds), 8):
+            excess = lanes.load(to_centres, rank * len(bounds) + first) - lanes.load(to_centres, first)
+            asking = lanes.less_bits(excess, lanes.load(bounds, first) * margin)
+            while asking:
+                askers[count] = first + lanes.lowest_bit(asking)
+                asking, count = asking & asking - 1, count + 1
         for group in range(0, count, 4):
             for index in range(4):
                 row = askers[min(group + index, count - 1)]

@@ -25,7 +25,7 @@ _START_SPREAD, _LOOSE_RADIUS = 5, 30  # in typical edge lengths
 def prepare(study: Study, settings: Config, job: Job) -> Plan:
     graph = study.graph(job, settings.n_neighbors, None, settings.seed)
     order = local_order(graph)
-    edges = Edges.of(graph, order)
+    edges = Edges.of(graph, order, job)
     masses = (np.diff(graph.indptr)[order] + 1).astype(np.float32)
     mass = float(masses.sum(dtype=float))
     edge_length = mass / np.sqrt(float(edges.degrees.sum(dtype=float)) / 2 or 1)  # at rest, by the virial theorem

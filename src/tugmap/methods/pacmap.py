@@ -34,9 +34,9 @@ def prepare(study: Study, settings: Config, job: Job) -> Plan:
     order = local_order(graph)
     mid = _mid_range(space, round(k / 2), random, job)
     forces: list[Force] = [
-        PairForce(Edges.of(graph, order), 10, "near"),
-        PairForce(Edges.of(_both_ends(mid), order), 10_000, "mid"),
-        PairForce(Edges.of(_both_ends(_far(space.n, 2 * k, random)), order), 1, "far"),
+        PairForce(Edges.of(graph, order, job), 10, "near"),
+        PairForce(Edges.of(_both_ends(mid), order, job), 10_000, "mid"),
+        PairForce(Edges.of(_both_ends(_far(space.n, 2 * k, random)), order, job), 1, "far"),
         Leash(lambda job: graph, order, 1.0),
     ]
     positions = start(study, settings, graph, 0.02, job)[order]

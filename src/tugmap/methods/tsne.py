@@ -30,14 +30,15 @@ _HELD_SPREAD = 0.5
 
 def prepare(study: Study, settings: Config, job: Job) -> Plan:
     graph = study.graph(job, settings.n_neighbors, settings.perplexity, settings.seed)
-    order = local_order(graph)
-    edges = Edges.of(graph, order)
+    order, positions = job.together(
+        lambda: local_order(graph), lambda: start(study, settings, graph, START_SPREAD, job)
+    )
+    edges = Edges.of(graph, order, job)
     # Forces are n times the gradient, so that they are of order 1 at any size.
     attraction = Attraction(edges, len(order) / (float(edges.degrees.sum(dtype=float)) or 1))
     tether, leash = tethering.tether(study, graph, order, settings.seed), Leash(lambda job: graph, order, 0.3)
     system = System([attraction, Repulsion(), tether, leash], gains, schedule)
-    positions = start(study, settings, graph, START_SPREAD, job)[order]
-    return Plan(order, positions, system, AmongNeighbors(study.space(job), graph, order))
+    return Plan(order, positions[order], system, AmongNeighbors(study.space(job), graph, order))
 
 
 def _is_early(state: State) -> bool:

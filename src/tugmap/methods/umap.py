@@ -41,7 +41,7 @@ def prepare(study: Study, settings: Config, job: Job) -> Plan:
         k, seed = _others(settings), settings.seed
         graph = study.cached(("fuzzy", k, seed), lambda: fuzzy(study.neighbors(k, job, seed), job), job)
     order = local_order(graph)
-    edges = Edges.of(graph, order)
+    edges = Edges.of(graph, order, job)
     forces: list[Force] = [
         FuzzyAttraction(edges),
         SampledRepulsion.of(edges.degrees, settings.seed),

@@ -18,6 +18,11 @@ class Cloud:
     y: Floats
     colors: Array
 
+    @classmethod
+    def of(cls, positions: Floats, colors: Array) -> "Cloud":
+        """From (n, 2) positions."""
+        return cls(positions[:, 0], positions[:, 1], colors)
+
     def part(self, rows: Ints | slice) -> "Cloud":
         """Some of the points."""
         return Cloud(self.x[rows], self.y[rows], self.colors[:, rows] if self.colors.shape[1] > 1 else self.colors)

@@ -45,7 +45,7 @@ class Rasterizer:
         return shade(layers, width, height, radius, self._scene.opacity, edges)
 
     def _sources(self, placement: Placement) -> list[Callable[[Box, int, int], tuple[Array, ...]]]:
-        clouds = (Cloud(*_take(placement.positions, rows).T, colors) for rows, colors in self._layers if colors.size)
+        clouds = (Cloud.of(_take(placement.positions, rows), colors) for rows, colors in self._layers if colors.size)
         if not self._aggregate:
             return [partial(_one_each, cloud) for cloud in clouds]
         if placement not in self._bands:

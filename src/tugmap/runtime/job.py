@@ -3,12 +3,14 @@
 import itertools
 import os
 from collections.abc import Callable, Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tugmap.runtime.pool import Pool
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_CACHED_ROWS = 64_000  # whose few arrays stay in the cache from one kernel to the next
 
 
 class Cancelled(Exception):
@@ -61,6 +63,10 @@ class Job:
 
         return self._pool.map(checked, work)
 
+    def together(self, *tasks: Callable[[], Any]) -> list[Any]:
+        """The results of different tasks, run side by side."""
+        return self.map(lambda task: task(), tasks)
+
     def over_rows(
         self, n: int, function: Callable[[range], Result], block: int = 4096, report: bool = False
     ) -> list[Result]:
@@ -72,5 +78,6 @@ class Job:
 
         Parts start at multiples of eight, for kernels that take eight rows at a time.
         """
-        parts = max(1, min(self.threads, n // least), n >> 20)
+        parts = max(1, min(self.threads, n // least))
+        parts *= 1 + n // (parts * _CACHED_ROWS)
         self.over_rows(n, function, block=8 * max(1, -(-n // (8 * parts))))

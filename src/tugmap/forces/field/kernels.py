@@ -29,7 +29,7 @@ class Kernel:
     @property
     def pair_cost(self) -> float:
         """The time to sum one pair directly, in units of the Cauchy kernel's."""
-        return {STUDENT: 2.2, GAUSSIAN: 1.5}.get(self.family, 1.0)
+        return {STUDENT: 1.6, GAUSSIAN: 1.3}.get(self.family, 1.0)
 
     @property
     def smooth_within(self) -> float:

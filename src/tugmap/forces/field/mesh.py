@@ -15,7 +15,7 @@ from tugmap.runtime.job import Job
 
 _MARGIN = 3  # spare nodes, which keep the seam of the periodic kernel away from the points
 _LEAST_SPREAD = 18_000  # points
-_LINES = 512  # transformed at once, in a mesh large enough to share among threads
+_LINES = 192  # the fewest that one thread transforms at once
 
 # The weights of a point's four nodes as cubics in its offset t: rows are the coefficients of t³, t², t and 1.
 _SPLINE = np.pad(np.array([[-1, 3, -3, 1], [3, -6, 3, 0], [-3, 0, 3, 0], [1, 4, 1, 0]]) / 6, ((0, 0), (0, 4)))
@@ -88,9 +88,10 @@ class Mesh:
         product = _in_parts(lambda part: down_and_back(waves, part), half_columns + 1, 1, job)
         self.potential = _in_parts(lambda part: fft.irfft(product[part]), rows, 0, job)
 
-    def add_at(self, targets: Floats, rows: range, out: Floats) -> None:
-        """Add (potential, force x, force y) to out[rows]. Targets must lie in the box."""
-        _gather(targets, rows.start, rows.stop, self.frame, self.potential, self.offset, out)
+    def add_at(self, targets: Floats, masses: Floats, peak: float, out: Floats, rows: range) -> None:
+        """Add (potential - peak * mass, force x, force y) to out[rows]. Targets must lie in the box."""
+        own = slice(rows.start, rows.stop)
+        _gather(targets[own], masses[own], self.frame, self.potential, self.offset, peak, out[own])
 
 
 def _fast_length(size: int) -> int:
@@ -99,9 +100,10 @@ def _fast_length(size: int) -> int:
 
 
 def _in_parts(transform: Callable[[slice], Array], lines: int, axis: int, job: Job) -> Array:
-    if lines <= _LINES:
+    if lines < 2 * _LINES:
         return transform(slice(None))
-    return np.concatenate(job.over_rows(lines, lambda part: transform(slice(part.start, part.stop)), _LINES // 4), axis)
+    block = 8 * -(-lines // (lines // _LINES) // 8)
+    return np.concatenate(job.over_rows(lines, lambda part: transform(slice(part.start, part.stop)), block), axis)
 
 
 @inline
@@ -130,16 +132,16 @@ def _spread(sources: Floats, masses: Floats, frame: tuple, density: Floats) -> f
 
 @kernel
 def _gather(
-    targets: Floats, first: int, last: int, frame: tuple, potential: Floats, offset: float, out: Floats
+    targets: Floats, masses: Floats, frame: tuple, potential: Floats, offset: float, peak: float, out: Floats
 ) -> None:
     width, to_force = potential.shape[1], np.float32(-0.5) * frame[2]
-    for i in range(np.uint64(first), np.uint64(last)):
+    for i in range(len(targets)):
         column, along_x, slope_x = _locate(targets[i, 0], frame[0], frame[2])
         row, along_y, slope_y = _locate(targets[i, 1], frame[1], frame[2])
         level = rise = lanes.splat(0.0)
         for node in range(4):
             line = lanes.load(potential, (row + node) * width + column)
             level, rise = level + line * lanes.lane(along_y, node), rise + line * lanes.lane(slope_y, node)
-        out[i, 0] += lanes.total(level * along_x) + np.float32(offset)
+        out[i, 0] += lanes.total(level * along_x) + (np.float32(offset) - np.float32(peak) * masses[i])
         out[i, 1] += lanes.total(level * slope_x) * to_force
         out[i, 2] += lanes.total(rise * along_x) * to_force

@@ -19,11 +19,11 @@ from tugmap.runtime.compiled import kernel
 from tugmap.runtime.job import Job
 
 EXACT_UP_TO = 1200  # points, below which all pairs are summed
-CELLS_PER_POINT = 1.2
+CELLS_PER_POINT = 0.85
 _SPACING_RATIO = 1.12  # spacings are powers of this, so that a kernel's spectrum is reused
 _SPLIT = 3  # spacings
 _MOST_DENSER = 4  # times as many cells, for a map of tight clusters
-_THINNING = 8
+_THINNING = 16
 _LEAST_NODES = 40  # across a map that is smaller than the kernel
 _CROWDED = 128  # points in a cell
 # What a finer field costs, in directly summed pairs: to set up, for each point, and for each mesh cell.
@@ -62,18 +62,18 @@ class Field:
         if targets is not None:
             targets = np.clip(targets, self.box[:2], self.box[2:]).astype(np.float32)
         points = self.sources if targets is None else targets
+        masses = self.masses if targets is None else np.zeros(len(targets), np.float32)
         out = np.zeros((len(points), 3), np.float32)
         tasks: list[Callable[[], None]] = []
         if self.mesh and not self._solved:
             tasks.append(partial(self.mesh.solve, self.sources, self.masses, self.spectra, job))
         if self.radius:
             tasks.append(partial(self._write_near, targets, out, job))
-        job.map(lambda task: task(), tasks)
+        job.together(*tasks)
         self._solved = True
         if self.mesh:
-            job.share_rows(len(points), partial(self.mesh.add_at, points, out=out), least=8192)
-            if targets is None:
-                out[:, 0] -= self.masses * np.float32(self._peak(self.radius) - (self.outer and self._peak(self.outer)))
+            peak = self._peak(self.radius) - (self.outer and self._peak(self.outer))
+            job.share_rows(len(points), partial(self.mesh.add_at, points, masses, peak, out), least=8192)
         return out
 
     def _peak(self, radius: float) -> float:
