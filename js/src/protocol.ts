@@ -156,7 +156,7 @@ export type Command =
   | { type: "dial"; name: string; value: DialValue }
   | { type: "axes"; panel: number; axes: [number, number] }
   | { type: "select"; panel: number; outline: XY[]; mode: SelectMode }
-  | { type: "look"; viewports: Viewport[]; ratio: number; theme: Theme; highlight: number[] };
+  | { type: "look"; viewports: Viewport[]; ratio: number; theme: Theme; highlight: number[]; roaming: boolean };
 
 export type Question = { type: "describe"; row: number } | { type: "pick"; panel: number; at: XY; reach: number };
 

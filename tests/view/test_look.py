@@ -79,7 +79,7 @@ def test_points_are_named_and_pictured_in_the_part_that_is_in_sight(watch, blobs
     browser = watch(X, layout=X[:, :2], names=[f"point {row}" for row in range(300)], images=(2, 4))
     assert browser.latest("_thumbnails") == [None]
     viewport = {"width": 4000, "height": 4000, "window": [5, -1, 7, 1]}
-    browser.say("look", viewports=[viewport], ratio=1, theme="light", highlight=[])
+    browser.say("look", viewports=[viewport], ratio=1, theme="light", highlight=[], roaming=False)
     inside = np.flatnonzero((np.abs(X[:, :2] - [6, 0]) <= 1).all(axis=1))
     assert texts(browser) == [f"point {row}" for row in inside]
     [thumbnails] = browser.latest("_thumbnails")

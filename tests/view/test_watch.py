@@ -198,7 +198,7 @@ def test_rasters_follow_the_window_and_not_the_number_of_rows(watch):
         X = np.random.default_rng(0).uniform(size=(n, 2))
         browser = watch(X, layout=X, color=np.arange(n) % 3, renderer="datashader")
         viewport = {"width": 120, "height": 60, "window": [0.5, 0.25, 1.5, 0.75]}
-        browser.say("look", viewports=[viewport], ratio=1, theme="dark", highlight=[])
+        browser.say("look", viewports=[viewport], ratio=1, theme="dark", highlight=[], roaming=False)
         browser.view.selection = X[:, 0] > 0.7
         data = browser.state("_frame_0")["data"]
         opacity = np.asarray(Image.open(io.BytesIO(data)))[..., 3]
@@ -208,6 +208,17 @@ def test_rasters_follow_the_window_and_not_the_number_of_rows(watch):
         assert browser.state("_paint")["codes"] is browser.state("_selected")["bits"] is None
         sizes.append(len(data))
     assert sizes[1] < 1.2 * sizes[0]
+
+
+def test_rasters_are_coarse_only_while_the_camera_moves(watch, blobs):
+    browser, sizes = watch(blobs[0], layout=blobs[0][:, :2], renderer="datashader"), []
+    for roaming in (True, False):
+        viewport = {"width": 800, "height": 500, "window": [0, 0, 8, 5]}
+        browser.say("look", viewports=[viewport], ratio=2, theme="dark", highlight=[], roaming=roaming)
+        browser.view.wait()
+        sizes.append(Image.open(io.BytesIO(browser.state("_frame_0")["data"])).size)
+    assert sizes[0][0] < 800
+    assert sizes[1] == (1600, 1000)
 
 
 def test_the_renderer_follows_the_size_and_the_browser(watch, blobs):

@@ -11,6 +11,7 @@ import { RasterLayer } from "./raster";
 
 const MIDDLE: XY = [0.5, 0.5];
 const LOOK_EVERY_MS = 60;
+const AT_REST_AFTER_MS = 250;
 
 /** The panels of a view. It feeds them frames, moves their cameras together, and draws them in one loop. */
 export class Stage {
@@ -18,6 +19,7 @@ export class Stage {
   readonly following = new Signal(true);
   #scheduled = 0;
   #lookTimer = 0;
+  #roamTimer = 0; // set while the user pans or zooms, when quick rasters matter more than sharp ones
   #inSight = false;
 
   constructor(
@@ -58,6 +60,7 @@ export class Stage {
       sight.disconnect();
       cancelAnimationFrame(this.#scheduled);
       clearTimeout(this.#lookTimer);
+      clearTimeout(this.#roamTimer);
       for (const panel of this.panels) panel.layer?.dispose();
     });
   }
@@ -67,6 +70,11 @@ export class Stage {
     for (const panel of this.panels) panel.move(from, to, factor);
     this.following.value = this.panels.every((panel) => panel.camera.following);
     this.context.hover.value = null;
+    clearTimeout(this.#roamTimer);
+    this.#roamTimer = setTimeout(() => {
+      this.#roamTimer = 0;
+      this.#tellLook();
+    }, AT_REST_AFTER_MS);
     this.#tellLook();
   }
 
@@ -126,7 +134,8 @@ export class Stage {
       this.#lookTimer = 0;
       const viewports = this.panels.map((panel) => panel.viewport);
       if (viewports.some(({ width, height }) => width === 0 || height === 0)) return;
-      source.send({ type: "look", viewports, ratio: devicePixelRatio, theme: theme.value, highlight: highlight.value });
+      const colors = { theme: theme.value, highlight: highlight.value };
+      source.send({ type: "look", viewports, ratio: devicePixelRatio, ...colors, roaming: this.#roamTimer !== 0 });
     }, LOOK_EVERY_MS);
   }
 }

@@ -1,6 +1,7 @@
 """The checked data set that everything past the door works on."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, Protocol
 
 import numpy as np
@@ -49,6 +50,11 @@ class Dataset:
         """The number of input rows."""
         return self.fields.n
 
+    @cached_property
+    def parked(self) -> Ints:
+        """The rows that are not usable."""
+        return np.delete(np.arange(self.n), self.usable)
+
     def encode(self, new: Any) -> Matrix:
         """Return new rows, given in the form of the original, as rows of `matrix`. Nothing is fitted anew."""
         if self.encoder is None:
@@ -60,8 +66,8 @@ class Dataset:
         """Return a layout of the usable rows as one of all rows: the others are parked under it."""
         whole = np.empty((self.n, layout.shape[1]), layout.dtype)
         whole[self.usable] = layout
-        if count := self.n - len(self.usable):
-            whole[np.setdiff1d(np.arange(self.n), self.usable, assume_unique=True)] = parking(layout, count)
+        if len(self.parked):
+            whole[self.parked] = parking(layout, len(self.parked))
         return whole
 
     def layout(self, spec: Any, what: str = "layout") -> Floats:

@@ -71,7 +71,7 @@ class Run(Driver):
     @property
     def parked(self) -> Ints:
         """The rows with no defined distance, which lie in a row under the map."""
-        return np.setdiff1d(np.arange(self.dataset.n), self.dataset.usable, assume_unique=True)
+        return self.dataset.parked.copy()
 
     @property
     def pinned(self) -> Ints:

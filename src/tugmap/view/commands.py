@@ -68,9 +68,11 @@ class Commands:
             raise RuntimeError('This browser has no WebGL 2. Use renderer="auto" or "datashader".')
         self._view.renderer = "datashader"
 
-    def _on_look(self, viewports: list[Message], ratio: float, theme: Theme, highlight: list[int]) -> None:
+    def _on_look(
+        self, viewports: list[Message], ratio: float, theme: Theme, highlight: list[int], roaming: bool
+    ) -> None:
         seen = tuple(Viewport(v["width"], v["height"], v["window"] and Box(*v["window"])) for v in viewports)
-        self._presenter.stream.look = Look(seen, ratio, theme, tuple(highlight))
+        self._presenter.stream.look = Look(seen, ratio, theme, tuple(highlight), roaming)
 
     def _on_play(self) -> None:
         if (scrubbing := self._presenter.errands["timeline"]).busy:

@@ -17,8 +17,8 @@ from tugmap.view.text import cut
 Message = dict[str, Any]
 
 _MOST_ENTRIES = 500
-# Rasters are sharp on dense screens at rest, and cheaper while the map moves.
-_MOST_PIXELS = {True: 2_500_000, False: 700_000}
+# Rasters are sharp on dense screens at rest, cheaper while the map moves, and cheapest while the camera does.
+_RESTING_PIXELS, _MOVING_PIXELS, _ROAMING_PIXELS = 2_500_000, 700_000, 220_000
 
 
 class Viewport(NamedTuple):
@@ -37,6 +37,7 @@ class Look:
     ratio: float = 1.0
     theme: Theme = "light"
     highlight: tuple[int, ...] = ()
+    roaming: bool = False  # the user is panning or zooming
 
     def window(self, panel: int, placement: Placement) -> Box:
         """The part of a panel's map that is in sight."""
@@ -88,7 +89,8 @@ class RasterEncoder:
             self._colors = key, Rasterizer(scene, look.theme, look.highlight, aggregate=True)
         width, height, _ = look.viewports[panel]
         area = sum(viewport.width * viewport.height for viewport in look.viewports)
-        ratio = min(look.ratio, math.sqrt(_MOST_PIXELS[resting] / area))
+        most = _ROAMING_PIXELS if look.roaming else _RESTING_PIXELS if resting else _MOVING_PIXELS
+        ratio = min(look.ratio, math.sqrt(most / area))
         window = look.window(panel, placement)
         size = max(1, round(width * ratio)), max(1, round(height * ratio))
         pixels = self._colors[1].draw(placement, window, *size, ratio)

@@ -54,7 +54,7 @@ class Questions:
 
     def _on_ties(self, job: Job, panel: int, row: int) -> Message | None:
         run, placement = self._board.runs[panel], self._board.panels[panel].placement
-        if placement is None or (len(run.dataset.usable) < run.dataset.n and row in run.parked):
+        if placement is None or row in run.parked:
             return None
         return ties(self._board, neighbors(run, row, positions=placement.positions, job=job), panel)
 
