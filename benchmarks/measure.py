@@ -73,7 +73,7 @@ def _answer(folder: Path) -> None:
     function, warm_up, keywords = pickle.loads((folder / "question").read_bytes())
     X = np.load(folder / "X.npy")
     if warm_up:
-        function(X[:: max(1, len(X) // _WARM_UP_ROWS)].copy(), **keywords, **getattr(function, "briefly", {}))
+        function(X[:: max(1, len(X) // _WARM_UP_ROWS)].copy(), **(keywords | getattr(function, "briefly", {})))
     result, seconds = timed(lambda: function(X, **keywords))
     (folder / "answer").write_bytes(pickle.dumps((np.asarray(result), seconds, peak_mib())))
 

@@ -14,19 +14,22 @@ PEERS = {
     "tsne-h2pack, 10 neighbours": (contenders.h2pack, {"perplexity": FEW}),
     "openTSNE": (contenders.opentsne, {}),
     "openTSNE, 10 neighbours": (contenders.opentsne, {"uniform": True}),
+    "tsne-h2pack, 10 neighbours, 500 steps": (contenders.h2pack, {"perplexity": FEW, "steps": 500}),
 }
 # openTSNE is several times slower than the other two, so it runs on MNIST alone; so do 90 neighbours on the words.
 SETS = {
-    "mnist": list(PEERS),
+    "mnist": list(PEERS)[:6],
     **{name: list(PEERS)[:4] for name in ("cortex", "posts", "pallium", "mammoth")},
-    "words": list(PEERS)[1:4:2],
+    # Only here does a peer match our recall in 750 steps, so only here might it do so in fewer.
+    "words": [*list(PEERS)[1:4:2], list(PEERS)[6]],
 }
 
 
 def rows(name: str) -> Iterator[tuple]:
     X, labels = data.load(name)
     run, ours = tm.Run(X), None
-    entries = {"tugmap": (contenders.tugmap, {})} | {peer: PEERS[peer] for peer in SETS[name]}
+    entries = {"tugmap": (contenders.tugmap, {}), "tugmap, one thread": (contenders.tugmap, {"threads": 1})}
+    entries |= {peer: PEERS[peer] for peer in SETS[name]}
     if name == "mnist":
         entries["tugmap, perplexity 30"] = contenders.tugmap, {"perplexity": 30}
     for label, (function, settings) in entries.items():
