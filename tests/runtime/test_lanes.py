@@ -2,17 +2,17 @@ import numpy as np
 import pytest
 
 from tugmap.runtime import lanes, packed, powers
-from tugmap.runtime.compiled import inline
+from tugmap.runtime.compiled import kernel
 
 
-@inline
+@kernel
 def exp_and_power(x, exponent, exps, raised):
     for at in range(0, len(x), lanes.WIDTH):
         lanes.store(exps, at, powers.exp(0.0 - lanes.load(x, at)))
         lanes.store(raised, at, powers.power(lanes.load(x, at), exponent))
 
 
-@inline
+@kernel
 def gathered(points, rows, out):
     x, y = lanes.gather_xy(points, rows, 1)
     lanes.store(out, 0, x)
@@ -40,7 +40,7 @@ def test_gather_keeps_the_order_of_rows():
     assert bits == sum(1 << i for i in range(8) if expected[i, 0] < 10)
 
 
-@inline
+@kernel
 def dots(unsigned, signed, out):
     halves = packed.add_byte_products(lanes.splat(0.0), lanes.load(unsigned, 0), lanes.load(signed, 0))
     lanes.store(out, 0, packed.sum_halves(halves))

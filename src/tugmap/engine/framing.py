@@ -33,7 +33,7 @@ class Frame:
 
 def keep_in_frame(positions: Floats, before: Floats, frame: Frame | None) -> bool:
     """Apply a frame to the positions, in place. False if they are not finite."""
-    mean_x, mean_y, xx, xy, yy = _moments(positions)
+    mean_x, mean_y, xx, xy, yy = _moments(positions.ravel())
     size = math.sqrt(xx + yy)
     if not size < _TOO_WIDE:
         return False
@@ -41,17 +41,17 @@ def keep_in_frame(positions: Floats, before: Floats, frame: Frame | None) -> boo
         return True
     stretch = np.eye(2)
     if (xx + yy) / 2 - math.hypot((xx - yy) / 2, xy) < frame.floor**2:
-        angle, earlier = math.atan2(2 * xy, xx - yy) / 2, _moments(before)[2:]
+        angle, earlier = math.atan2(2 * xy, xx - yy) / 2, _moments(before.ravel())[2:]
         for axis in ((math.cos(angle), math.sin(angle)), (-math.sin(angle), math.cos(angle))):
             now, then = (_spread(axis, *covariance) for covariance in ((xx, xy, yy), earlier))
             if 1e-6 * size < now < frame.floor:  # an axis a million times shorter than the other is only rounding
                 stretch += (max(1.0, min(frame.floor, then * _REGROWTH) / now) - 1) * np.outer(axis, axis)
     elif frame.boost:
-        growth = size / (math.sqrt(sum(_moments(before)[2::2])) or size) - 1
+        growth = size / (math.sqrt(sum(_moments(before.ravel())[2::2])) or size) - 1
         stretch *= 1 + min(max(frame.boost * growth, 0), _MOST_BOOST)
     elif math.hypot(mean_x, mean_y) < _DRIFT * size:
         return True
-    _transform(positions, np.float32(mean_x), np.float32(mean_y), stretch.astype(np.float32))
+    _transform(positions.ravel(), np.float32(mean_x), np.float32(mean_y), stretch.astype(np.float32))
     return True
 
 
@@ -68,8 +68,8 @@ def _spread(axis: tuple[float, float], xx: float, xy: float, yy: float) -> float
 
 
 @kernel
-def _moments(positions: Floats) -> tuple[float, float, float, float, float]:
-    flat, n = positions.reshape(-1), len(positions)
+def _moments(flat: Floats) -> tuple[float, float, float, float, float]:
+    n = len(flat) // 2
     sx = sy = xx = xy = yy = 0.0
     for i in range(n):
         x, y = np.float64(flat[2 * i]), np.float64(flat[2 * i + 1])
@@ -79,8 +79,8 @@ def _moments(positions: Floats) -> tuple[float, float, float, float, float]:
 
 
 @kernel
-def _transform(positions: Floats, mean_x: float, mean_y: float, stretch: Floats) -> None:
-    flat, a, b, d = positions.reshape(-1), stretch[0, 0], stretch[0, 1], stretch[1, 1]
-    for i in range(len(positions)):
+def _transform(flat: Floats, mean_x: float, mean_y: float, stretch: Floats) -> None:
+    a, b, d = stretch[0, 0], stretch[0, 1], stretch[1, 1]
+    for i in range(len(flat) // 2):
         x, y = flat[2 * i] - mean_x, flat[2 * i + 1] - mean_y
         flat[2 * i], flat[2 * i + 1] = a * x + b * y, b * x + d * y

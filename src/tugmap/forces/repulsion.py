@@ -36,7 +36,7 @@ class Repulsion:
         if self.charges is None:
             strength = n / z
             moment.readings.update(z=z, repulsion=strength / moment.dials["exaggeration"])
-        return lambda rows, force: _add(sums[rows.start : rows.stop], strength, force[rows.start : rows.stop])
+        return lambda rows, force: _add(sums.ravel(), strength, 2 * rows.start, 2 * rows.stop, force.ravel())
 
     def _sums(self, moment: Moment) -> tuple[Floats, float]:
         positions = moment.positions
@@ -58,7 +58,6 @@ def _parted(sums: Floats) -> tuple[Floats, float]:
 
 
 @kernel
-def _add(pushes: Floats, strength: float, force: Floats) -> None:
-    source, target = pushes.reshape(-1), force.reshape(-1)
-    for at in range(len(source)):
-        target[at] += np.float32(strength) * source[at]
+def _add(pushes: Floats, strength: float, first: int, last: int, force: Floats) -> None:
+    for at in range(np.uint64(first), np.uint64(last)):
+        force[at] += np.float32(strength) * pushes[at]

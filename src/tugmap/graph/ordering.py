@@ -17,13 +17,17 @@ def local_order(graph: csr_array) -> Ints:
     return order[np.argsort(keys, kind="stable")]
 
 
-@kernel
 def breadth_first(starts: Ints, neighbours: Ints) -> tuple[Ints, Ints]:
     """The rows of a symmetric CSR graph, piece by piece, and the places at which pieces start and end."""
     n = len(starts) - 1
-    order, bounds, seen = np.empty(n, np.int32), np.empty(n + 1, np.int64), np.zeros(n, np.bool_)
+    order, bounds = np.empty(n, np.int32), np.full(n + 1, n)
+    return order, bounds[: _visit(starts, neighbours, np.zeros(n, np.bool_), order, bounds) + 1]
+
+
+@kernel
+def _visit(starts: Ints, neighbours: Ints, seen: Ints, order: Ints, bounds: Ints) -> int:
     visited = queued = pieces = 0
-    for root in range(n):
+    for root in range(len(order)):
         if not seen[root]:
             order[queued], bounds[pieces], seen[root] = root, queued, True
             queued, pieces = queued + 1, pieces + 1
@@ -33,5 +37,4 @@ def breadth_first(starts: Ints, neighbours: Ints) -> tuple[Ints, Ints]:
                     order[queued], seen[neighbours[edge]] = neighbours[edge], True
                     queued += 1
             visited += 1
-    bounds[pieces] = n
-    return order, bounds[: pieces + 1]
+    return pieces

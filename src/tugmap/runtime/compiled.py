@@ -31,8 +31,8 @@ def kernel(function: Function) -> Function:
 
 
 def inline(function: Function) -> Function:
-    """Compile a small helper into the kernels that call it."""
-    return njit(forceinline=True, **_OPTIONS)(function)
+    """Compile a small helper into the kernels that call it. Python cannot call it, which shortens compiling."""
+    return njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
 def _is_ours(happening: Any) -> bool:

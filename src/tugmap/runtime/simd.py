@@ -77,7 +77,7 @@ def whole_numbers(value: int, kind: Any = INTS) -> Any:
 def _overload(symbols: tuple[Any, ...], name: str) -> None:
     emit = instruction("vv")(lambda builder, a, b: getattr(builder, name)(a, b, flags=("contract",)))
     for symbol in symbols:
-        overload(symbol, jit_options={"forceinline": True})(
+        overload(symbol, jit_options={"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True})(
             lambda a, b: (lambda a, b: emit(a, b)) if LANES in (a, b) else None
         )
 
