@@ -42,5 +42,5 @@ def main() -> None:
             axes.plot(*np.transpose(points)[::-1], "o-", label=label)
         axes.set(title=name, xlabel="CPD", ylabel="recall@10")
         axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=2, frameon=False)
     figure.savefig(CHART, dpi=90)
