@@ -28,8 +28,7 @@ SETS = {
 def rows(name: str) -> Iterator[tuple]:
     X, labels = data.load(name)
     run, ours = tm.Run(X), None
-    entries = {"tugmap": (contenders.tugmap, {}), "tugmap, one thread": (contenders.tugmap, {"threads": 1})}
-    entries |= {peer: PEERS[peer] for peer in SETS[name]}
+    entries = {"tugmap": (contenders.tugmap, {})} | {peer: PEERS[peer] for peer in SETS[name]}
     if name == "mnist":
         entries["tugmap, perplexity 30"] = contenders.tugmap, {"perplexity": 30}
     for label, (function, settings) in entries.items():
