@@ -108,7 +108,7 @@ def pca(X: Any, dims: int = 2, *, threads: int | None = None, **settings: Unpack
     # Squared distances grow as the square of the data's scale, but the points do not.
     unit = space.unit**0.5 if space.metric == "sqeuclidean" else space.unit
     layout = principal_axes(space, dims, job).layout.astype(np.float64) * unit
-    if parked := dataset.n - space.n:
+    if parked := len(dataset.parked):
         warnings.warn(f"{counted(parked, 'row')} with no defined distance parked at the map's edge.", stacklevel=2)
     size = np.abs(layout).max()
     return dataset.with_parked(layout).astype(np.float32 if size == 0 or 1e-35 < size < 1e38 else np.float64)

@@ -72,5 +72,5 @@ def _holding(distances: Floats, unit: float) -> type:
 
 def _warn_of_left_out(study: Study, fate: str) -> None:
     dataset = study.dataset
-    if count := dataset.n - len(dataset.usable):
+    if count := len(dataset.parked):
         warnings.warn(f"Rows with no defined distance ({count:,} of {dataset.n:,}) {fate}.", stacklevel=3)

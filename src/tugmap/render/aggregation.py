@@ -23,8 +23,8 @@ class Cloud:
         """From (n, 2) positions."""
         return cls(positions[:, 0], positions[:, 1], colors)
 
-    def part(self, rows: Ints | slice) -> "Cloud":
-        """Some of the points."""
+    def part(self, rows: slice) -> "Cloud":
+        """A run of the points, uncopied."""
         return Cloud(self.x[rows], self.y[rows], self.colors[:, rows] if self.colors.shape[1] > 1 else self.colors)
 
     def discs(self, window: Box, width: int, height: int) -> tuple[Array, ...]:

@@ -43,17 +43,19 @@ class Driver:
         """The phase, progress and any error."""
         known, shift = self._known, self._shift
         running, error = shift is not None and not shift.over, shift.error if shift else None
-        stage = (shift.job.phase, shift.job.progress) if shift and running else ("waiting", 0.0)
-        status = Status(*stage, running=running, error=error)
-        if known is not None:
-            state = known.state
+        name, progress = (shift.job.phase, shift.job.progress) if shift and running else ("waiting", 0.0)
+        if known is None:
+            status = Status(name, progress, running=running, error=error)
+        else:
+            state, ready, finished = known.state, False, False
             steps = max(state.end, known.history.furthest)
-            status = replace(status, iteration=state.step, steps=steps, edited=state.edited, revision=self._revision)
             if isinstance(known, Course):
-                phase, finished = known.phase(state), known.finished(state)
+                phase, ready, finished = known.phase(state), True, known.finished(state)
                 name = phase.name if phase and not finished else "finished"
                 progress = state.step / steps if steps else 1.0
-                status = replace(status, phase=name, progress=progress, ready=True, finished=finished)
+            status = Status(
+                name, progress, state.step, steps, ready, running, finished, error, state.edited, self._revision
+            )
         return replace(status, phase="compiling") if running and compilations.active else status
 
     def snapshot(self) -> Snapshot | None:

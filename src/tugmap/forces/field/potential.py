@@ -23,7 +23,7 @@ CELLS_PER_POINT = 0.85
 _SPACING_RATIO = 1.12  # spacings are powers of this, so that a kernel's spectrum is reused
 _SPLIT = 3  # spacings
 _MOST_DENSER = 4  # times as many cells, for a map of tight clusters
-_THINNING = 16
+_THINNING = 16  # points for each one in the sample that tells how tight they are
 _LEAST_NODES = 40  # across a map that is smaller than the kernel
 _CROWDED = 128  # points in a cell
 # What a finer field costs, in directly summed pairs: to set up, for each point, and for each mesh cell.
@@ -139,9 +139,8 @@ def _spacing(kernel: Kernel, box: tuple[float, ...], sources: Floats, outer: flo
 def _near_pairs(points: Floats, box: tuple[float, ...], size: float) -> float:
     """About how many pairs lie in adjacent cells of this size, from a sample. Crowded cells have another remedy."""
     sample = points[::_THINNING].copy()
-    counts = np.minimum(CellList.of(sample, sample[:, 0].copy(), box, size).counts, 2 * _CROWDED // _THINNING).astype(
-        float
-    )
+    cells = CellList.of(sample, np.ones(len(sample), np.float32), box, size)
+    counts = np.minimum(cells.counts, 2 * _CROWDED // _THINNING).astype(float)
     return 9 * _THINNING**2 * float((counts * (counts - 1)).sum())
 
 
