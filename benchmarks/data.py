@@ -39,7 +39,7 @@ def load(name: str) -> tuple[np.ndarray, np.ndarray | None]:
         return tm.pca(X, 50), labels
     if name == "posts":
         posts, labels = tm.datasets.newsgroups()
-        space = tm.Run(posts, text="text").study.space(Job())
+        space = tm.Run(posts, text="text").cache.space(Job())
         return space.points, labels[space.rows]
     found = arrays(name)
     X = found["X"].astype(np.float32)

@@ -12,7 +12,7 @@ import tugmap as tm
 from benchmarks import data
 from benchmarks.measure import table
 from tugmap.analysis.islands import islands
-from tugmap.graph.study import Study
+from tugmap.graph.cache import DatasetCache
 from tugmap.runtime.job import Job
 
 EXAGGERATIONS = (1, 2, 4, 6, 10, 30, 60, 100, 300)
@@ -23,10 +23,10 @@ def embed(X: object, **settings: object) -> np.ndarray:
     return tm.embed(X, progress=False, **settings)
 
 
-def spectrum(study: Study) -> None:
+def spectrum(cache: DatasetCache) -> None:
     """Böhm, Berens and Kobak (2022). All start from PCA, as a shared start is what makes maps comparable."""
-    maps = {rho: embed(study, exaggeration=rho, steps=750) for rho in EXAGGERATIONS}
-    recalls = [tm.metrics.recall(study, y) for y in maps.values()]
+    maps = {rho: embed(cache, exaggeration=rho, steps=750) for rho in EXAGGERATIONS}
+    recalls = [tm.metrics.recall(cache, y) for y in maps.values()]
     table(
         "MNIST at exaggeration, " + ", ".join(map(str, maps)),
         [["recall@10", *recalls]],
@@ -40,9 +40,9 @@ def spectrum(study: Study) -> None:
 
     def rows() -> Iterator[tuple]:
         for label, settings in others.items():
-            y = embed(study, **settings)
+            y = embed(cache, **settings)
             alike = {rho: likeness(y, other) for rho, other in maps.items()}
-            recall = tm.metrics.recall(study, y)
+            recall = tm.metrics.recall(cache, y)
             level = np.exp(np.interp(-recall, np.negative(recalls), np.log(EXAGGERATIONS)))
             yield label, recall, f"{level:.1f}", max(alike, key=alike.get), max(alike.values()), alike[4]
 
@@ -52,9 +52,9 @@ def spectrum(study: Study) -> None:
     )
 
 
-def digit_findings(study: Study, labels: np.ndarray) -> None:
+def digit_findings(cache: DatasetCache, labels: np.ndarray) -> None:
     own = np.isin(labels, (4, 7, 9))
-    vectors = tm.eigenmaps(study, dims=12)[own]
+    vectors = tm.eigenmaps(cache, dims=12)[own]
     accuracy = {
         pair: tm.metrics.accuracy(vectors, vectors[:, pair], labels[own]) for pair in combinations(range(12), 2)
     }
@@ -74,7 +74,7 @@ def digit_findings(study: Study, labels: np.ndarray) -> None:
                 for rate in (200, 50, 10)
             },
         }.items():
-            run = tm.Run(study, **settings).start().wait()
+            run = tm.Run(cache, **settings).start().wait()
             scores = tm.score(run, None, labels, only=["recall", "wholeness"])
             yield label, scores["recall"], scores["wholeness"], len(islands(run))
 
@@ -86,15 +86,15 @@ def trajectories() -> Iterator[tuple]:
     X, link = tm.datasets.chain()
     sets = {"chain": (X, link)} | {name: (data.load(name)[0], None) for name in ("blood", "pallium")}
     for name, (X, link) in sets.items():
-        study, rows = Study.of(X), np.random.default_rng(0).choice(len(X), 500, replace=False)
+        cache, rows = DatasetCache.of(X), np.random.default_rng(0).choice(len(X), 500, replace=False)
         if link is None:  # no pseudotime comes with the cells, so it is the path along their neighbour graph
-            graph = study.graph(Job()).tocoo()
+            graph = cache.graph(Job()).tocoo()
             lengths = type(graph)((np.linalg.norm(X[graph.row] - X[graph.col], axis=1), graph.coords), graph.shape)
             along = shortest_path(lengths.tocsr(), indices=rows)[:, rows][np.triu_indices(500, 1)]
         else:
             along = pdist(link[rows, None])
-        maps = [embed(study, exaggeration=rho, steps=750) for rho in (1, 4, 30)]
-        yield name, *(f"{spearmanr(along, pdist(y[rows]))[0]:.3f} / {tm.metrics.recall(study, y):.3f}" for y in maps)
+        maps = [embed(cache, exaggeration=rho, steps=750) for rho in (1, 4, 30)]
+        yield name, *(f"{spearmanr(along, pdist(y[rows]))[0]:.3f} / {tm.metrics.recall(cache, y):.3f}" for y in maps)
 
 
 def circles() -> Iterator[tuple]:
@@ -108,7 +108,7 @@ def circles() -> Iterator[tuple]:
 def hierarchy() -> Iterator[tuple]:
     """Kobak and Berens (2019), who ran 1,000 steps with a learning rate of 200 unless they say otherwise."""
     X, labels = tm.datasets.hierarchical()
-    study, base, n = Study.of(X), {"perplexity": 30, "learning_rate": 200, "steps": 1000}, len(X)
+    cache, base, n = DatasetCache.of(X), {"perplexity": 30, "learning_rate": 200, "steps": 1000}, len(X)
     for label, settings, published in (
         ("PCA", {"method": "pca"}, ".00 / 1.00 / .85"),
         ("random start (seed-dependent but for recall)", base | {"init": "random"}, ".13 / .23 / .51"),
@@ -121,15 +121,15 @@ def hierarchy() -> Iterator[tuple]:
         ("tugmap's defaults", {}, ""),
         ("tether 0.5", {"tether": 0.5}, ""),
     ):
-        scores = tm.score(study, embed(study, **settings), labels, class_k=4, only=["recall", "class_recall", "cpd"])
+        scores = tm.score(cache, embed(cache, **settings), labels, class_k=4, only=["recall", "class_recall", "cpd"])
         yield label, " / ".join(f"{scores[key]:.2f}" for key in ("recall", "class_recall", "cpd")), published
 
 
 def main() -> None:
     X, labels = data.load("mnist")
-    study = Study.of(X)
-    spectrum(study)
-    digit_findings(study, labels)
+    cache = DatasetCache.of(X)
+    spectrum(cache)
+    digit_findings(cache, labels)
     table("Order / recall at exaggeration, 1, 4, 30", trajectories())
     table("Circle from, tears at three seeds", circles())
     table("Hierarchical Gaussians, recall / class recall / CPD, published", hierarchy())

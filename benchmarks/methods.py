@@ -54,7 +54,7 @@ def eigenmaps() -> Iterator[tuple]:
     from scipy import sparse
     from sklearn.manifold import spectral_embedding
 
-    graph = sparse.csr_matrix(tm.Run(data.load("mnist")[0]).study.graph(Job()), dtype=float)
+    graph = sparse.csr_matrix(tm.Run(data.load("mnist")[0]).cache.graph(Job()), dtype=float)
     exact, ours = timed(lambda: tm.eigenmaps(graph, metric="graph", threads=THREADS))
     yield "tugmap", f"{ours:.2f}", "1.0", 1.0
     for solver in ("lobpcg", "amg"):  # its default, ARPACK, factorises the matrix, and is far slower here

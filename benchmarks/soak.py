@@ -21,7 +21,7 @@ PRELUDE = """
 import gc, math, threading
 import ipywidgets, numpy as np, psutil
 import tugmap as tm
-from tugmap.graph.study import Study
+from tugmap.graph.cache import DatasetCache
 from tugmap.view.widget import View
 
 y = np.arange(1500) % 5
@@ -39,7 +39,7 @@ def counts():
         "cell hooks": sum(map(len, get_ipython().events.callbacks.values())),
         **{
             f"live {kind.__name__}": sum(issubclass(other, kind) for other in kinds)
-            for kind in (tm.Run, Study, View, ipywidgets.Widget)
+            for kind in (tm.Run, DatasetCache, View, ipywidgets.Widget)
         },
     }
 """

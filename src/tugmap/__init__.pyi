@@ -4,13 +4,13 @@ from . import plots as plots
 from .analysis.estimator import Embedding as Embedding
 from .analysis.sweep import sweep as sweep
 from .data.neighbors import Neighbors as Neighbors
-from .data.principal import pca as pca
-from .data.signatures import signatures as signatures
 from .graph.public import eigenmaps as eigenmaps
 from .graph.public import neighbors as neighbors
+from .io.kmers import signatures as signatures
 from .metrics.score import score as score
 from .run.embed import embed as embed
 from .run.run import Run as Run
 from .run.run import load as load
+from .space.pca import pca as pca
 from .view.compare import compare as compare
 from .view.watch import watch as watch

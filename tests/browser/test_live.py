@@ -58,7 +58,7 @@ def test_the_phase_and_an_error_in_the_worker_are_shown(notebook):
         "go = threading.Event()\n"
         "def failing(space, k, job, **_):\n"
         "    job.stage('neighbours'); go.wait(); raise OSError('<i>gone</i>')\n"
-        "patch = mock.patch('tugmap.graph.study.find_neighbors', failing); patch.start()\n"
+        "patch = mock.patch('tugmap.graph.cache.find_neighbors', failing); patch.start()\n"
         "view = tm.watch(X)"
     )
     expect(view.root.locator(".tm-status")).to_have_text("neighbours")

@@ -16,13 +16,13 @@ from sklearn.datasets import load_digits
 from sklearn.decomposition import PCA
 
 import tugmap as tm
-from tugmap.data.door import open_data
-from tugmap.data.space import build_space
-from tugmap.data.subset import subset
-from tugmap.graph.exact import exact_neighbors
-from tugmap.graph.study import Study
+from tugmap.graph.cache import DatasetCache
+from tugmap.io.load import open_data
+from tugmap.io.subset import subset
+from tugmap.knn.exact import exact_neighbors
 from tugmap.methods.registry import METHODS
 from tugmap.runtime.job import Cancelled, Job
+from tugmap.space.space import build_space
 
 pytestmark = pytest.mark.usefixtures("no_cluster")
 
@@ -32,8 +32,8 @@ LAZY = da.from_array(X, chunks=(70, 30))
 
 @pytest.fixture
 def small_pieces(monkeypatch):
-    monkeypatch.setattr("tugmap.data.matrices.BLOCK_CELLS", 128)
-    monkeypatch.setattr("tugmap.graph.shards.SMALLEST_SHARD", 64)
+    monkeypatch.setattr("tugmap.space.matrices.BLOCK_CELLS", 128)
+    monkeypatch.setattr("tugmap.knn.sharded.SMALLEST_SHARD", 64)
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -45,11 +45,11 @@ def test_every_method_gives_the_map_of_the_array(method):
     "settings", [{"method": "mds", "prototypes": 40}, {"method": "fdp-mds", "prototypes": 40}, {"tether": 0.5}], ids=str
 )
 def test_rows_meet_their_prototypes_on_the_cluster(settings, monkeypatch):
-    monkeypatch.setattr("tugmap.data.remote.block_size", lambda _: 25)  # three chunks
+    monkeypatch.setattr("tugmap.space.remote.block_size", lambda _: 25)  # three chunks
     remote, local = (tm.Run(given, steps=12, **settings).start().wait() for given in (LAZY, X))
     assert_allclose(remote.positions, local.positions, atol=1e-3 * np.ptp(local.positions))
     assert_allclose(remote.place(X[:5]), local.place(X[:5]), atol=1e-3 * np.ptp(local.positions))
-    assert remote.study.space(Job()).points.home is None
+    assert remote.cache.space(Job()).points.home is None
 
 
 def test_the_other_doors_agree_with_the_array():
@@ -81,13 +81,13 @@ def test_components_are_scikit_learns_however_the_array_is_chunked(n, width):
 def test_shards_merge_to_the_true_neighbours(metric, small_pieces):
     data = np.random.default_rng(2).standard_normal((301, 8))
     true = cdist(data, data, metric.replace("manhattan", "cityblock")) + np.diag(np.full(301, np.inf))
-    study = Study.of(da.from_array(data, 50), metric=metric)
+    cache = DatasetCache.of(da.from_array(data, 50), metric=metric)
     for k in (5, 100):  # the second is more than a shard holds
-        found = tm.neighbors(study, k)
+        found = tm.neighbors(cache, k)
         assert_allclose(found.distances, np.sort(true)[:, :k], atol=1e-4)
         assert_allclose(found.distances, np.take_along_axis(true, found.indices, 1), atol=1e-4)
     rows = np.array([300, 7, 150])
-    assert_array_equal(exact_neighbors(study.space(Job()), 5, Job(), rows=rows).indices, np.argsort(true)[rows, :5])
+    assert_array_equal(exact_neighbors(cache.space(Job()), 5, Job(), rows=rows).indices, np.argsort(true)[rows, :5])
 
 
 def test_duplicates_in_every_shard_make_no_hubs(small_pieces):

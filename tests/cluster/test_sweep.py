@@ -10,7 +10,7 @@ from sklearn.datasets import load_digits
 
 import tugmap as tm
 from tugmap.analysis.sweep import sweep
-from tugmap.graph import study
+from tugmap.graph import cache as cache
 
 X = load_digits().data[:200]
 
@@ -40,8 +40,8 @@ def test_a_sweep_is_the_maps_of_its_values_in_any_process():
     ],
 )
 def test_an_executor_changes_no_bit_and_adds_no_search(values, searches, monkeypatch):
-    alone, calls, search = sweep(X, values), [], study.find_neighbors
-    monkeypatch.setattr(study, "find_neighbors", lambda *args, **more: calls.append(1) or search(*args, **more))
+    alone, calls, search = sweep(X, values), [], cache.find_neighbors
+    monkeypatch.setattr(cache, "find_neighbors", lambda *args, **more: calls.append(1) or search(*args, **more))
     with Pickling(2) as executor:
         assert_array_equal(sweep(X, values, executor=executor), alone)
     assert len(calls) == searches

@@ -14,11 +14,11 @@ from sklearn.datasets import load_digits
 
 import tugmap as tm
 from tugmap.analysis.sweep import sweep
-from tugmap.data.cluster import TaskJob, gather, task
-from tugmap.data.remote import RemoteMatrix
-from tugmap.graph.study import Study
+from tugmap.graph.cache import DatasetCache
 from tugmap.metrics.probe import RecallProbe
+from tugmap.runtime.dask import TaskJob, gather, task
 from tugmap.runtime.job import Cancelled, Job
+from tugmap.space.remote import RemoteMatrix
 
 LATENT = 4
 
@@ -61,20 +61,20 @@ def test_a_matrix_larger_than_a_worker_stays_on_the_cluster(client, monkeypatch)
     assert all(X.nbytes > worker["memory_limit"] > 0 for worker in workers.values())
     fetched, fetch = [], RemoteMatrix._fetch
     monkeypatch.setattr(RemoteMatrix, "_fetch", lambda self, part: fetched.append(part.shape[0]) or fetch(self, part))
-    monkeypatch.setattr("tugmap.graph.cells._Cells.build", None)  # no search may run in this process
+    monkeypatch.setattr("tugmap.knn.ivf._Cells.build", None)  # no search may run in this process
 
     run, job = tm.Run(X, reduce=LATENT).step(2), Job()
     assert run.positions.shape == (90_000, 2)
     assert np.isfinite(run.positions).all()
-    assert recall(run.study.neighbors(10, job).indices, latent, np.arange(0, 90_000, 100)) > 0.97
-    leading = run.study.principal(2, job).layout
+    assert recall(run.cache.neighbors(10, job).indices, latent, np.arange(0, 90_000, 100)) > 0.97
+    leading = run.cache.principal(2, job).layout
     assert min(abs(np.corrcoef(leading[:, axis], latent[:, axis])[0, 1]) for axis in (0, 1)) > 0.999
-    assert 0 < RecallProbe(run.study, job)(leading) < 0.5
-    assert tm.score(run.study, leading, only=["recall", "cpd"])["cpd"] > 0.8
-    springs = tm.embed(run.study, method="mds", prototypes=50, steps=3, progress=False)
+    assert 0 < RecallProbe(run.cache, job)(leading) < 0.5
+    assert tm.score(run.cache, leading, only=["recall", "cpd"])["cpd"] > 0.8
+    springs = tm.embed(run.cache, method="mds", prototypes=50, steps=3, progress=False)
     assert abs(np.corrcoef(springs[:, 0], latent[:, 0])[0, 1]) > 0.9
 
-    assert run.study.space(job).points.home is None
+    assert run.cache.space(job).points.home is None
     assert sum(fetched) < 10_000  # the samples of the scores
     assert client.scheduler_info()["workers"].keys() == workers.keys()  # none ran out of memory
 
@@ -149,9 +149,9 @@ def test_workers_killed_midway_change_no_bit(client, tmp_path):
 
     X = wide(66_000, 100, read)[1]
     whole = tm.neighbors(X, reduce=LATENT)
-    study = Study.of(X, reduce=LATENT)
+    cache = DatasetCache.of(X, reduce=LATENT)
     (tmp_path / "armed").touch()
-    study.space(Job())  # one dies during the PCA
+    cache.space(Job())  # one dies during the PCA
     assert (tmp_path / "killed").exists()
 
     def kill_a_holder_of_points():
@@ -160,5 +160,5 @@ def test_workers_killed_midway_change_no_bit(client, tmp_path):
             os.kill(client.run(os.getpid, workers=victims)[victims[0]], signal.SIGKILL)
 
     victims, job = [], Job(on_progress=lambda: kill_a_holder_of_points())
-    assert_array_equal(study.neighbors(10, job).indices, whole.indices)
+    assert_array_equal(cache.neighbors(10, job).indices, whole.indices)
     assert victims[0] not in client.scheduler_info()["workers"]

@@ -6,8 +6,8 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 from sklearn.neighbors import kneighbors_graph
 
-from tugmap.data.door import open_data
-from tugmap.data.matrices import dense
+from tugmap.io.load import open_data
+from tugmap.space.matrices import dense
 
 
 @pytest.fixture

@@ -9,10 +9,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from tugmap.data.door import open_data
-from tugmap.data.principal import pca
-from tugmap.data.space import build_space
+from tugmap.io.load import open_data
 from tugmap.runtime.job import Job
+from tugmap.space.pca import pca
+from tugmap.space.space import build_space
 
 WIDTHS = [5, 100, 101, 1501]  # both sides of reducing, and the randomised method
 
@@ -208,7 +208,7 @@ def test_given_layouts_are_checked_copies(rng):
 def test_plain_arrays_import_nothing_heavy():
     code = """
 import sys, numpy as np
-from tugmap.data.principal import open_data, pca
+from tugmap.space.pca import open_data, pca
 pca(np.random.default_rng(0).normal(size=(60, 200)))
 open_data(np.eye(3)).fields.resolve(["a", "b", "a"])
 try:

@@ -3,7 +3,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from tugmap.data.door import open_data
+from tugmap.io.load import open_data
 
 
 def field_of(values):

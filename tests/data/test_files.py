@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from tugmap.data.door import open_data
+from tugmap.io.load import open_data
 
 CLEAN = "name,height,weight\nZürich,1.5,1200\nNA,-2.25,30\nSão Paulo,3,7\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")

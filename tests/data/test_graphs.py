@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from tugmap.data.door import open_data
+from tugmap.io.load import open_data
 
 EDGES = [(0, 1, 4.0), (1, 2, 2.0), (3, 2, 1.0), (1, 0, 3.0), (2, 2, 9.0)]
 WEIGHTS = np.array([[0, 4, 0, 0], [4, 0, 2, 0], [0, 2, 0, 1], [0, 0, 1, 0]])

@@ -7,11 +7,11 @@ from scipy import sparse
 from scipy.spatial.distance import cdist, pdist
 from sklearn.decomposition import PCA
 
-from tugmap.data.door import open_data
-from tugmap.data.principal import pca, principal_axes
-from tugmap.data.space import build_space
+from tugmap.io.load import open_data
 from tugmap.runtime.blas import serial_blas
 from tugmap.runtime.job import Cancelled, Job
+from tugmap.space.pca import pca, principal_axes
+from tugmap.space.space import build_space
 
 
 @pytest.fixture(autouse=True)

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 import tugmap as tm
-from tugmap.data import fasta
 from tugmap.data.chaos import chaos_image, chaos_words, word_length, words
-from tugmap.data.door import open_data
+from tugmap.io import fasta
+from tugmap.io.load import open_data
 
 
 def dna(length, seed=0, letters="ACGT"):

@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_digits, load_iris, load_wine
 from sklearn.preprocessing import StandardScaler
 
-from tugmap.data.door import open_data
-from tugmap.data.subset import subset
+from tugmap.io.load import open_data
+from tugmap.io.subset import subset
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
-from tugmap.data.door import open_data
-from tugmap.data.words import STOP_WORDS, WORD, word_counts
+from tugmap.io.load import open_data
+from tugmap.io.words import STOP_WORDS, WORD, word_counts
 
 
 @pytest.fixture

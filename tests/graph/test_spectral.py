@@ -8,10 +8,10 @@ from scipy.linalg import eigh, subspace_angles
 from sklearn.manifold import spectral_embedding
 
 import tugmap as tm
-from tugmap.graph import eigensolver
-from tugmap.graph.multigrid import DENSE_UP_TO
-from tugmap.graph.spectral import spectral_layout
-from tugmap.graph.study import Study
+from tugmap.graph.cache import DatasetCache
+from tugmap.graph.spectral import eigensolver
+from tugmap.graph.spectral.layout import spectral_layout
+from tugmap.graph.spectral.multigrid import DENSE_UP_TO
 from tugmap.runtime.blas import serial_blas
 from tugmap.runtime.job import Cancelled, Job
 
@@ -24,7 +24,7 @@ def cloud(n, seed=0):
 
 
 def knn(X, **options):
-    return Study.of(X).graph(JOB, **options)
+    return DatasetCache.of(X).graph(JOB, **options)
 
 
 def path(n):

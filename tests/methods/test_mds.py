@@ -5,7 +5,7 @@ from scipy.spatial.distance import cdist, pdist
 from sklearn.manifold import smacof
 
 import tugmap as tm
-from tugmap.graph.study import Study
+from tugmap.graph.cache import DatasetCache
 from tugmap.methods.prototypes import Prototypes
 from tugmap.runtime.job import Job
 
@@ -35,7 +35,7 @@ def test_prototypes_are_the_greedy_medoids():
     for _ in range(12):
         expected.append(np.minimum(nearest, lengths).sum(axis=1).argmin())
         nearest = np.minimum(nearest, lengths[expected[-1]])
-    assert list(Prototypes.choose(Study.of(BOX).space(Job()), 12, 0, Job()).order[:12]) == expected
+    assert list(Prototypes.choose(DatasetCache.of(BOX).space(Job()), 12, 0, Job()).order[:12]) == expected
 
 
 def test_the_three_stages_show_the_rows_gradually():

@@ -8,10 +8,10 @@ from scipy.spatial.distance import cdist, pdist
 from sklearn.manifold import Isomap, LocallyLinearEmbedding
 
 import tugmap as tm
-from tugmap.graph.study import Study
+from tugmap.graph.cache import DatasetCache
 
 X, LABELS = tm.datasets.digits()
-DIGITS = Study.of(X)
+DIGITS = DatasetCache.of(X)
 
 
 def recall(data, **settings):

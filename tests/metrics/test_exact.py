@@ -10,7 +10,7 @@ from sklearn.manifold import _t_sne, trustworthiness
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors, kneighbors_graph
 
 import tugmap as tm
-from tugmap.graph.study import Study
+from tugmap.graph.cache import DatasetCache
 from tugmap.runtime.job import Job
 
 N = 400
@@ -150,6 +150,6 @@ def test_distance_correlation():
 
 
 def test_the_probe_is_exact_on_small_data():
-    probe = tm.metrics.RecallProbe(Study.of(X), Job())
+    probe = tm.metrics.RecallProbe(DatasetCache.of(X), Job())
     assert probe(Y) == pytest.approx(recall_of(X, Y, 10).mean())
     assert np.isnan(probe(Y * np.inf))

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
 
 import tugmap as tm
-from tugmap.graph.study import Study
+from tugmap.graph.cache import DatasetCache
 from tugmap.metrics.measures import MEASURES
 from tugmap.runtime.job import Job
 
@@ -91,7 +91,7 @@ def test_a_perfect_map_of_few_rows(n):
         else:
             assert np.isnan(scores[name])
             assert name in " ".join(scores.notes)
-    assert np.isnan(tm.metrics.RecallProbe(Study.of(Y[:n]), Job())(Y[:n])) == (n == 1)
+    assert np.isnan(tm.metrics.RecallProbe(DatasetCache.of(Y[:n]), Job())(Y[:n])) == (n == 1)
 
 
 def test_a_perfect_map_of_duplicates():
@@ -133,7 +133,9 @@ def test_rows_without_distances_are_left_out():
     assert same(scores, tm.score(X[rest], Y[rest], LABELS[rest], metric="cosine"))
     assert "2 of 120" in repr(scores)
     np.testing.assert_array_equal(np.isnan(tm.metrics.per_point("recall", data, layout, metric="cosine")), ~rest)
-    assert tm.metrics.RecallProbe(Study.of(data, metric="cosine"), Job())(layout) == pytest.approx(scores["recall"])
+    assert tm.metrics.RecallProbe(DatasetCache.of(data, metric="cosine"), Job())(layout) == pytest.approx(
+        scores["recall"]
+    )
 
 
 def test_a_bare_neighbour_list_has_recall_and_no_cpd():
@@ -174,7 +176,7 @@ def test_recall_of_a_graph_counts_a_nodes_strongest_edges():
         ((X, Y), {"sample": 5}, "at least 100"),
         ((X, Y), {"dof": 0}, "dof must be"),
         ((X, Y), {"sampel": 500}, "Did you mean 'sample'"),
-        ((Study.of(X), Y), {"metric": "cosine"}, "read already"),
+        ((DatasetCache.of(X), Y), {"metric": "cosine"}, "read already"),
     ],
 )
 def test_bad_input_is_named(arguments, options, message):

@@ -8,10 +8,10 @@ import pytest
 from sklearn.manifold import trustworthiness
 
 import tugmap as tm
-from tugmap.data.space import Space
-from tugmap.graph.study import Study
+from tugmap.graph.cache import DatasetCache
 from tugmap.metrics import reference
 from tugmap.runtime.job import Cancelled, Job
+from tugmap.space.space import Space
 
 NAMES = ["recall", "trustworthiness", "continuity", "rnx_area", "cpd", "stress", "kl"]
 
@@ -26,19 +26,19 @@ def clusters(n):
 @pytest.fixture(scope="module")
 def whole():
     X, Y, _ = clusters(3000)
-    study = Study.of(X)
-    return study, Y, tm.score(study, Y, sample=3000, only=NAMES)
+    cache = DatasetCache.of(X)
+    return cache, Y, tm.score(cache, Y, sample=3000, only=NAMES)
 
 
 def test_a_sample_of_all_rows_is_exact(whole):
-    study, Y, exact = whole
+    cache, Y, exact = whole
     assert set(exact.errors.values()) == {0}
-    assert exact["trustworthiness"] == pytest.approx(trustworthiness(study.dataset.matrix, Y, n_neighbors=10), abs=1e-6)
+    assert exact["trustworthiness"] == pytest.approx(trustworthiness(cache.dataset.matrix, Y, n_neighbors=10), abs=1e-6)
 
 
 def test_errors_match_the_scatter_about_the_exact_score(whole):
-    study, Y, exact = whole
-    samples = [tm.score(study, Y, sample=300, seed=seed, only=NAMES) for seed in range(20)]
+    cache, Y, exact = whole
+    samples = [tm.score(cache, Y, sample=300, seed=seed, only=NAMES) for seed in range(20)]
     for name in NAMES:
         z = np.array([(scores[name] - exact[name]) / scores.errors[name] for scores in samples])
         assert 0.5 < np.sqrt(np.mean(z**2)) < 1.7, name
@@ -46,8 +46,8 @@ def test_errors_match_the_scatter_about_the_exact_score(whole):
 
 
 def test_the_sampled_rnx_curve_follows_the_exact_one(whole):
-    study, Y, _ = whole
-    sampled, exact = tm.metrics.rnx_curve(study, Y), tm.metrics.rnx_curve(study, Y, sample=3000)
+    cache, Y, _ = whole
+    sampled, exact = tm.metrics.rnx_curve(cache, Y), tm.metrics.rnx_curve(cache, Y, sample=3000)
     assert (np.diff(sampled.k) > 0).all()
     inner = sampled.k < 2900
     np.testing.assert_allclose(sampled.values[inner], exact.values[sampled.k[inner] - 1], atol=0.03)
@@ -55,13 +55,13 @@ def test_the_sampled_rnx_curve_follows_the_exact_one(whole):
 
 @pytest.mark.parametrize("name", ["recall", "trustworthiness", "continuity", "rnx_area"])
 def test_scores_per_point_average_to_the_overall_score(whole, name):
-    study, Y, exact = whole
-    assert tm.metrics.per_point(name, study, Y).mean() == pytest.approx(exact[name], abs=0.005)
+    cache, Y, exact = whole
+    assert tm.metrics.per_point(name, cache, Y).mean() == pytest.approx(exact[name], abs=0.005)
 
 
 def test_the_probe_is_near_the_exact_recall(whole):
-    study, Y, exact = whole
-    assert tm.metrics.RecallProbe(study, Job())(Y) == pytest.approx(exact["recall"], abs=0.025)
+    cache, Y, exact = whole
+    assert tm.metrics.RecallProbe(cache, Job())(Y) == pytest.approx(exact["recall"], abs=0.025)
 
 
 @pytest.mark.parametrize(("n", "exact"), [(2000, True), (2001, False)])
@@ -74,12 +74,12 @@ def test_sampling_starts_above_2000_rows(n, exact):
 
 def test_a_second_map_costs_no_search_and_no_block_of_distances(monkeypatch):
     X, Y, labels = clusters(25_000)
-    study = Study.of(X)
-    first = tm.score(study, Y, labels)
+    cache = DatasetCache.of(X)
+    first = tm.score(cache, Y, labels)
     monkeypatch.setattr(Space, "distances", None)
     monkeypatch.setattr(reference, "exact_neighbors", None)
-    assert tm.score(study, X[:, 3:], labels)["recall"] < first["recall"]
-    assert tm.score(pickle.loads(pickle.dumps(study)), Y, labels) == first
+    assert tm.score(cache, X[:, 3:], labels)["recall"] < first["recall"]
+    assert tm.score(pickle.loads(pickle.dumps(cache)), Y, labels) == first
 
 
 def test_large_data_takes_little_memory_and_any_number_of_threads():

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 import tugmap as tm
-from tugmap.graph.study import Study
+from tugmap.graph.cache import DatasetCache
 from tugmap.methods.registry import METHODS
 from tugmap.settings import RULES
 
-STUDY = Study.of(tm.datasets.ten_clusters(1250).X)  # just large enough for the mesh, and its reuse of forces
+STUDY = DatasetCache.of(tm.datasets.ten_clusters(1250).X)  # just large enough for the mesh, and its reuse of forces
 ACTIONS = ["step", "step", "set", "pin", "rewind", "fork", "save", "pickle"]  # each is taken, in a random order
 
 

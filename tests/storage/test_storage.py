@@ -131,8 +131,8 @@ def test_an_unstarted_sub_map(path):
 def test_neighbours_and_components_are_not_computed_again(path, monkeypatch):
     run = tm.Run(X).step(3)
     run.save(path)
-    monkeypatch.setattr("tugmap.graph.study.find_neighbors", None)
-    monkeypatch.setattr("tugmap.data.space.leading_axes", None)
+    monkeypatch.setattr("tugmap.graph.cache.find_neighbors", None)
+    monkeypatch.setattr("tugmap.space.space.leading_axes", None)
     assert np.array_equal(tm.load(path).step(3).positions, run.step(3).positions)
 
 
@@ -203,7 +203,7 @@ def test_a_failed_save_leaves_the_old_file_whole(path):
     run = tm.Run(X).step(3)
     run.save(path)
     before = path.read_bytes()
-    run.study.dataset = replace(run.dataset, notes=[object()])
+    run.cache.dataset = replace(run.dataset, notes=[object()])
     with pytest.raises(TypeError, match="cannot be saved"):
         run.save(path)
     assert path.read_bytes() == before

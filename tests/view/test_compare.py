@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import tugmap as tm
-from tugmap.graph import study
+from tugmap.graph import cache as cache
 
 QUICK = {"steps": 60, "early_steps": 20}
 
@@ -12,8 +12,8 @@ def titles(browser):
 
 
 def test_methods_share_one_search_and_take_the_settings_they_use(compare, blobs, monkeypatch):
-    searches, search = [], study.find_neighbors
-    monkeypatch.setattr(study, "find_neighbors", lambda *a, **k: searches.append(a[1]) or search(*a, **k))
+    searches, search = [], cache.find_neighbors
+    monkeypatch.setattr(cache, "find_neighbors", lambda *a, **k: searches.append(a[1]) or search(*a, **k))
     view = compare(blobs[0], ["pca", "eigenmaps", "tsne", "umap"], dof=0.7, min_dist=0.3, steps=300, wait=True).view
     assert len(searches) == 1
     assert [run.method.name for run in view.runs.values()] == ["pca", "eigenmaps", "tsne", "umap"]

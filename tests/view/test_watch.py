@@ -124,7 +124,7 @@ def test_an_error_in_the_worker_shows_and_is_raised(watch, blobs, monkeypatch, u
     def broken(*_, **__):
         raise OSError("the disk is gone")
 
-    monkeypatch.setattr("tugmap.graph.study.find_neighbors", broken)
+    monkeypatch.setattr("tugmap.graph.cache.find_neighbors", broken)
     view = watch(blobs[0]).view
     with pytest.raises(OSError, match="disk is gone"):
         view.wait()

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from tugmap.analysis.null_model import against_null, from_other_starts
 from tugmap.analysis.results import Result
 from tugmap.analysis.surroundings import surroundings
-from tugmap.analysis.trials import against_null, from_other_starts
-from tugmap.data.wording import counted
 from tugmap.methods.closed import GIVEN
 from tugmap.run.run import Run
 from tugmap.runtime.job import Job
+from tugmap.runtime.messages import counted
 from tugmap.settings import RULES
 
 _FEWEST = 4
@@ -68,7 +68,7 @@ def check(
     one, other = around.points, around.nearest_points
     notes, inside_pair, separation = [], math.nan, math.nan
     null: list[float] = []
-    if not run.study.space(job).has_distances:
+    if not run.cache.space(job).has_distances:
         notes.append(f"There is no null, since a {run.dataset.space_name} has no covariance.")
     elif min(len(one), len(other)) < _FEWEST:
         notes.append(f"There is no null, since it needs {_FEWEST} rows both here and in another island.")

@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from tugmap.analysis.density_clusters import log_density
 from tugmap.analysis.islands import islands
-from tugmap.analysis.peaks import log_density
 from tugmap.analysis.rows import map_of
 from tugmap.data.field import Field
-from tugmap.data.wording import unknown
 from tugmap.metrics.grid import Grid
 from tugmap.run.run import Run
 from tugmap.runtime.job import Job
+from tugmap.runtime.messages import unknown
 
 _DENSITY_NEIGHBORS = 15
 
@@ -33,7 +33,7 @@ def coloring(run: Run, name: str, job: Job | None = None) -> Field:
     if name == "island":
         return islands(run, job=job).as_field()
     if name != "density":
-        return Field(name, "number", per_point(name, run.study, run.positions, job=job).astype(np.float64))
+        return Field(name, "number", per_point(name, run.cache, run.positions, job=job).astype(np.float64))
     positions, values = map_of(run), np.full(run.dataset.n, np.nan)
     nearest = Grid(positions).all_neighbors(min(_DENSITY_NEIGHBORS, len(positions) - 1), job)
     values[run.dataset.usable] = log_density(positions, nearest) / np.log(10)

@@ -12,12 +12,12 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from tugmap.data.matrices import Matrix, as_matrix
-from tugmap.data.remote import is_remote
 from tugmap.run.embed import finish
 from tugmap.run.run import Run
 from tugmap.runtime.arrays import Floats
 from tugmap.settings import DATA_SETTINGS, RULES
+from tugmap.space.matrices import Matrix, as_matrix
+from tugmap.space.remote import is_remote
 
 # None leaves a setting to the method. Choosing, filling and scaling columns are other steps' work in a pipeline.
 _DEFAULTS = {
@@ -66,7 +66,7 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Parameters, 
         matrix, run = as_matrix(self._checked(X, reset=False)), self.run_
         known: dict[bytes, int] = {}
         if (fitted := run.dataset.matrix) is not None and not is_remote(fitted):
-            known = run.study.cached("row digests", lambda: {key: row for row, key in enumerate(_digests(fitted))})
+            known = run.cache.cached("row digests", lambda: {key: row for row, key in enumerate(_digests(fitted))})
         rows = np.array([known.get(key, -1) for key in _digests(matrix)])
         placed = self.embedding_[rows]
         if len(new := np.flatnonzero(rows < 0)):

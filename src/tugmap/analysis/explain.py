@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from tugmap.analysis.amounts import Amounts, Moments
+from tugmap.analysis.features import Amounts, Moments
 from tugmap.analysis.results import Result
 from tugmap.analysis.surroundings import surroundings
-from tugmap.data.wording import counted
 from tugmap.run.run import Run
 from tugmap.runtime.job import Job
+from tugmap.runtime.messages import counted
 from tugmap.settings import RULES
 
 _SELECTED, _NEAREST, _OTHERS = range(3)

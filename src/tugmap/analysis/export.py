@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from tugmap.analysis.colorings import coloring, coloring_names
-from tugmap.data.annotated import is_annotated
 from tugmap.data.dataset import Dataset
 from tugmap.data.field import Field
-from tugmap.data.wording import counted, listed
+from tugmap.io.anndata import is_annotated
 from tugmap.run.run import Run
 from tugmap.runtime.arrays import Ints
 from tugmap.runtime.job import Job
+from tugmap.runtime.messages import counted, listed
 from tugmap.settings import DATA_SETTINGS
 
 _SCORES = ("recall", "trustworthiness")

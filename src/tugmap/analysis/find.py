@@ -14,11 +14,11 @@ import numpy as np
 from tugmap.analysis.results import Result, shortened
 from tugmap.data.dataset import Dataset
 from tugmap.data.field import Field, names_classes, shown
-from tugmap.data.wording import counted
 from tugmap.run.run import Run
 from tugmap.runtime.arrays import Array, Ints
 from tugmap.runtime.compiled import kernel
 from tugmap.runtime.job import Job
+from tugmap.runtime.messages import counted
 
 _LISTED = 20
 _CELLS_AT_ONCE = 16_384
@@ -58,10 +58,10 @@ def find(run: Run, query: str, *, within: Any = None, also: Sequence[Field] = ()
         raise ValueError(f"A query is text, not {query!r}.")
     job, dataset = job or Job(run.settings.threads), run.dataset
     if within is None:
-        own = run.study.cached("searchable fields", lambda: _searchable(dataset), job)
+        own = run.cache.cached("searchable fields", lambda: _searchable(dataset), job)
         fields = [*own, *filter(None, [dataset.fields.annotated()]), *also]
     else:
-        fields = [run.study.cached(("field", within), lambda: dataset.fields.resolve(within), job)]
+        fields = [run.cache.cached(("field", within), lambda: dataset.fields.resolve(within), job)]
     if not fields:
         raise ValueError("This data has no ids, labels or texts to search. Pass id=, or a table with such columns.")
     for each in fields:

@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from tugmap.analysis.amounts import Amounts
 from tugmap.analysis.annotate import annotate
-from tugmap.analysis.peaks import island_codes
+from tugmap.analysis.density_clusters import island_codes
+from tugmap.analysis.features import Amounts
 from tugmap.analysis.results import Result
 from tugmap.analysis.rows import map_of
 from tugmap.data.dataset import Dataset
 from tugmap.data.field import Field, names_classes
-from tugmap.data.texts import TextEncoder
-from tugmap.data.wording import counted
+from tugmap.io.text import TextEncoder
 from tugmap.run.run import Run
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.job import Job
+from tugmap.runtime.messages import counted
 
 _WORDS = 3
 _COMMON = 0.3  # a label that fewer of an island's rows have does not name it

@@ -52,7 +52,7 @@ def neighbors(
     k, job, dataset = RULES["n_neighbors"].check("k", k), job or Job(run.settings.threads), run.dataset
     if len(chosen := chosen_rows(run, row)) > 1:
         raise ValueError(f"Neighbours are listed for one row, not {len(chosen):,}.")
-    point, space = points_of(dataset, chosen), run.study.space(job)
+    point, space = points_of(dataset, chosen), run.cache.space(job)
     positions = run.positions if positions is None else positions
     places = np.ascontiguousarray(positions if space.n == dataset.n else positions[dataset.usable], np.float32)
     flat = places.view(np.complex64).ravel()
@@ -83,10 +83,10 @@ def neighbors(
 
 
 def _far_in_data(run: Run, point: Ints, others: Ints, true: Ints, k: int, reach: int, job: Job) -> Array:
-    space = run.study.space(job)
+    space = run.cache.space(job)
     if not (space.has_distances and len(others)):
         return ~np.isin(others, true_neighbors(run, true, k, job).indices) if len(true) else np.ones(len(others), bool)
-    sample = run.study.cached("rank sample", lambda: sampled(np.arange(space.n), _RANKED_AMONG), job)
+    sample = run.cache.cached("rank sample", lambda: sampled(np.arange(space.n), _RANKED_AMONG), job)
     sample = sample[sample != point[0]]
     distances = space.distances(point, np.concatenate([others, sample]))[0]
     nearer = np.searchsorted(np.sort(distances[len(others) :]), distances[: len(others)])

@@ -3,8 +3,8 @@
 from typing import Any, Unpack
 
 from tugmap.analysis.rows import chosen_rows
-from tugmap.data.subset import subset
-from tugmap.graph.study import Study
+from tugmap.graph.cache import DatasetCache
+from tugmap.io.subset import subset
 from tugmap.methods.closed import GIVEN
 from tugmap.run.run import Run
 from tugmap.settings import DATA_SETTINGS, Settings
@@ -26,7 +26,7 @@ def remap(run: Run, rows: Any, **settings: Unpack[Settings]) -> Run:
     if not isinstance(inherited.get("init", ""), str):
         inherited["init"] = inherited["init"][chosen]
     inherited.update(settings)
-    return Run(Study(subset(run.dataset, chosen)), **inherited)
+    return Run(DatasetCache(subset(run.dataset, chosen)), **inherited)
 
 
 def own_settings(run: Run) -> dict[str, Any]:

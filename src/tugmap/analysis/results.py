@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tugmap.data.series import is_a
+from tugmap.runtime.extras import is_a
 
 _LONGEST_CELL = 80
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tugmap.data.dataset import Dataset
-from tugmap.graph.exact import exact_neighbors
+from tugmap.knn.exact import exact_neighbors
 from tugmap.run.checks import row_positions
 from tugmap.run.run import Run
 from tugmap.runtime.arrays import Floats, Ints
@@ -53,12 +53,12 @@ def true_neighbors(run: Run, points: Ints, k: int, job: Job) -> csr_array:
 
     They come from the run's own search if that was wide enough. A graph's nodes list all their edges, with weights.
     """
-    study, seed = run.study, run.settings.seed
-    space = study.space(job)
+    cache, seed = run.cache, run.settings.seed
+    space = cache.space(job)
     if space.weights is not None:
         return space.weights[points]
     if run.method.neighbors(run.settings) >= k:
-        every = study.cached(("true neighbours", k, seed), lambda: study.neighbors(k, job, seed), job)
+        every = cache.cached(("true neighbours", k, seed), lambda: cache.neighbors(k, job, seed), job)
         indices, distances = every.indices[points], every.distances[points]
     else:
         found = exact_neighbors(space, k, job, rows=points)

@@ -62,7 +62,7 @@ def surroundings(run: Run, rows: Any, labels: Any, job: Job) -> Surroundings:
 
 
 def _closest(run: Run, points: Ints, others: Ints, job: Job) -> int:
-    space = run.study.space(job)
+    space = run.cache.space(job)
     if space.has_distances:
         return int(others[space.distances(points, others).mean(axis=0).argmin()])
     positions = map_of(run).astype(np.float64)

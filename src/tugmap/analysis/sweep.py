@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Any, Unpack
 
-from tugmap.graph.study import Study
+from tugmap.graph.cache import DatasetCache
 from tugmap.run.embed import finish
 from tugmap.run.run import Run
 from tugmap.runtime.arrays import Floats
@@ -38,16 +38,16 @@ def swept_setting(values: Any, fixed: Mapping[str, Any]) -> tuple[str, Any]:
 
 
 def sweep_runs(X: Any, name: str, levels: Any, fixed: Mapping[str, Any], labels: Sequence[str] = ()) -> list[Run]:
-    """A checked run for each level. They share one study, unless the level says how the data is read."""
-    X = X.study if isinstance(X, Run) else X
+    """A checked run for each level. They share one cache, unless the level says how the data is read."""
+    X = X.cache if isinstance(X, Run) else X
     reading = {key: value for key, value in fixed.items() if key in DATA_SETTINGS}
     rest = {key: value for key, value in fixed.items() if key not in DATA_SETTINGS}
-    if isinstance(X, Study) and (late := DATA_SETTINGS & {name, *fixed}):
+    if isinstance(X, DatasetCache) and (late := DATA_SETTINGS & {name, *fixed}):
         raise ValueError(f"This data has been read already, so {', '.join(sorted(late))} cannot be changed.")
     if name in DATA_SETTINGS:
-        return [Run(Study.of(X, labels, **reading, **{name: level}), **rest) for level in levels]
-    study = Study.of(X, labels, **reading)
-    return [Run(study, **rest, **{name: level}) for level in levels]
+        return [Run(DatasetCache.of(X, labels, **reading, **{name: level}), **rest) for level in levels]
+    cache = DatasetCache.of(X, labels, **reading)
+    return [Run(cache, **rest, **{name: level}) for level in levels]
 
 
 def finished_maps(runs: Sequence[Run], executor: Executor | None) -> list[Floats]:
@@ -68,11 +68,11 @@ def finished_maps(runs: Sequence[Run], executor: Executor | None) -> list[Floats
 
 def _for_travel(run: Run) -> Run:
     """A copy of the run that has its neighbours already, and leaves the input matrix behind."""
-    job, study = Job(run.settings.threads), run.study
-    if (k := run.method.neighbors(run.settings)) and study.space(job).weights is None:
-        study.neighbors(k, job, run.settings.get("seed", 0))
+    job, cache = Job(run.settings.threads), run.cache
+    if (k := run.method.neighbors(run.settings)) and cache.space(job).weights is None:
+        cache.neighbors(k, job, run.settings.get("seed", 0))
     traveller = copy.copy(run)
-    traveller.study = study.portable(job)
+    traveller.cache = cache.portable(job)
     return traveller
 
 

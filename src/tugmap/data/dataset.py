@@ -7,13 +7,13 @@ from typing import Any, Literal, Protocol
 import numpy as np
 
 from tugmap.data.fields import Fields
-from tugmap.data.files import file_kind, load
-from tugmap.data.matrices import Matrix, as_matrix, check_finite, dense
 from tugmap.data.neighbors import Neighbors
 from tugmap.data.parking import parking
-from tugmap.data.projection import Projection
-from tugmap.data.wording import unknown
+from tugmap.io.files import file_kind, load
 from tugmap.runtime.arrays import Floats, Ints
+from tugmap.runtime.messages import unknown
+from tugmap.space.matrices import Matrix, as_matrix, check_finite, dense
+from tugmap.space.projection import Projection
 
 
 class Encoder(Protocol):

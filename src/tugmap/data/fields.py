@@ -8,10 +8,11 @@ from scipy import sparse
 
 from tugmap.data.annotations import Annotations
 from tugmap.data.field import Field, infer_field, shown
-from tugmap.data.matrices import Matrix, dense
-from tugmap.data.series import Column, alignment, is_a, loose_column
-from tugmap.data.wording import unknown
+from tugmap.data.series import Column, alignment, loose_column
 from tugmap.runtime.arrays import Ints
+from tugmap.runtime.extras import is_a
+from tugmap.runtime.messages import unknown
+from tugmap.space.matrices import Matrix, dense
 
 HOVER_FIELDS = 6
 NAMED_POSITIONS = 10_000  # an unnamed matrix wider than this lists no columns

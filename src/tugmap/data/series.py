@@ -6,16 +6,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from tugmap.data.field import Field, shown
-from tugmap.data.wording import listed
 from tugmap.runtime.arrays import Array, Ints
+from tugmap.runtime.extras import is_a
+from tugmap.runtime.messages import listed
 
 Column: TypeAlias = Array | Field  # a declared categorical is a Field already; an array is typed when asked for
-
-
-def is_a(value: object, module: str, *classes: str) -> bool:
-    """Test for another library's class without importing it: its instances exist only once it is imported."""
-    library = sys.modules.get(module)
-    return isinstance(value, tuple(getattr(library, name) for name in classes if hasattr(library, name)))
 
 
 def is_series(value: object) -> bool:

@@ -46,7 +46,7 @@ def rrna(k: int = 4) -> Example:
     `X` is the DataFrame that `tm.signatures` gives for words of `k` letters. The columns are the lineage, from "domain"
     to "species", with None where a species has no such rank.
     """
-    from tugmap.data.signatures import signatures
+    from tugmap.io.kmers import signatures
 
     X = signatures(_FILES / "ssu_rrna.fasta.gz", k=k)
     with gzip.open(_FILES / "ssu_rrna.tsv.gz", "rt", encoding="utf-8", newline="") as lines:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from tugmap.data.example import Example
-from tugmap.data.files import load
+from tugmap.io.files import load
 
 FOLDER_VARIABLE = "TUGMAP_DATA"
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from tugmap.data.neighbors import Neighbors
 from tugmap.graph.affinities import Perplexities
-from tugmap.graph.study import Study
+from tugmap.graph.cache import DatasetCache
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.job import Job
 from tugmap.settings import DATA_SETTINGS, RULES, Config, DataSettings, reject_unknown
@@ -27,15 +27,15 @@ def neighbors(
     reject_unknown(settings, {"k", "seed", "threads", *DATA_SETTINGS}, "neighbors")
     k = RULES["n_neighbors"].check("k", k)
     config = Config({}).changed(seed=seed, threads=threads)
-    study, job = Study.of(X, **settings), Job(config.threads)
-    space, found = study.space(job), study.neighbors(k, job, config.seed)
-    shape = (study.dataset.n, found.k)
+    cache, job = DatasetCache.of(X, **settings), Job(config.threads)
+    space, found = cache.space(job), cache.neighbors(k, job, config.seed)
+    shape = (cache.dataset.n, found.k)
     indices = np.full(shape, -1, np.int32)
     distances: Floats = np.full(shape, np.inf, _holding(found.distances, space.unit))
     indices[space.rows] = space.rows[found.indices]
     distances[space.rows] = np.multiply(found.distances, space.unit, dtype=np.float64)
-    _warn_of_left_out(study, "have no neighbours (index -1)")
-    return Neighbors(indices, distances, study.dataset)
+    _warn_of_left_out(cache, "have no neighbours (index -1)")
+    return Neighbors(indices, distances, cache.dataset)
 
 
 def eigenmaps(
@@ -57,11 +57,11 @@ def eigenmaps(
     reject_unknown(settings, {"dims", *own, *DATA_SETTINGS}, "eigenmaps")
     dims = RULES["n_neighbors"].check("dims", dims)
     config = Config({}).changed(**own)
-    study, job = Study.of(X, **settings), Job(config.threads)
-    graph = study.graph(job, config.n_neighbors, config.perplexity, config.seed)
-    layout = study.eigenvectors(graph, dims, config.seed, job)
-    _warn_of_left_out(study, "are parked at the map's edge")
-    return study.dataset.with_parked(layout)
+    cache, job = DatasetCache.of(X, **settings), Job(config.threads)
+    graph = cache.graph(job, config.n_neighbors, config.perplexity, config.seed)
+    layout = cache.eigenvectors(graph, dims, config.seed, job)
+    _warn_of_left_out(cache, "are parked at the map's edge")
+    return cache.dataset.with_parked(layout)
 
 
 def _holding(distances: Floats, unit: float) -> type:
@@ -70,7 +70,7 @@ def _holding(distances: Floats, unit: float) -> type:
     return np.float32 if np.all((limits.tiny < positive) & (positive < limits.max)) else np.float64
 
 
-def _warn_of_left_out(study: Study, fate: str) -> None:
-    dataset = study.dataset
+def _warn_of_left_out(cache: DatasetCache, fate: str) -> None:
+    dataset = cache.dataset
     if count := len(dataset.parked):
         warnings.warn(f"Rows with no defined distance ({count:,} of {dataset.n:,}) {fate}.", stacklevel=3)

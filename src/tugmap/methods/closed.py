@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from tugmap.graph.study import Study
+from tugmap.graph.cache import DatasetCache
 from tugmap.methods.method import Method, Plan
 from tugmap.methods.tsne import TSNE
 from tugmap.runtime.job import Job
 from tugmap.settings import Config
 
 
-def _pca(study: Study, settings: Config, job: Job) -> Plan:
-    space = study.space(job)
-    axes = study.principal(settings.dims, job)
+def _pca(cache: DatasetCache, settings: Config, job: Job) -> Plan:
+    space = cache.space(job)
+    axes = cache.principal(settings.dims, job)
     return Plan(
         np.arange(space.n),
         axes.layout,
@@ -20,14 +20,14 @@ def _pca(study: Study, settings: Config, job: Job) -> Plan:
     )
 
 
-def _eigenmaps(study: Study, settings: Config, job: Job) -> Plan:
-    graph = study.graph(job, settings.n_neighbors, settings.perplexity, settings.seed)
+def _eigenmaps(cache: DatasetCache, settings: Config, job: Job) -> Plan:
+    graph = cache.graph(job, settings.n_neighbors, settings.perplexity, settings.seed)
     job.stage("eigenvectors")
-    return Plan(np.arange(graph.shape[0]), study.eigenvectors(graph, settings.dims, settings.seed, job))
+    return Plan(np.arange(graph.shape[0]), cache.eigenvectors(graph, settings.dims, settings.seed, job))
 
 
-def _given(study: Study, settings: Config, job: Job) -> Plan:
-    return Plan(np.arange(len(study.dataset.usable)), settings.init[study.dataset.usable])
+def _given(cache: DatasetCache, settings: Config, job: Job) -> Plan:
+    return Plan(np.arange(len(cache.dataset.usable)), settings.init[cache.dataset.usable])
 
 
 PCA = Method("pca", "PCA", _pca, ("dims", "axes"), needs="distances")

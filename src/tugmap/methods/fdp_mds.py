@@ -9,7 +9,7 @@ from tugmap.engine.loop import Phase, System
 from tugmap.engine.state import State
 from tugmap.engine.updaters import Damped
 from tugmap.forces.springs import Stiffness
-from tugmap.graph.study import Study
+from tugmap.graph.cache import DatasetCache
 from tugmap.methods.method import Method, Plan
 from tugmap.methods.prototypes import Prototypes, learning_steps
 from tugmap.methods.starts import start_to_scale
@@ -21,16 +21,16 @@ _CHOOSING, _PLACING, _COOLING = 30, 420, 150  # steps; `steps` stretches all thr
 _OPENING_REACH = 0.9
 
 
-def prepare(study: Study, settings: Config, job: Job) -> Plan:
-    space = study.space(job)
+def prepare(cache: DatasetCache, settings: Config, job: Job) -> Plan:
+    space = cache.space(job)
     job.stage("choosing prototypes")
     prototypes = Prototypes.choose(space, settings.prototypes, settings.seed, job)
-    positions = start_to_scale(study, settings, prototypes.mean, job)
+    positions = start_to_scale(cache, settings, prototypes.mean, job)
     if settings.init is None and space.metric == "haversine":  # it only sets which way the map faces: north up
         x, y, z = np.asarray(space.points).T
         positions = np.column_stack([np.arctan2(y, x), np.arcsin(np.clip(z, -1, 1))])
     positions = positions[prototypes.order].astype(np.float32)
-    system = System(prototypes.forces(study, settings.seed), Damped(0.7, 0.5), partial(schedule, prototypes, positions))
+    system = System(prototypes.forces(cache, settings.seed), Damped(0.7, 0.5), partial(schedule, prototypes, positions))
     return Plan(
         prototypes.order,
         positions,

@@ -11,8 +11,8 @@ from tugmap.forces.leash import Leash
 from tugmap.forces.moment import Force
 from tugmap.forces.repulsion import Repulsion
 from tugmap.forces.tether import Gravity
+from tugmap.graph.cache import DatasetCache
 from tugmap.graph.ordering import breadth_first, local_order
-from tugmap.graph.study import Study
 from tugmap.methods.method import Method, Plan
 from tugmap.methods.placing import AmongNeighbors
 from tugmap.methods.starts import start
@@ -22,8 +22,8 @@ from tugmap.settings import Config
 _START_SPREAD, _LOOSE_RADIUS = 5, 30  # in typical edge lengths
 
 
-def prepare(study: Study, settings: Config, job: Job) -> Plan:
-    graph = study.graph(job, settings.n_neighbors, None, settings.seed)
+def prepare(cache: DatasetCache, settings: Config, job: Job) -> Plan:
+    graph = cache.graph(job, settings.n_neighbors, None, settings.seed)
     order = local_order(graph)
     edges = Edges.of(graph, order, job)
     masses = (np.diff(graph.indptr)[order] + 1).astype(np.float32)
@@ -32,9 +32,9 @@ def prepare(study: Study, settings: Config, job: Job) -> Plan:
     forces: list[Force] = [Attraction(edges), Repulsion(masses), Leash(lambda job: graph, order, 15.0)]
     if len(breadth_first(graph.indptr, graph.indices)[1]) > 2:  # or its pieces would fly apart for ever
         forces.append(Gravity(masses * np.float32(2 * mass / (_LOOSE_RADIUS * edge_length) ** 2)))
-    positions = start(study, settings, graph, _START_SPREAD * edge_length, job)[order]
+    positions = start(cache, settings, graph, _START_SPREAD * edge_length, job)[order]
     system = System(forces, AdaptiveSpeed(masses), schedule)
-    return Plan(order, positions, system, AmongNeighbors(study.space(job), graph, order))
+    return Plan(order, positions, system, AmongNeighbors(cache.space(job), graph, order))
 
 
 def schedule(state: State) -> Phase:

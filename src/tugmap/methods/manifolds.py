@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tugmap.graph.study import Study
+from tugmap.graph.cache import DatasetCache
 from tugmap.methods.method import Method, Plan
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.blas import serial_blas
@@ -20,25 +20,27 @@ _one_at_a_time = threading.Lock()  # catch_warnings swaps a global, and two at o
 _BRIEF = 1000  # rows that take under a second; more go to a child process, which can be stopped
 
 
-def _isomap(study: Study, settings: Config, job: Job) -> Plan:
-    space = study.space(job)
+def _isomap(cache: DatasetCache, settings: Config, job: Job) -> Plan:
+    space = cache.space(job)
     ensure_fits(32 * space.n**2, f"Isomap on {space.n:,} rows")
     table = np.vstack(job.over_rows(space.n, space.distances, 256))
-    return Plan(np.arange(space.n), _solve("Isomap", _geodesic_layout, table, study, settings, job), unit=space.unit)
+    return Plan(np.arange(space.n), _solve("Isomap", _geodesic_layout, table, cache, settings, job), unit=space.unit)
 
 
-def _lle(study: Study, settings: Config, job: Job) -> Plan:
-    space = study.space(job)
+def _lle(cache: DatasetCache, settings: Config, job: Job) -> Plan:
+    space = cache.space(job)
     if not space.euclidean:
         raise ValueError("LLE rebuilds rows from their neighbours, so it needs dense Euclidean or cosine data.")
-    return Plan(np.arange(space.n), _solve("LLE", _linear_layout, space.points, study, settings, job))
+    return Plan(np.arange(space.n), _solve("LLE", _linear_layout, space.points, cache, settings, job))
 
 
-def _solve(name: str, layout: Callable[..., Floats], data: Any, study: Study, settings: Config, job: Job) -> Floats:
+def _solve(
+    name: str, layout: Callable[..., Floats], data: Any, cache: DatasetCache, settings: Config, job: Job
+) -> Floats:
     job.stage("eigenvectors")
     n = len(data)
     if n <= 3 or not np.ptp(data, axis=0).any():  # the rows lie in a plane, and the solvers would refuse
-        return study.principal(2, job).layout
+        return cache.principal(2, job).layout
     arguments = data, min(settings.n_neighbors, n - 1), settings.seed
     if n > _BRIEF:
         return in_child(name, job, layout, *arguments)

@@ -11,7 +11,7 @@ from tugmap.engine.loop import Phase, System
 from tugmap.engine.state import State
 from tugmap.engine.updaters import Damped
 from tugmap.forces.springs import Stiffness
-from tugmap.graph.study import Study
+from tugmap.graph.cache import DatasetCache
 from tugmap.methods.method import Method, Plan
 from tugmap.methods.prototypes import Prototypes, learning_steps
 from tugmap.methods.starts import start_to_scale
@@ -21,14 +21,14 @@ from tugmap.settings import Config
 _RELAXING_STEPS = 150
 
 
-def prepare(study: Study, settings: Config, job: Job) -> Plan:
-    space = study.space(job)
+def prepare(cache: DatasetCache, settings: Config, job: Job) -> Plan:
+    space = cache.space(job)
     job.stage("distances")
     prototypes = Prototypes.choose(space, settings.prototypes, settings.seed, job, greedy=False)
-    system = System(prototypes.forces(study, settings.seed), Damped(0.85, 1.3), partial(schedule, prototypes))
+    system = System(prototypes.forces(cache, settings.seed), Damped(0.85, 1.3), partial(schedule, prototypes))
     return Plan(
         prototypes.order,
-        start_to_scale(study, settings, prototypes.mean, job)[prototypes.order].astype(np.float32),
+        start_to_scale(cache, settings, prototypes.mean, job)[prototypes.order].astype(np.float32),
         system,
         lambda new, positions, now, job: prototypes.place(new, positions, Stiffness(), job),
         space.unit,

@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from tugmap.data.space import Space
 from tugmap.engine.loop import System
-from tugmap.graph.study import Study
+from tugmap.graph.cache import DatasetCache
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.job import Job
 from tugmap.settings import DATA_SETTINGS, RULES, Config
+from tugmap.space.space import Space
 
 Place = Callable[[Space, Floats, Config, Job], Floats]
 """(new rows, the map in the engine's order and units, the settings now, job) -> where the new rows go."""
@@ -33,7 +33,7 @@ class Method:
 
     name: str
     label: str
-    prepare: Callable[[Study, Config, Job], Plan]
+    prepare: Callable[[DatasetCache, Config, Job], Plan]
     settings: tuple[str, ...] = ()  # that it takes, beside those that every method does
     defaults: Mapping[str, Any] = field(default_factory=dict)  # where they differ from the rules'
     steps: Callable[[Config, int], int] | None = None  # by default, for n rows; None for a closed form

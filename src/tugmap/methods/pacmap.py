@@ -4,7 +4,6 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tugmap.data.neighbors import Neighbors
-from tugmap.data.space import Space
 from tugmap.engine.loop import Phase, System
 from tugmap.engine.state import State
 from tugmap.engine.updaters import Adam
@@ -12,22 +11,23 @@ from tugmap.forces.edges import Edges
 from tugmap.forces.leash import Leash
 from tugmap.forces.moment import Force
 from tugmap.forces.pairs import PairForce
+from tugmap.graph.cache import DatasetCache
 from tugmap.graph.ordering import local_order
-from tugmap.graph.study import Study
 from tugmap.methods.method import Method, Plan
 from tugmap.methods.placing import AmongNeighbors
 from tugmap.methods.starts import start
 from tugmap.runtime.arrays import Ints
 from tugmap.runtime.job import Job
 from tugmap.settings import Config
+from tugmap.space.space import Space
 
 _SPARE_NEIGHBORS = 50
 _PHASE_STEPS, _STEPS = 100, 450
 
 
-def prepare(study: Study, settings: Config, job: Job) -> Plan:
-    space, random = study.space(job), np.random.default_rng(settings.seed)
-    near = _near(study.neighbors(settings.n_neighbors + _SPARE_NEIGHBORS, job, settings.seed), settings.n_neighbors)
+def prepare(cache: DatasetCache, settings: Config, job: Job) -> Plan:
+    space, random = cache.space(job), np.random.default_rng(settings.seed)
+    near = _near(cache.neighbors(settings.n_neighbors + _SPARE_NEIGHBORS, job, settings.seed), settings.n_neighbors)
     job.stage("choosing pairs")
     k = near.shape[1]
     graph = _both_ends(near)
@@ -39,7 +39,7 @@ def prepare(study: Study, settings: Config, job: Job) -> Plan:
         PairForce(Edges.of(_both_ends(_far(space.n, 2 * k, random)), order, job), 1, "far"),
         Leash(lambda job: graph, order, 1.0),
     ]
-    positions = start(study, settings, graph, 0.02, job)[order]
+    positions = start(cache, settings, graph, 0.02, job)[order]
     return Plan(order, positions, System(forces, Adam(0.9, 0.999), schedule), AmongNeighbors(space, graph, order))
 
 

@@ -9,15 +9,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from tugmap.data.space import Space
 from tugmap.forces.field.kernels import Kernel
 from tugmap.forces.field.potential import Field, bounds
 from tugmap.graph.affinities import conditional
-from tugmap.graph.search import find_neighbors
+from tugmap.knn.search import find_neighbors
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import kernel
 from tugmap.runtime.job import Job
 from tugmap.settings import Config
+from tugmap.space.space import Space
 
 _PERPLEXITY, _NEIGHBORS = 5, 15
 _EXAGGERATION = 1.5

@@ -4,18 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tugmap.data.space import Space
 from tugmap.engine.loop import Phase
 from tugmap.engine.state import State
 from tugmap.forces.arrivals import Arrivals, locator
 from tugmap.forces.leash import Leash
 from tugmap.forces.moment import Force
 from tugmap.forces.springs import Springs, Stiffness, padded
-from tugmap.graph.distances import Use, over_distances
-from tugmap.graph.study import Study
+from tugmap.graph.cache import DatasetCache
+from tugmap.knn.distances import Use, over_distances
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import kernel
 from tugmap.runtime.job import Job
+from tugmap.space.space import Space
 
 _SPARE_CANDIDATES = 1000
 _LEARNING_STEPS = 40
@@ -59,7 +59,7 @@ class Prototypes:
         """The steps, at a run's end, in which the other rows are placed."""
         return learning_steps(self.space.n, self.count)
 
-    def forces(self, study: Study, seed: int) -> list[Force]:
+    def forces(self, cache: DatasetCache, seed: int) -> list[Force]:
         """Springs among the prototypes, and the arrival of rows among them."""
 
         def over_lengths(rows: range, anchors: int, use: Use, job: Job) -> Floats:
@@ -67,7 +67,7 @@ class Prototypes:
                 return use(self.lengths[rows.start : rows.stop, :anchors].copy())
             return over_distances(self.space, self.order[rows.start : rows.stop], self.order[:anchors], use, job)
 
-        leash = Leash(lambda job: study.graph(job, seed=seed), self.order, 0.8)
+        leash = Leash(lambda job: cache.graph(job, seed=seed), self.order, 0.8)
         return [Springs(self.lengths, self.mean), Arrivals(over_lengths, self.count), leash]
 
     def learning(self, state: State, curve: Stiffness, shown: int | None = None) -> Phase | None:

@@ -3,15 +3,15 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from tugmap.graph.study import Study
+from tugmap.graph.cache import DatasetCache
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.job import Job
 from tugmap.settings import Config
 
 
-def start(study: Study, settings: Config, graph: csr_array | None, spread: float, job: Job) -> Floats:
+def start(cache: DatasetCache, settings: Config, graph: csr_array | None, spread: float, job: Job) -> Floats:
     """`init` for the space's rows: an array as it is, and a named start with SD `spread` along its first axis."""
-    space, init = study.space(job), settings.init
+    space, init = cache.space(job), settings.init
     if not isinstance(init, str):
         return init[space.rows].astype(np.float32)
     job.stage("starting")
@@ -19,21 +19,21 @@ def start(study: Study, settings: Config, graph: csr_array | None, spread: float
     if init == "random":
         return noise * np.float32(spread)
     if init == "pca" and space.has_distances:
-        layout = study.principal(2, job).layout
+        layout = cache.principal(2, job).layout
     else:
-        layout = study.eigenvectors(graph, 2, settings.seed, job, rough=True)
+        layout = cache.eigenvectors(graph, 2, settings.seed, job, rough=True)
     layout = layout - layout.mean(axis=0, dtype=np.float64)
     # The jitter parts duplicates, and gives data on a line a second axis.
     return ((layout / (layout[:, 0].std() or 1) + 0.01 * noise) * spread).astype(np.float32)
 
 
-def start_to_scale(study: Study, settings: Config, typical: float, job: Job) -> Floats:
+def start_to_scale(cache: DatasetCache, settings: Config, typical: float, job: Job) -> Floats:
     """`init` for a method whose map is in the space's units, in which distances are about `typical`."""
-    space, init = study.space(job), settings.init
+    space, init = cache.space(job), settings.init
     if not isinstance(init, str | None):
         return init[space.rows] / space.unit
     if init in ("pca", None):
-        layout = study.principal(2, job).layout
+        layout = cache.principal(2, job).layout
         return layout + np.random.default_rng(settings.seed).normal(0, 1e-4 * typical, layout.shape)
-    graph = study.graph(job, seed=settings.seed) if init == "eigenmaps" else None
-    return start(study, settings, graph, typical / 2, job)
+    graph = cache.graph(job, seed=settings.seed) if init == "eigenmaps" else None
+    return start(cache, settings, graph, typical / 2, job)

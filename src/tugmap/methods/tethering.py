@@ -13,8 +13,8 @@ from tugmap.engine.state import State
 from tugmap.forces.arrivals import locator
 from tugmap.forces.springs import Stiffness
 from tugmap.forces.tether import Tether
-from tugmap.graph.distances import over_distances
-from tugmap.graph.study import Study
+from tugmap.graph.cache import DatasetCache
+from tugmap.knn.distances import over_distances
 from tugmap.methods.mds import MDS
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.job import Job
@@ -25,13 +25,13 @@ _BEARABLE = 1.2e-5  # pull times roughness, with the dial at 0.5
 _FIRM, _FIRM_STEPS, _REARRANGING_STEPS = 0.2, 40, 180
 
 
-def tether(study: Study, graph: csr_array, order: Ints, seed: int) -> Tether:
+def tether(cache: DatasetCache, graph: csr_array, order: Ints, seed: int) -> Tether:
     """The force, whose reference is made when it is first needed."""
     made: list[tuple[Floats, float]] = []
 
     def reference(job: Job) -> tuple[Floats, float]:
         if not made:
-            layout = _stress_layout(study, graph, seed, job)
+            layout = _stress_layout(cache, graph, seed, job)
             degrees = graph.sum(axis=1)[:, None]
             for _ in range(_AVERAGINGS):
                 before = layout - layout.mean(axis=0, dtype=float)
@@ -65,10 +65,10 @@ def rearranging(state: State) -> bool:
     return "tether" in state.raised and state.step - state.raised["tether"] in range(_REARRANGING_STEPS)
 
 
-def _stress_layout(study: Study, graph: csr_array, seed: int, job: Job) -> Floats:
+def _stress_layout(cache: DatasetCache, graph: csr_array, seed: int, job: Job) -> Floats:
     """MDS on prototypes. In large data only a quarter of the rows are placed: the averaging fills in between."""
-    space, settings = study.space(job), MDS.default_settings().changed(prototypes=_PROTOTYPES, seed=seed)
-    plan = MDS.prepare(study, settings, job)
+    space, settings = cache.space(job), MDS.default_settings().changed(prototypes=_PROTOTYPES, seed=seed)
+    plan = MDS.prepare(cache, settings, job)
     assert plan.system is not None
     anchors = plan.order[:_PROTOTYPES]
     state = State(plan.start[:_PROTOTYPES], settings, MDS.end(settings, space.n))

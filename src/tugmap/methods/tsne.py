@@ -12,8 +12,8 @@ from tugmap.forces.edges import Edges
 from tugmap.forces.leash import Leash
 from tugmap.forces.repulsion import Repulsion
 from tugmap.graph.affinities import neighbors_for
+from tugmap.graph.cache import DatasetCache
 from tugmap.graph.ordering import local_order
-from tugmap.graph.study import Study
 from tugmap.methods import tethering
 from tugmap.methods.method import Method, Plan
 from tugmap.methods.placing import AmongNeighbors
@@ -28,17 +28,17 @@ _COLLAPSING = 2.0  # above this exaggeration a map may shrink for ever, and is h
 _HELD_SPREAD = 0.5
 
 
-def prepare(study: Study, settings: Config, job: Job) -> Plan:
-    graph = study.graph(job, settings.n_neighbors, settings.perplexity, settings.seed)
+def prepare(cache: DatasetCache, settings: Config, job: Job) -> Plan:
+    graph = cache.graph(job, settings.n_neighbors, settings.perplexity, settings.seed)
     order, positions = job.together(
-        lambda: local_order(graph), lambda: start(study, settings, graph, START_SPREAD, job)
+        lambda: local_order(graph), lambda: start(cache, settings, graph, START_SPREAD, job)
     )
     edges = Edges.of(graph, order, job)
     # Forces are n times the gradient, so that they are of order 1 at any size.
     attraction = Attraction(edges, len(order) / (float(edges.degrees.sum(dtype=float)) or 1))
-    tether, leash = tethering.tether(study, graph, order, settings.seed), Leash(lambda job: graph, order, 0.3)
+    tether, leash = tethering.tether(cache, graph, order, settings.seed), Leash(lambda job: graph, order, 0.3)
     system = System([attraction, Repulsion(), tether, leash], gains, schedule)
-    return Plan(order, positions[order], system, AmongNeighbors(study.space(job), graph, order))
+    return Plan(order, positions[order], system, AmongNeighbors(cache.space(job), graph, order))
 
 
 def _is_early(state: State) -> bool:

@@ -11,8 +11,8 @@ from tugmap.forces.leash import Leash
 from tugmap.forces.moment import Force
 from tugmap.forces.sampled import FuzzyAttraction, SampledRepulsion
 from tugmap.graph.affinities import fuzzy
+from tugmap.graph.cache import DatasetCache
 from tugmap.graph.ordering import local_order
-from tugmap.graph.study import Study
 from tugmap.methods import tethering
 from tugmap.methods.method import Method, Plan
 from tugmap.methods.placing import AmongNeighbors
@@ -34,21 +34,21 @@ def _epochs(settings: Config, n: int) -> int:
     return 500 if n <= 10_000 else 200
 
 
-def prepare(study: Study, settings: Config, job: Job) -> Plan:
-    space = study.space(job)
+def prepare(cache: DatasetCache, settings: Config, job: Job) -> Plan:
+    space = cache.space(job)
     graph = space.weights
     if graph is None:
         k, seed = _others(settings), settings.seed
-        graph = study.cached(("fuzzy", k, seed), lambda: fuzzy(study.neighbors(k, job, seed), job), job)
+        graph = cache.cached(("fuzzy", k, seed), lambda: fuzzy(cache.neighbors(k, job, seed), job), job)
     order = local_order(graph)
     edges = Edges.of(graph, order, job)
     forces: list[Force] = [
         FuzzyAttraction(edges),
         SampledRepulsion.of(edges.degrees, settings.seed),
-        tethering.tether(study, graph, order, settings.seed),
+        tethering.tether(cache, graph, order, settings.seed),
         Leash(lambda job: graph, order, 20.0),
     ]
-    positions = start(study, settings, graph, _START_SPREAD, job)[order]
+    positions = start(cache, settings, graph, _START_SPREAD, job)[order]
     return Plan(order, positions, System(forces, Adam(0.3, 0.9), schedule), AmongNeighbors(space, graph, order))
 
 

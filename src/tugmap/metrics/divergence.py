@@ -24,7 +24,7 @@ def _terms(pairing: Pairing) -> tuple[Floats, float]:
     reference, positions, dof = pairing.reference, pairing.positions, float(pairing.dof)
     reference.require_rows(2)
     n, job = reference.n, reference.job
-    graph: csr_array = reference.study.graph(job, n_neighbors=pairing.n_neighbors, perplexity=pairing.perplexity)
+    graph: csr_array = reference.cache.graph(job, n_neighbors=pairing.n_neighbors, perplexity=pairing.perplexity)
     rows = draw(n, reference.size, reference.seed)
 
     def kernel_sums(block: range) -> Floats:

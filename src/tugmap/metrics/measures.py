@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from tugmap.metrics import divergence, pairs, ranks, scales
+from tugmap.metrics import divergence, pairs, ranks
+from tugmap.metrics import rnx as scales
 from tugmap.metrics.pairing import Pairing
 from tugmap.metrics.sampling import Estimate, mean_of
 from tugmap.runtime.arrays import Floats

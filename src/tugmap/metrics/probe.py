@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tugmap.graph.study import Study
+from tugmap.graph.cache import DatasetCache
 from tugmap.metrics.grid import Grid
 from tugmap.metrics.overlap import recalled
 from tugmap.metrics.reference import Reference
@@ -19,8 +19,8 @@ class RecallProbe:
     no state and may come from any thread.
     """
 
-    def __init__(self, study: Study, job: Job, k: int = 10, *, sample: int = 500, seed: int = 0) -> None:
-        reference = Reference(study, job, k=k, sample=sample, seed=seed)
+    def __init__(self, cache: DatasetCache, job: Job, k: int = 10, *, sample: int = 500, seed: int = 0) -> None:
+        reference = Reference(cache, job, k=k, sample=sample, seed=seed)
         self.k = reference.k
         self._rows, self._usable = reference.rows, reference.space.rows
         self._true = reference.true_neighbors() if reference.n > 1 else None

@@ -1,4 +1,4 @@
-"""The data's side of a score. It does not depend on the map, so it is kept in the Study for the next one."""
+"""The data's side of a score. It does not depend on the map, so it is kept in the DatasetCache for the next one."""
 
 from collections.abc import Callable, Hashable
 from typing import TypeVar
@@ -6,8 +6,8 @@ from typing import TypeVar
 import numpy as np
 from scipy.sparse import csr_array
 
-from tugmap.graph.exact import exact_neighbors
-from tugmap.graph.study import Study
+from tugmap.graph.cache import DatasetCache
+from tugmap.knn.exact import exact_neighbors
 from tugmap.metrics.ordering import nearest_columns
 from tugmap.metrics.sampling import EXACT_ROWS, MOST_PAIRED, SAMPLE_ROWS, Undefined, check_sample, draw, each_pair
 from tugmap.runtime.arrays import Floats, Ints
@@ -26,7 +26,7 @@ class Reference:
 
     def __init__(
         self,
-        study: Study,
+        cache: DatasetCache,
         job: Job,
         *,
         k: int = 10,
@@ -37,8 +37,8 @@ class Reference:
     ) -> None:
         k = RULES["n_neighbors"].check("k", k)
         check_sample(sample, seed)
-        self.study, self.job, self.seed = study, job, seed
-        self.space = study.space(job)
+        self.cache, self.job, self.seed = cache, job, seed
+        self.space = cache.space(job)
         self.n = n = self.space.n
         self.size = min(n, sample or (n if n <= EXACT_ROWS else SAMPLE_ROWS))
         self.rows = draw(n, n if every_row else self.size, seed)
@@ -51,7 +51,7 @@ class Reference:
         """Compute something once for this sample. What is computed for many rows is too large to keep."""
         if len(self.rows) > MOST_PAIRED:
             return compute()
-        return self.study.cached(("scores", name, len(self.rows), self.size, self.seed), compute, self.job)
+        return self.cache.cached(("scores", name, len(self.rows), self.size, self.seed), compute, self.job)
 
     def require_rows(self, least: int) -> None:
         """Refuse data with too few rows for a score."""
@@ -72,10 +72,10 @@ class Reference:
         if not self.space.has_distances and self.space.given is not None:
             return self.space.given.indices[self.rows, :k]
         if len(self.rows) > self.size:  # as many exact searches would be quadratic; a Run has made this one already
-            return self.study.neighbors(k, self.job).indices
+            return self.cache.neighbors(k, self.job).indices
         depth = max(k, self._depth)
         key = ("scores", "nearest", depth, self.size, self.seed)
-        return self.study.cached(key, lambda: self._search(depth), self.job)[:, :k]
+        return self.cache.cached(key, lambda: self._search(depth), self.job)[:, :k]
 
     def _search(self, depth: int) -> Ints:
         if self.n <= EXACT_ROWS:

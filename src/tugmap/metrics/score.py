@@ -6,8 +6,8 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from tugmap.metrics import scales
-from tugmap.metrics.door import Options, pair_up
+from tugmap.metrics import rnx as scales
+from tugmap.metrics.inputs import Options, pair_up
 from tugmap.metrics.measures import MEASURES
 from tugmap.metrics.pairing import Pairing
 from tugmap.metrics.sampling import Estimate, Undefined
@@ -48,7 +48,7 @@ def per_point(name: str, X: Any, Y: Any = None, labels: Any = None, **options: U
     """
     chosen_scores([name], labels is not None)
     pairing = pair_up(X, Y, labels, options, every_row=True)
-    dataset = pairing.reference.study.dataset
+    dataset = pairing.reference.cache.dataset
     values = np.full(dataset.n, np.nan, np.float32)
     try:
         values[dataset.usable] = MEASURES[name].per_row(pairing)
@@ -77,7 +77,7 @@ def _space_name(pairing: Pairing) -> str:
 
 def _notes(pairing: Pairing) -> list[str]:
     reference = pairing.reference
-    n, size, dataset = reference.n, reference.size, reference.study.dataset
+    n, size, dataset = reference.n, reference.size, reference.cache.dataset
     sampled = f"A sample of {size:,} of {n:,} rows, ± one standard error"
     notes = [f"{sampled if size < n else f'All {n:,} rows'}; k = {reference.k}."]
     if dataset.notes:

@@ -8,8 +8,8 @@ import holoviews as hv
 import numpy as np
 
 from tugmap.forces.sampled import kernel_shape
-from tugmap.metrics.door import Options, map_or_run, open_study
-from tugmap.metrics.named import rnx_curve
+from tugmap.metrics.api import rnx_curve
+from tugmap.metrics.inputs import Options, map_or_run, open_cache
 from tugmap.plots.chart import Chart
 from tugmap.plots.style import WIDE, finish, legend_of, named, series_colors, styled
 from tugmap.settings import RULES
@@ -24,10 +24,10 @@ def rnx(X: Any, Y: Any = None, **options: Unpack[Options]) -> Chart:
     one standard error. Takes what `tm.score` takes.
     """
     maps = named(map_or_run(X, Y), "maps")
-    study, rest = open_study(X, None, options)
+    cache, rest = open_cache(X, None, options)
     lines, bands = {}, []
     for (name, layout), color in zip(maps.items(), series_colors(len(maps)), strict=True):
-        curve = rnx_curve(study, layout, **rest)
+        curve = rnx_curve(cache, layout, **rest)
         # Among nearly all rows R_NX hangs on the farthest few, and its noise would fill the chart's edge.
         shown = curve.k <= max(1, 0.95 * curve.k[-1])
         k, values, errors = curve.k[shown], curve.values[shown], curve.errors[shown]

@@ -8,7 +8,7 @@ import numpy as np
 from bokeh.palettes import Blues256
 
 from tugmap.methods.fdp_mds import FDP_MDS, stiffness
-from tugmap.metrics.door import Options, map_or_run, open_study, pair_up, refer_to
+from tugmap.metrics.inputs import Options, map_or_run, open_cache, pair_up, refer_to
 from tugmap.metrics.pairs import best_scale, pairs_in_data, pairs_on_map
 from tugmap.metrics.sampling import Undefined
 from tugmap.metrics.score import score
@@ -31,10 +31,10 @@ def shepard(X: Any, Y: Any = None, **options: Unpack[Options]) -> Chart:
     all pairs: those above it are torn apart, and those below are pressed together. Takes what `tm.score` takes.
     """
     maps = named(map_or_run(X, Y), "maps")
-    study, rest = open_study(X, None, options)
+    cache, rest = open_cache(X, None, options)
     panels = []
     for name, layout in maps.items():
-        pairing = pair_up(study, layout, None, rest)
+        pairing = pair_up(cache, layout, None, rest)
         try:
             in_data, on_map = pairs_in_data(pairing.reference), pairs_on_map(pairing)
         except Undefined as reason:
@@ -44,7 +44,7 @@ def shepard(X: Any, Y: Any = None, **options: Unpack[Options]) -> Chart:
         plot = _pair_cloud(in_data, on_map, right, top) * styled(
             ideal, color="#e66100", line_dash="dashed", line_width=2
         )
-        scores = score(study, layout, only=["cpd", "stress"], **rest)
+        scores = score(cache, layout, only=["cpd", "stress"], **rest)
         title = f"{name}{': ' if name else ''}CPD {scores['cpd']:.2f}, stress {scores['stress']:.2f}"
         labels: dict[str, Any] = {"xlabel": "distance in the data", "ylabel": "distance on the map"}
         panels.append(finish(plot, title, SQUARE, xlim=(0, right), ylim=(0, top), **labels))
@@ -104,7 +104,7 @@ def _stiffness_of(run: Run, relative: bool) -> Curve:
 
 def _distances_of(X: Any, relative: bool, options: Options) -> Floats:
     try:
-        values = pairs_in_data(refer_to(*open_study(X, None, options)))
+        values = pairs_in_data(refer_to(*open_cache(X, None, options)))
     except Undefined as reason:
         raise ValueError(f"No histogram of distances: {reason}.") from None
     return values / (values.mean() or 1.0) if relative else values

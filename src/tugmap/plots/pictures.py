@@ -8,7 +8,7 @@ import numpy as np
 
 from tugmap.data.chaos import chaos_image, chaos_words
 from tugmap.graph.public import eigenmaps
-from tugmap.metrics.door import Options, open_study
+from tugmap.metrics.inputs import Options, open_cache
 from tugmap.plots.chart import Chart, side_by_side
 from tugmap.plots.style import BARE, finish, hex_colors, shortened, styled
 from tugmap.render.coloring import FIRST_CODE, Coloring, color_by, plain_coloring
@@ -45,10 +45,10 @@ def eigenvectors(
         axes = [(min(first, dims - 2), min(first + 1, dims - 1)) for first in range(0, dims, 2)]
     _check_count(len(axes), "pairs of eigenvectors")
     pairs = [RULES["axes"].check("axes", pair) for pair in axes]
-    study, _ = open_study(X, color, Options(**settings))
-    dataset = study.dataset
+    cache, _ = open_cache(X, color, Options(**settings))
+    dataset = cache.dataset
     coloring = plain_coloring(dataset.n) if color is None else color_by(dataset.fields.resolve(color))
-    vectors = eigenmaps(study, max(map(max, pairs)) + 1, n_neighbors=n_neighbors, seed=seed)
+    vectors = eigenmaps(cache, max(map(max, pairs)) + 1, n_neighbors=n_neighbors, seed=seed)
     rasterizer = Rasterizer(Scene(coloring), "light", aggregate=dataset.n > _DATASHADE_ABOVE)
     panels = []
     for first, second in pairs:

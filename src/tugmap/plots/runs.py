@@ -10,7 +10,7 @@ import holoviews as hv
 import numpy as np
 
 from tugmap.analysis.sweep import finished_maps, sweep_runs, swept_setting
-from tugmap.metrics.door import Options, open_study
+from tugmap.metrics.inputs import Options, open_cache
 from tugmap.metrics.score import chosen_scores, score
 from tugmap.metrics.table import Scores
 from tugmap.plots.chart import Chart, side_by_side
@@ -46,12 +46,12 @@ def sweep(
     if isinstance(levels, Mapping):
         if idle := [key for key in settings if key not in DATA_SETTINGS] + ["executor"] * (executor is not None):
             raise ValueError(f"The maps are finished, so {', '.join(idle)} would have no effect.")
-        study = open_study(X, labels, cast(Options, settings))[0]
-        maps = [(study, layout, layout) for layout in levels.values()]
+        cache = open_cache(X, labels, cast(Options, settings))[0]
+        maps = [(cache, layout, layout) for layout in levels.values()]
     else:
         runs = sweep_runs(X, name, levels, settings, [str(labels)] if isinstance(labels, str | int) else [])
-        maps = [(run.study, layout, run) for run, layout in zip(runs, finished_maps(runs, executor), strict=True)]
-    measured = [score(study, layout, labels, only=names, **_loss_options(run, names)) for study, layout, run in maps]
+        maps = [(run.cache, layout, run) for run, layout in zip(runs, finished_maps(runs, executor), strict=True)]
+    measured = [score(cache, layout, labels, only=names, **_loss_options(run, names)) for cache, layout, run in maps]
     places, axis = _sweep_axis(list(levels))
     order = np.argsort(places)
     panels = []

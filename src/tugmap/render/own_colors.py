@@ -8,8 +8,8 @@ import numpy as np
 from PIL import ImageColor
 
 from tugmap.data.field import Field, shown
-from tugmap.data.series import is_a
 from tugmap.render import palette
+from tugmap.runtime.extras import is_a
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from tugmap.analysis.amounts import Amounts
+from tugmap.analysis.features import Amounts
 from tugmap.data.chaos import chaos_image, word_length
 from tugmap.data.dataset import Dataset
-from tugmap.data.matrices import dense
 from tugmap.runtime.arrays import Array, Floats, Ints
+from tugmap.space.matrices import dense
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,28 +6,28 @@ from typing import Any
 import numpy as np
 
 from tugmap.data.dataset import Dataset
-from tugmap.data.remote import is_remote
-from tugmap.graph.study import Study
+from tugmap.graph.cache import DatasetCache
 from tugmap.methods.closed import GIVEN
 from tugmap.methods.method import Method
 from tugmap.methods.registry import check_settings, find_method
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.memory import ensure_fits
 from tugmap.settings import DATA_SETTINGS, Config
+from tugmap.space.remote import is_remote
 
 _FARTHEST = 1e15  # squared distances must fit float32
 _BYTES_A_ROW, _BYTES_A_NEIGHBOR = 250, 40
 
 
-def open_run(X: Any, layout: Any, given: Mapping[str, Any]) -> tuple[Study, Method, Config]:
-    """The study, method and settings of a call; or a ValueError that names what is wrong with it."""
+def open_run(X: Any, layout: Any, given: Mapping[str, Any]) -> tuple[DatasetCache, Method, Config]:
+    """The cache, method and settings of a call; or a ValueError that names what is wrong with it."""
     if layout is not None and "method" in given:
         raise ValueError("Give a method, or a layout made elsewhere, not both. To start from a layout, use init=.")
     settings = check_settings(given, None if layout is None else GIVEN)
     method = find_method(settings.method) if layout is None else GIVEN
     reading = {name: value for name, value in given.items() if name in DATA_SETTINGS}
-    study = Study.of(X, layout=layout, **reading)
-    dataset = study.dataset
+    cache = DatasetCache.of(X, layout=layout, **reading)
+    dataset = cache.dataset
     if layout is not None:
         settings = Config({**settings, "init": within_reach(dataset.layout(layout), "layout", 1e38)})
     elif settings.get("init") is not None and not isinstance(settings.init, str):
@@ -37,8 +37,8 @@ def open_run(X: Any, layout: Any, given: Mapping[str, Any]) -> tuple[Study, Meth
     check_tether(settings, dataset)
     neighbors = min(method.neighbors(settings), dataset.n)
     ensure_fits(dataset.n * (_BYTES_A_ROW + _BYTES_A_NEIGHBOR * neighbors), f"{method.label} on {dataset.n:,} rows")
-    study.reserve(neighbors)
-    return study, method, settings
+    cache.reserve(neighbors)
+    return cache, method, settings
 
 
 def _check_fit(method: Method, dataset: Dataset) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from tugmap.engine.loop import Phase, advance
 from tugmap.engine.state import State
-from tugmap.graph.study import Study
+from tugmap.graph.cache import DatasetCache
 from tugmap.methods.method import Method, Plan
 from tugmap.run.arrangement import Arrangement
 from tugmap.run.commands import Command, apply
@@ -35,9 +35,9 @@ class Course:
     history: History
 
     @classmethod
-    def begin(cls, study: Study, method: Method, plan: Plan, settings: Config) -> "Course":
+    def begin(cls, cache: DatasetCache, method: Method, plan: Plan, settings: Config) -> "Course":
         """A course at step 0."""
-        dataset = study.dataset
+        dataset = cache.dataset
         arrangement = Arrangement.of(dataset.n, dataset.usable[plan.order], plan.unit)
         state = _showing(plan, State(plan.start, settings, method.end(settings, len(plan.order))))
         return cls(method, plan, arrangement, state, History([state]))

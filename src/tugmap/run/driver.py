@@ -8,7 +8,7 @@ from dataclasses import replace
 from numbers import Integral
 from typing import Any, Self
 
-from tugmap.graph.study import Study
+from tugmap.graph.cache import DatasetCache
 from tugmap.methods.method import Method
 from tugmap.run.clock import Shift, Turns
 from tugmap.run.course import Course, Past
@@ -21,8 +21,8 @@ from tugmap.settings import Config
 class Driver:
     """The part of a Run that deals with threads. Reading never waits; whatever changes the course takes a turn."""
 
-    def __init__(self, study: Study, method: Method, settings: Config, past: Past | None = None) -> None:
-        self.study, self.method = study, method
+    def __init__(self, cache: DatasetCache, method: Method, settings: Config, past: Past | None = None) -> None:
+        self.cache, self.method = cache, method
         self.pace: Callable[[Status], float | None] | None = None
         """Asked after each background step how many seconds to rest. It never changes the result."""
         self._settings, self._past = settings, past
@@ -143,11 +143,11 @@ class Driver:
 
     def _prepared(self, job: Job | None = None) -> Course:
         if self._course is None:
-            # A paused preparation may still be winding down; the study lets only one thread do each piece of work.
-            plan = self.method.prepare(self.study, self._settings, job or self._job())
+            # A paused preparation may still be winding down; the cache lets only one thread do each piece of work.
+            plan = self.method.prepare(self.cache, self._settings, job or self._job())
             with self._turn():
                 if self._course is None:
-                    course = Course.begin(self.study, self.method, plan, self._settings)
+                    course = Course.begin(self.cache, self.method, plan, self._settings)
                     if self._past:
                         course.resume(*self._past)
                     self._course, self._past = course, None
@@ -178,7 +178,7 @@ class Driver:
 
     def __getstate__(self) -> tuple[Any, ...]:
         past = self._present()
-        return self.study, self.method.name, past.state.settings if past else self._settings, past
+        return self.cache, self.method.name, past.state.settings if past else self._settings, past
 
 
 def _check_count(count: int) -> None:

@@ -15,11 +15,11 @@ from numpy.lib import format as npy
 from scipy import sparse
 
 from tugmap.data.field import shown
-from tugmap.data.matrices import release_pages
-from tugmap.data.series import is_a
 from tugmap.runtime.arrays import Array
+from tugmap.runtime.extras import is_a
 from tugmap.runtime.memory import ensure_fits
 from tugmap.settings import Config
+from tugmap.space.matrices import release_pages
 
 MATRIX = "matrix"  # the member that holds a dense input
 MAPPED_ABOVE = 256 << 20  # a larger one stays on disk when it is read

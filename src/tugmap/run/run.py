@@ -39,7 +39,7 @@ class Run(Driver):
     @property
     def dataset(self) -> Dataset:
         """The checked input."""
-        return self.study.dataset
+        return self.cache.dataset
 
     @property
     def notes(self) -> list[str]:
@@ -136,7 +136,7 @@ class Run(Driver):
         if self._known:
             playing, plan = self._playing, self.pause().plan
             with self._turn():
-                self._course, self._shift = Course.begin(self.study, self.method, plan, self.settings), None
+                self._course, self._shift = Course.begin(self.cache, self.method, plan, self.settings), None
             if playing:
                 self.start()
         return self
@@ -147,7 +147,7 @@ class Run(Driver):
         course, past = self._prepared(), self._present()
         assert past is not None
         past.history.branch(past.state)
-        Driver.__init__(other, self.study, self.method, past.state.settings)
+        Driver.__init__(other, self.cache, self.method, past.state.settings)
         other._course = replace(course, state=past.state, history=past.history)
         return other.set(**changes)
 
@@ -161,7 +161,7 @@ class Run(Driver):
         if course.plan.place is None:
             raise ValueError(f"{self.method.label} cannot place new rows; the iterative methods and PCA can.")
         job, state = self._job(), course.state
-        space = self.study.space(job).project(matrix)
+        space = self.cache.space(job).project(matrix)
         placed = parking(state.positions, matrix.shape[0], spread=False)
         if space.n:
             placed[space.rows] = course.plan.place(space, state.positions, state.settings, job)
@@ -190,8 +190,8 @@ class Run(Driver):
         return self
 
     def __setstate__(self, saved: tuple[Any, ...]) -> None:
-        study, method, settings, past = saved
-        Driver.__init__(self, study, METHODS.get(method, GIVEN), settings, past)
+        cache, method, settings, past = saved
+        Driver.__init__(self, cache, METHODS.get(method, GIVEN), settings, past)
 
 
 def as_run(X: Any, **settings: Any) -> Run:

@@ -11,20 +11,19 @@ from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
-from tugmap.data.annotated import AnnotatedEncoder
 from tugmap.data.annotations import Annotations, Ledger
 from tugmap.data.dataset import Dataset
-from tugmap.data.features import ArrayEncoder
 from tugmap.data.field import Field
 from tugmap.data.fields import Fields
 from tugmap.data.neighbors import Neighbors
-from tugmap.data.precomputed import DistanceEncoder
-from tugmap.data.projection import Projection
-from tugmap.data.tables import TableEncoder
-from tugmap.data.texts import TextEncoder
-from tugmap.data.vectors import VectorEncoder
 from tugmap.engine.state import State
-from tugmap.graph.study import Study
+from tugmap.graph.cache import DatasetCache
+from tugmap.io.anndata import AnnotatedEncoder
+from tugmap.io.arrays import ArrayEncoder
+from tugmap.io.distances import DistanceEncoder
+from tugmap.io.tables import TableEncoder
+from tugmap.io.text import TextEncoder
+from tugmap.io.vectors import VectorEncoder
 from tugmap.methods.closed import GIVEN
 from tugmap.methods.method import Method
 from tugmap.methods.registry import METHODS
@@ -36,6 +35,7 @@ from tugmap.run.history import History
 from tugmap.run.packing import MATRIX, Packer, Unpacker
 from tugmap.runtime.files import replacing
 from tugmap.settings import Config
+from tugmap.space.projection import Projection
 
 FORMAT_VERSION = 1  # raise it when an older tugmap could not read the data or the map
 ENGINE_VERSION = 1  # raise it when a saved state can no longer be stepped: such files then open as finished maps
@@ -62,7 +62,7 @@ RECORDS: dict[str, type] = {
     "unpin": Unpin,
 }
 
-Saved = tuple[Study, str, Config, Past | None]
+Saved = tuple[DatasetCache, str, Config, Past | None]
 
 _HEADER = "tugmap.json"
 _NAME_AT = 30  # where a ZIP file has the name of its first member
@@ -71,10 +71,10 @@ _DAMAGE = (BadZipFile, EOFError, zlib.error, ValueError, LookupError, TypeError,
 
 def write_run(saved: Saved, path: str | os.PathLike[str]) -> None:
     """Write what `Driver.__getstate__` returns. Until the new file is whole, an old one stays as it was."""
-    study, method, settings, past = saved
-    check_savable(study.dataset)
-    shared = study.__getstate__()
-    results, dataset = shared["_results"], study.dataset
+    cache, method, settings, past = saved
+    check_savable(cache.dataset)
+    shared = cache.__getstate__()
+    results, dataset = shared["_results"], cache.dataset
     if "space" in results:
         dataset = replace(dataset, projection=results["space"].projection)
     searches = {key[1]: found for key, found in results.items() if isinstance(key, tuple) and key[0] == "searches"}
@@ -121,24 +121,24 @@ def read_run(path: str | os.PathLike[str]) -> Saved:
 
 def _read(unpacker: Unpacker, header: dict[str, Any]) -> Saved:
     dataset = unpacker.unpack(unpacker.json("data.json"))
-    study, method = Study(dataset), {GIVEN.name: GIVEN, **METHODS}.get(header["method"])
+    cache, method = DatasetCache(dataset), {GIVEN.name: GIVEN, **METHODS}.get(header["method"])
     if method is None or header["engine"] != ENGINE_VERSION:
-        return _as_finished_map(study, unpacker, header, method)
+        return _as_finished_map(cache, unpacker, header, method)
     settings, reserved, searches, past = unpacker.unpack(unpacker.json("run.json"))
-    study.reserve(reserved)
+    cache.reserve(reserved)
     for seed, found in searches.items():
         for _, lists in found:  # compiled code trusts these
             n = len(dataset.usable)
             if len(lists.indices) != n or ((lists.indices < 0) | (lists.indices >= n)).any():
                 raise ValueError("its neighbour lists do not fit its data")
-        study.cached(("searches", seed), lambda found=found: found)  # type: ignore[misc]
+        cache.cached(("searches", seed), lambda found=found: found)  # type: ignore[misc]
     if past:
         state, history, arrangement = past
         if state.positions.shape != (len(dataset.usable), 2):
             raise ValueError("its map does not fit its data")
         history.checkpoints = [_completed(kept, method) for kept in history.checkpoints]
         past = Past(_completed(state, method), history, arrangement)
-    return study, method.name, Config({**method.default_settings(), **settings}), past
+    return cache, method.name, Config({**method.default_settings(), **settings}), past
 
 
 def _completed(state: State, method: Method) -> State:
@@ -146,15 +146,15 @@ def _completed(state: State, method: Method) -> State:
     return replace(state, settings=Config({**method.default_settings(), **state.settings}))
 
 
-def _as_finished_map(study: Study, unpacker: Unpacker, header: dict[str, Any], method: Method | None) -> Saved:
+def _as_finished_map(cache: DatasetCache, unpacker: Unpacker, header: dict[str, Any], method: Method | None) -> Saved:
     cause = f"This {header['method']} run was saved by tugmap {header['tugmap']} and cannot be resumed by this version"
     if header["step"] is None:
         warnings.warn(f"{cause}. It had not started, so it opens with default settings.", stacklevel=5)
         method = method or METHODS["tsne"]
-        return study, method.name, method.default_settings(), None
+        return cache, method.name, method.default_settings(), None
     warnings.warn(f"{cause}, so it opens as a finished map. To go on, pass its positions as init=.", stacklevel=5)
-    dataset = study.dataset
+    dataset = cache.dataset
     positions = dataset.layout(unpacker.unpack({"array": "map.npy"}))
     settings = Config({**GIVEN.default_settings(), "method": GIVEN.name, "init": positions})
     state = State(positions[dataset.usable].astype(np.float32), settings, end=0, edited=header["edited"])
-    return study, GIVEN.name, settings, Past(state, History([state]), Arrangement.of(dataset.n, dataset.usable, 1.0))
+    return cache, GIVEN.name, settings, Past(state, History([state]), Arrangement.of(dataset.n, dataset.usable, 1.0))

@@ -1,5 +1,6 @@
 """Optional packages."""
 
+import sys
 from importlib import import_module
 from types import ModuleType
 
@@ -13,3 +14,9 @@ def require(module: str, extra: str) -> ModuleType:
             f"This needs {module}. Install it with: pip install {module.partition('.')[0]}"
             f" (or tugmap's '{extra}' extra)"
         ) from error
+
+
+def is_a(value: object, module: str, *classes: str) -> bool:
+    """Test for another library's class without importing it: its instances exist only once it is imported."""
+    library = sys.modules.get(module)
+    return isinstance(value, tuple(getattr(library, name) for name in classes if hasattr(library, name)))

@@ -9,8 +9,7 @@ import numpy as np
 
 from tugmap.analysis.islands import Islands, islands
 from tugmap.data.field import Field
-from tugmap.data.texts import TextEncoder
-from tugmap.data.wording import unknown
+from tugmap.io.text import TextEncoder
 from tugmap.render.alignment import Turn, best_turn
 from tugmap.render.coloring import plain_coloring
 from tugmap.render.edges import graph_of
@@ -22,6 +21,7 @@ from tugmap.run.reports import Snapshot
 from tugmap.run.run import Run
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.job import Job
+from tugmap.runtime.messages import unknown
 
 
 @dataclass(eq=False)

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from tugmap.graph.study import Study
+from tugmap.graph.cache import DatasetCache
 from tugmap.methods.closed import GIVEN
 from tugmap.methods.registry import find_method
 from tugmap.run.run import Run
@@ -70,11 +70,11 @@ def compare(
 
 
 class _RunMaker:
-    """Makes runs that share one Study, and so one neighbour search, unless they read the data differently."""
+    """Makes runs that share one DatasetCache, and so one neighbour search, unless they read the data differently."""
 
     def __init__(self, X: Any, labels: list[str]) -> None:
         self._X, self._labels = X, labels
-        self._studies: dict[str, Study] = {}
+        self._studies: dict[str, DatasetCache] = {}
         self.used = {"method", *DATA_SETTINGS}
 
     def make(self, own: dict[str, Any], shared: dict[str, Any]) -> Run:
@@ -84,7 +84,7 @@ class _RunMaker:
         settings = {name: value for name, value in shared.items() if name in takes} | own
         reading = {name: settings.pop(name) for name in sorted(DATA_SETTINGS & settings.keys())}
         if (key := repr(reading)) not in self._studies:
-            self._studies[key] = Study.of(self._X, self._labels, **reading)
+            self._studies[key] = DatasetCache.of(self._X, self._labels, **reading)
         return Run(self._studies[key], **settings)
 
 

@@ -9,9 +9,9 @@ import numpy as np
 from tugmap.analysis.neighbors import Neighborhood
 from tugmap.data.dataset import Dataset
 from tugmap.data.field import Field, shown
-from tugmap.data.series import is_a
 from tugmap.render.edges import graph_of
 from tugmap.render.palette import Theme
+from tugmap.runtime.extras import is_a
 from tugmap.view.board import Board
 from tugmap.view.frames import Message
 from tugmap.view.images import image_url

@@ -65,11 +65,11 @@ class Scorer:
         return _SHORTEST_GAP if changed else None
 
     def _score(self, panel: Panel, snapshot: Snapshot) -> None:
-        panel.scores = dict(score(panel.run.study, snapshot.positions, only=SCORE_NAMES, job=self._job))
+        panel.scores = dict(score(panel.run.cache, snapshot.positions, only=SCORE_NAMES, job=self._job))
 
     def _extend_curve(self, panel: Panel, snapshot: Snapshot) -> None:
         try:
-            self._probe = self._probe or RecallProbe(panel.run.study, self._job)
+            self._probe = self._probe or RecallProbe(panel.run.cache, self._job)
         except Undefined:  # such data has no true neighbours, and so no curve
             return
         panel.curve = _extended(panel.curve, snapshot.iteration, self._probe(snapshot.positions))

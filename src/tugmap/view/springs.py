@@ -70,4 +70,4 @@ def _shortest(run: Run) -> tuple[Ints, Floats]:
         return pairs[lengths > 0], lengths[lengths > 0]
 
     prototypes = _prototypes(run)
-    return run.study.cached(("shortest springs", run.method.name, run.settings.seed, prototypes.count), find)
+    return run.cache.cached(("shortest springs", run.method.name, run.settings.seed, prototypes.count), find)

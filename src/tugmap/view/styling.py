@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from tugmap.data.field import Field
-from tugmap.data.wording import unknown
 from tugmap.render.coloring import color_by, plain_coloring
 from tugmap.render.own_colors import Palette, labelled
 from tugmap.render.scene import Scene
 from tugmap.runtime.job import Job
+from tugmap.runtime.messages import unknown
 from tugmap.view import frames
 from tugmap.view.board import Board
 from tugmap.view.measures import Measure, find_measure

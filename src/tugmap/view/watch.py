@@ -2,7 +2,7 @@
 
 from typing import Any, Unpack
 
-from tugmap.graph.study import Study
+from tugmap.graph.cache import DatasetCache
 from tugmap.run.run import Run, as_run
 from tugmap.settings import DATA_SETTINGS
 from tugmap.view.board import Board, Panel
@@ -33,6 +33,6 @@ def watch(X: Any, *, layout: Any = None, **keywords: Unpack[Keywords]) -> View:
     source = X
     if not isinstance(X, Run):
         reading = {name: settings.pop(name) for name in DATA_SETTINGS & settings.keys()}
-        source = Study.of(X, named_columns(X, chosen), layout, **reading)
+        source = DatasetCache.of(X, named_columns(X, chosen), layout, **reading)
     run = as_run(source, **settings)
     return open_view(Board([Panel(run.method.label, run, owned=run is not X)]), **chosen)

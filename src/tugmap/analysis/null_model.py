@@ -1,0 +1,110 @@
+"""The extra maps that a check makes: of Gaussian noise, and of the data from other starts."""
+
+from typing import Any
+
+import numpy as np
+
+from tugmap.analysis.density_clusters import island_codes
+from tugmap.analysis.remap import own_settings
+from tugmap.analysis.rows import sampled
+from tugmap.analysis.surroundings import NEIGHBORS
+from tugmap.graph.cache import DatasetCache
+from tugmap.io.subset import subset
+from tugmap.knn.exact import select_nearest
+from tugmap.run.run import Run
+from tugmap.runtime.arrays import Floats, Ints
+from tugmap.runtime.blas import serial_blas
+from tugmap.runtime.job import Job
+from tugmap.space.matrices import blocks
+
+_MOST_PAIRED, _FEWEST_A_SIDE = 1500, 50
+_MOST_RESTARTED, _FEWEST_FOLLOWED = 30_000, 200
+_MOST_AT_ONCE = 3
+_COMPONENTS = 50
+_DIRECTIONS = 36
+_SIZE_SLACK = 1.25  # lets a cut through the null's map use a gap, as an island's shore does
+_OF_THE_START = ("init", "early_steps", "early_exaggeration", "steps", "learning_rate", "seed")
+
+
+def against_null(run: Run, one: Ints, other: Ints, draws: int, job: Job) -> tuple[float, list[float], int]:
+    """The share of `one`'s neighbours that stay in it when only the two groups count, the same share for the best
+    cut of that size through each map of a Gaussian with the pair's covariance, and the links behind a share.
+    """
+    space, kept = run.cache.space(job), min(1, _MOST_PAIRED / (len(one) + len(other)))
+    one, other = (sampled(side, max(_FEWEST_A_SIDE, int(kept * len(side)))) for side in (one, other))
+    pair = np.concatenate([one, other])
+    k = min(NEIGHBORS, len(one) - 1, len(other) - 1)  # a small island could not hold more
+    nearest, _ = select_nearest(lambda part: space.distances(pair[part], pair), np.arange(len(pair)), k, 256, job)
+    flat = space.points if space.euclidean else run.cache.principal(_COMPONENTS, job).layout
+    coordinates = np.asarray(flat)[pair].astype(np.float64)
+    with serial_blas():
+        spreads = np.linalg.svd(coordinates - coordinates.mean(axis=0), compute_uv=False)
+    job.stage("mapping noise")
+    samples = (np.random.default_rng(draw).standard_normal((len(pair), len(spreads))) for draw in range(draws))
+    noises = [DatasetCache.of(sample * spreads, reduce=None) for sample in samples]
+    maps = _finished(run, noises, [{}] * draws, job)
+    shares = [
+        _best_cut(positions, noise.neighbors(k, job).indices, len(one))
+        for noise, positions in zip(noises, maps, strict=True)
+    ]
+    return float(np.mean(nearest[: len(one)] < len(one))), shares, k * len(one)
+
+
+def _best_cut(positions: Floats, nearest: Ints, size: int) -> float:
+    """The highest share of true neighbours kept by the points on one side of a line, if they are about `size`."""
+    n, k = nearest.shape
+    slack = min(size, n - size) * (_SIZE_SLACK - 1)
+    sizes = np.arange(int(np.ceil(size - slack)), int(size + slack) + 1)
+    best = 0.0
+    for angle in np.linspace(0, 2 * np.pi, _DIRECTIONS, endpoint=False):
+        rank = np.argsort(np.argsort(positions[:, 0] * np.cos(angle) + positions[:, 1] * np.sin(angle)))
+        within = np.cumsum(np.bincount(np.maximum(rank[:, None], rank[nearest]).ravel(), minlength=n))
+        best = max(best, float((within[sizes - 1] / (k * sizes)).max()))
+    return best
+
+
+def from_other_starts(run: Run, one: Ints, other: Ints, starts: int, job: Job) -> tuple[list[float], list[float]]:
+    """For each random start, the share of `one` on its main island, and the share of `other` on that same island."""
+    dataset, space = run.dataset, run.cache.space(job)
+    rows = np.arange(dataset.n)
+    one, other = dataset.usable[one], dataset.usable[other]
+    if space.n > _MOST_RESTARTED and space.has_distances:
+        followed = [sampled(side, _FEWEST_FOLLOWED) for side in (one, other)]
+        rows = np.unique(np.concatenate([sampled(dataset.usable, _MOST_RESTARTED), *followed]))
+        cache = DatasetCache(subset(dataset, rows))
+    else:
+        cache = DatasetCache(dataset)  # the trials' searches stay out of the user's run, and out of its saved file
+        cache.cached("space", lambda: space)
+    usable = cache.dataset.usable
+    in_one, in_other = np.isin(rows[usable], one), np.isin(rows[usable], other)
+    together, joined = [], []
+    job.stage("trying other starts")
+    others = [{"init": "random", "seed": (run.settings.seed + start + 1) % 2**32} for start in range(starts)]
+    for positions in _finished(run, [cache] * starts, others, job):
+        codes = island_codes(positions[usable], job)
+        on_main = codes == np.bincount(codes[in_one]).argmax()
+        together.append(float(on_main[in_one].mean()))
+        joined += [float(on_main[in_other].mean())] if len(other) else []
+    return together, joined
+
+
+def _finished(run: Run, caches: list[DatasetCache], changes: list[dict[str, Any]], job: Job) -> list[Floats]:
+    """Maps by the run's forces, with the usual start and schedule, since a poor schedule would repeat its accident.
+
+    A few are made side by side, since one small map cannot keep several threads busy.
+    """
+    settings = {name: value for name, value in own_settings(run).items() if name not in _OF_THE_START}
+    at_once = 1 if job.threads == 1 else min(len(caches), _MOST_AT_ONCE)
+    settings["threads"] = max(1, job.threads // at_once)
+    maps = []
+    for wave in blocks(len(caches), at_once):
+        trials = [Run(cache, **settings, **change) for cache, change in zip(caches[wave], changes[wave], strict=True)]
+        try:
+            for trial in [trial.start() for trial in trials]:
+                while (status := trial.wait(timeout=0.05).status).running:
+                    job.advance((wave.start + len(trials) * status.progress * status.ready) / len(caches))
+        finally:
+            for trial in trials:
+                trial.pause()
+        maps += [trial.wait().positions for trial in trials]
+    return maps

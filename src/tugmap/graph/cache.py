@@ -1,0 +1,138 @@
+"""The work that several runs and scores on one data set share."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, TypeVar, Unpack, cast
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from tugmap.data.dataset import Dataset
+from tugmap.data.fields import Fields
+from tugmap.data.neighbors import Neighbors
+from tugmap.graph import affinities
+from tugmap.graph.spectral.layout import spectral_layout
+from tugmap.io.load import open_data
+from tugmap.knn.search import find_neighbors, first_neighbors, given_neighbors
+from tugmap.runtime.arrays import Floats
+from tugmap.runtime.job import Job
+from tugmap.settings import DataSettings
+from tugmap.space.pca import principal_axes
+from tugmap.space.space import Space, build_space
+
+T = TypeVar("T")
+
+_POLL_SECONDS = 0.05
+
+
+class DatasetCache:
+    """A data set with its space, neighbours and graphs, each computed once, by whichever thread asks first.
+
+    Results are shared, so callers must not change them. Rows are those of the space: the data set's usable ones.
+    """
+
+    def __init__(self, dataset: Dataset) -> None:
+        self.dataset = dataset
+        self._reserved = 0
+        self._results: dict[Hashable, Any] = {}
+        self._locks: dict[Hashable, threading.Lock] = {}
+
+    @classmethod
+    def of(
+        cls, X: Any, labels: Sequence[str] = (), layout: Any = None, **settings: Unpack[DataSettings]
+    ) -> DatasetCache:
+        """The cache of whatever a user brought. A DatasetCache passes through."""
+        return X if isinstance(X, DatasetCache) else cls(open_data(X, labels=labels, layout=layout, **settings))
+
+    def cached(self, key: Hashable, compute: Callable[[], T], job: Job | None = None) -> T:
+        """`compute()`, once for each key. Give `job` to stay cancellable while another thread computes it."""
+        if key not in self._results:
+            with self._turn(key, job):
+                if key not in self._results:
+                    self._results[key] = compute()
+        return cast(T, self._results[key])
+
+    def space(self, job: Job) -> Space:
+        """The space in which distances are measured."""
+        return self.cached("space", lambda: build_space(self.dataset, job), job)
+
+    def principal(self, dims: int, job: Job) -> Any:
+        """The fitted principal axes of the space."""
+        return self.cached(("principal", dims), lambda: principal_axes(self.space(job), dims, job), job)
+
+    def reserve(self, k: int) -> None:
+        """Announce that k neighbours will be needed, so that one search serves everyone."""
+        with self._turn("reserve", None):
+            self._reserved = max(self._reserved, k)
+
+    def neighbors(self, k: int, job: Job, seed: int = 0) -> Neighbors:
+        """Each row's k nearest, or as many as there are, in space units. A repeated question gets the same answer."""
+        return first_neighbors(given_neighbors(self.space(job), k) or self._search(k, job, seed), k)
+
+    def graph(
+        self, job: Job, n_neighbors: int = 10, perplexity: affinities.Perplexities | None = None, seed: int = 0
+    ) -> csr_array:
+        """Symmetric affinities: Gaussian if `perplexity` is given, else uniform; the user's own if X was a graph."""
+        if (weights := self.space(job).weights) is not None:
+            return weights
+        if perplexity is None:
+            key = ("uniform", n_neighbors, seed)
+            return self.cached(key, lambda: affinities.uniform(self.neighbors(n_neighbors, job, seed)), job)
+        scales = tuple(np.atleast_1d(perplexity).tolist())
+        k = affinities.neighbors_for(scales)
+        return self.cached(
+            ("gaussian", scales, seed), lambda: affinities.gaussian(self.neighbors(k, job, seed), scales, job), job
+        )
+
+    def eigenvectors(self, graph: csr_array, dims: int, seed: int, job: Job, rough: bool = False) -> Floats:
+        """Laplacian eigenmaps, with the graph's pieces arranged by the principal axes where there are any."""
+        guide = self.principal(2, job).layout if self.space(job).has_distances else None
+        return spectral_layout(graph, dims, job, seed=seed, guide=guide, rough=rough)
+
+    def portable(self, job: Job) -> DatasetCache:
+        """A cache to send to another process: the space and the searches so far, without the input or its fields."""
+        space = self.space(job)
+        if space.remote:
+            space = replace(space, points=np.asarray(space.points))
+        bare: dict[str, Any] = dict.fromkeys(["matrix", "feature_names", "index", "encoder", "given"])
+        other = DatasetCache(replace(self.dataset, fields=Fields(self.dataset.n), layouts={}, **bare))
+        results = dict(self._results)
+        other._results = {key: results[key] for key in results if isinstance(key, tuple) and key[0] == "searches"}
+        other._results["space"], other._reserved = space, self._reserved
+        return other
+
+    def _search(self, k: int, job: Job, seed: int) -> Neighbors:
+        """The earliest search that is wide enough: a wider approximate one may rank the first k differently."""
+        key = ("searches", seed)
+
+        def earlier() -> Neighbors | None:
+            return next((found for width, found in self._results.get(key, ()) if width >= k), None)
+
+        if (found := earlier()) is not None:
+            return found
+        space = self.space(job)
+        with self._turn(key, job):
+            if (found := earlier()) is None:
+                job.stage("neighbours")
+                width = max(k, self._reserved)
+                found = find_neighbors(space, width, job, seed=seed)
+                self._results[key] = (*self._results.get(key, ()), (width, found))
+        return found
+
+    @contextmanager
+    def _turn(self, key: Hashable, job: Job | None) -> Iterator[None]:
+        lock = self._locks.setdefault(key, threading.Lock())
+        while not lock.acquire(timeout=_POLL_SECONDS):
+            if job is not None:
+                job.check()
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_results": dict(self._results), "_locks": {}}

@@ -1,0 +1,95 @@
+"""Checks what a user passes to a score, and pairs the map with its data."""
+
+from collections.abc import Collection
+from typing import Any, cast
+
+from tugmap.graph.affinities import Perplexities
+from tugmap.graph.cache import DatasetCache
+from tugmap.metrics.classes import Classes, class_codes
+from tugmap.metrics.pairing import Pairing
+from tugmap.metrics.positions import positions_of
+from tugmap.metrics.reference import Reference
+from tugmap.runtime.job import Job
+from tugmap.settings import DATA_SETTINGS, RULES, DataSettings, reject_unknown
+
+_CHECKED_LIKE = {"class_k": "n_neighbors"} | {name: name for name in ("threads", "n_neighbors", "perplexity", "dof")}
+_OF_SINGLE_MEASURES = ("class_k", "n_neighbors", "perplexity", "dof")
+
+
+class Options(DataSettings, total=False):
+    """What every score takes, beside the settings that say how the data is read."""
+
+    k: int
+    """Neighbours a row, cut to fit small data. Default 10."""
+    sample: int | None
+    """Rows to score. By default all of up to 2,000, and otherwise 1,000."""
+    seed: int
+    """Chooses the sample. Default 0."""
+    class_k: int | None
+    """Neighbours a class, for "class_recall". By default a third of the other classes, at most 10."""
+    n_neighbors: int
+    """For "kl": uniform neighbours a row. Default: a t-SNE run's own, like the next two; otherwise 10."""
+    perplexity: Perplexities | None
+    """For "kl": Gaussian affinities in place of uniform ones."""
+    dof: float
+    """For "kl": the kernel's tail. Default 1."""
+    threads: int | None
+    """Threads to use. They never change the result."""
+    job: Job | None
+    """Takes the place of `threads`, for a caller that may cancel the work."""
+
+
+def open_cache(X: Any, labels: Any, options: Options, layout: Any = None) -> tuple[DatasetCache, Options]:
+    """Check the options and read the data, unless X is a DatasetCache or a Run. Returns the options left over."""
+    reject_unknown(options, list(Options.__annotations__), "Scoring")
+    for name, rule in _CHECKED_LIKE.items():
+        if options.get(name) is not None:
+            RULES[rule].check(name, options.get(name))
+    settings = cast(DataSettings, {name: value for name, value in options.items() if name in DATA_SETTINGS})
+    rest = cast(Options, {name: value for name, value in options.items() if name not in DATA_SETTINGS})
+    if (opened := _own_study(X)) is None:
+        named = [str(labels)] if isinstance(labels, str | int) else []
+        return DatasetCache.of(X, named, layout, **settings), rest
+    if settings:
+        raise ValueError(f"This data has been read already, so {', '.join(settings)} cannot be changed.")
+    return opened, rest
+
+
+def refer_to(cache: DatasetCache, options: Options, *, every_row: bool = False, depth: int = 0) -> Reference:
+    """The data's side of a score, as the options ask for it."""
+    job = options.get("job") or Job(options.get("threads"))
+    k, sample, seed = options.get("k", 10), options.get("sample"), options.get("seed", 0)
+    return Reference(cache, job, k=k, sample=sample, seed=seed, every_row=every_row, depth=depth)
+
+
+def pair_up(X: Any, Y: Any, labels: Any, options: Options, *, every_row: bool = False, depth: int = 0) -> Pairing:
+    """Check the data, the map and the labels before any work starts. A Run as X is also the default for Y."""
+    cache, options = open_cache(X, labels, options, Y)
+    dataset = cache.dataset
+    positions = dataset.layout(positions_of(map_or_run(X, Y)), "The map")[dataset.usable]
+    codes = None if labels is None else class_codes(dataset.fields.resolve(labels))[dataset.usable]
+    reference = refer_to(cache, options, every_row=every_row, depth=depth)
+    classes = None if codes is None else Classes(reference, positions, codes)
+    choices: dict[str, Any] = {name: options.get(name) for name in _OF_SINGLE_MEASURES if options.get(name)}
+    return Pairing(reference, positions, classes, **(_own_loss(map_or_run(X, Y), choices) | choices))
+
+
+def _own_loss(Y: Any, choices: Collection[str]) -> dict[str, Any]:
+    """The kernel and affinities of a run of the t-SNE family, so that "kl" is the loss that it minimised."""
+    if _own_study(Y) is None or not getattr(Y, "settings", {}).get("dof"):
+        return {}
+    affinities = ("n_neighbors", "perplexity")
+    names = ["dof", *affinities * all(name not in choices for name in affinities)]
+    return {name: Y.settings[name] for name in names if Y.settings.get(name) is not None}
+
+
+def map_or_run(X: Any, Y: Any) -> Any:
+    """The map Y, or X if that is a Run and no map was given."""
+    if Y is None and (isinstance(X, DatasetCache) or _own_study(X) is None):
+        raise ValueError("This needs a map as well as the data: pass (X, Y), or a Run alone.")
+    return X if Y is None else Y
+
+
+def _own_study(X: Any) -> DatasetCache | None:
+    cache = getattr(X, "cache", X)  # a table may have a column of that name
+    return cache if isinstance(cache, DatasetCache) else None

@@ -1,0 +1,1 @@
+"""Metrics, projections and distances."""

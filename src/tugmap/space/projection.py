@@ -1,0 +1,171 @@
+"""From a matrix as brought to float32 points: drop idle columns, centre, rescale, normalise, reduce."""
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from tugmap.runtime.arrays import Array, Floats, Ints
+from tugmap.space.matrices import BLOCK_CELLS, Matrix, column_ranges, dense, power_of_two, row_values
+from tugmap.space.metrics import METRICS
+
+WIDE = 100  # with more columns than this, reduce="auto" reduces
+COMPONENTS = 50
+CENTRE_SAMPLE = 1001
+WIDEST_RANGE = 1e16  # beyond it, the squares of ordinary differences underflow float32
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    """The fitted way from rows to points. Each row is treated alone, so a batch changes nothing."""
+
+    metric: str
+    columns: Ints | None = None  # the columns that bear on distances; None for all
+    centre: Floats | None = None
+    scale: float = 1.0
+    sparse: bool = False  # whether standard() gives CSR
+    components: int | None = None  # how many axes to reduce to
+    axes: Floats | None = None  # (columns, components), once fitted
+
+    @property
+    def unit(self) -> float:
+        """The size, in the user's units, of a distance of 1 between points."""
+        return float(self.scale ** METRICS[self.metric].power)
+
+    def select(self, block: Matrix) -> Matrix:
+        """Return the columns that count."""
+        if self.columns is None:
+            return block
+        return block[:, self.columns] if sparse.issparse(block) else np.take(block, self.columns, axis=1)
+
+    def defined(self, matrix: Matrix) -> Ints:
+        """Return the rows that have a distance under the metric: under cosine, those that are not all zero."""
+        reads = METRICS[self.metric].reads
+        if reads not in ("directions", "profiles", "shares"):
+            return np.arange(matrix.shape[0])
+
+        def has_distance(block: Matrix) -> Array:
+            block = self.select(block)
+            if reads == "profiles":
+                return np.asarray(dense(block.max(axis=1)).ravel() != dense(block.min(axis=1)).ravel())
+            return np.asarray((block != 0).sum(axis=1) > 0)
+
+        return np.flatnonzero(row_values(matrix, has_distance))
+
+    def standard(self, block: Matrix) -> Matrix:
+        """Return rows at a scale of about 1 in float32, not yet reduced. Narrowing comes last, to keep the digits."""
+        block = self.select(block)
+        reads = METRICS[self.metric].reads
+        if self.sparse:
+            block = sparse.csr_array(block, dtype=np.float64, copy=True)
+            block.eliminate_zeros()
+            block.sort_indices()
+            values = block.data
+        else:
+            block = values = dense(block).astype(np.float64, order="C")
+        if reads == "places":
+            block = _on_sphere(block)
+        elif reads == "presence":
+            values[...] = values != 0
+        elif reads == "profiles" and not self.sparse:
+            block = _unit_rows(_profiles(block, ranked=self.metric == "spearmanr"))
+        elif reads in ("directions", "profiles"):
+            block = _unit_rows(block)
+        elif reads == "shares":
+            block = _divide_rows(block, block.sum(axis=1))
+        else:
+            if self.centre is not None:
+                values -= self.centre
+            values *= 1 / self.scale
+        return block.astype(np.float32)
+
+    def __call__(self, block: Matrix) -> Matrix:
+        """Return the points of some rows. Call it under serial_blas()."""
+        points = self.standard(block)
+        if self.axes is None:
+            return points
+        points = points @ self.axes
+        if self.metric == "cosine":
+            # A row at right angles to every axis has no direction left, so it gets the least telling one.
+            points[np.linalg.norm(points, axis=1) < 1e-6, -1] = 1
+            points = _unit_rows(points)
+        return points
+
+
+def plan_projection(matrix: Matrix, metric: str, reduce: Any) -> Projection:
+    """Decide everything about the projection except its axes, from one pass over a finite matrix."""
+    reads, is_sparse = METRICS[metric].reads, sparse.issparse(matrix)
+    low, high = column_ranges(matrix)
+    size = np.maximum(-low, high)
+    if size.max() > 1e300 ** (1 / max(METRICS[metric].power, 1)):
+        raise ValueError(f"Column {size.argmax()} of X reaches {size.max():g}, so distances would overflow. Rescale X.")
+    counts = {"differences": low != high, "directions": size > 0}.get(reads, np.ones(len(low), bool))
+    columns = np.flatnonzero(counts) if counts.any() else np.arange(1)
+    components = _components(reduce, metric, matrix.shape[0], len(columns))
+    # A few columns take no more room dense than reduced ones would, and dense points are searched much faster.
+    stays_sparse = is_sparse and (reduce is None or len(columns) > WIDE)
+    if stays_sparse and not METRICS[metric].sparse:
+        raise ValueError(f"metric={metric!r} needs dense data. Pass X.toarray(), or choose another metric.")
+    centre = None
+    if reads == "differences" and not stays_sparse:
+        # The median, since one far outlier would carry the mean away from all the other rows.
+        count = np.clip(4 * BLOCK_CELLS // len(columns), 11, CENTRE_SAMPLE)
+        sample = dense(matrix[:: -(-matrix.shape[0] // count)][:, columns]).astype(np.float64)
+        centre = np.quantile(sample, 0.5, axis=0, method="lower")
+        size[columns] = np.maximum(high[columns] - centre, centre - low[columns])
+        if 0 < np.median(np.abs(sample - centre).max(axis=1)) < size[columns].max() / WIDEST_RANGE:
+            raise _out_of_range(matrix, int(columns[size[columns].argmax()]))
+    kept = None if len(columns) == len(low) else columns
+    return Projection(metric, kept, centre, power_of_two(size[columns].max()), stays_sparse, components)
+
+
+def _out_of_range(matrix: Matrix, column: int) -> ValueError:
+    values = dense(matrix[:, [column]]).ravel()
+    row = np.abs(values - np.median(values)).argmax()
+    return ValueError(
+        f"X holds {values[row]:g} at row {row}, column {column}, so far from the rest that their differences would "
+        "round to nothing. Is it a marker for a missing value?"
+    )
+
+
+def _components(reduce: Any, metric: str, n: int, width: int) -> int | None:
+    reducible = metric in ("euclidean", "cosine")
+    if reduce is None:
+        return None
+    if isinstance(reduce, str) and reduce == "auto":
+        return min(COMPONENTS, n) if reducible and width > WIDE else None
+    if isinstance(reduce, bool) or not isinstance(reduce, Integral) or int(reduce) < 1:
+        raise ValueError(f'reduce must be "auto", None or a positive number of components, not {reduce!r}.')
+    if not reducible:
+        raise ValueError(f"reduce={reduce} works with the Euclidean and cosine metrics only, not with {metric!r}.")
+    return min(int(reduce), n) if int(reduce) < width else None
+
+
+def _on_sphere(degrees: Floats) -> Floats:
+    latitude, longitude = np.radians(degrees).T
+    ring = np.cos(latitude)
+    return np.column_stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)])
+
+
+def _profiles(block: Floats, ranked: bool) -> Array:
+    """Correlation is the cosine between rows less their own means; Spearman's, between their ranks."""
+    if ranked:
+        from scipy.stats import rankdata
+
+        block = rankdata(block, axis=1)
+    return block - block.mean(axis=1, keepdims=True)
+
+
+def _unit_rows(block: Matrix) -> Matrix:
+    block = _divide_rows(block, dense(abs(block).max(axis=1)).ravel())  # so that the squares cannot overflow
+    return _divide_rows(block, np.sqrt((block * block).sum(axis=1)))
+
+
+def _divide_rows(block: Matrix, divisors: Floats) -> Matrix:
+    if sparse.issparse(block):
+        block.data /= np.repeat(divisors, np.diff(block.indptr))
+    else:
+        block /= divisors[:, None]
+    return block

@@ -1,0 +1,175 @@
+"""The leading axes of a matrix that is read in blocks of rows: PCA, or a truncated SVD.
+
+Blocks are fixed and their sums are taken in order, so the thread count changes no bit.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy import linalg, sparse
+
+from tugmap.runtime.arrays import Array, Floats
+from tugmap.runtime.blas import serial_blas
+from tugmap.runtime.job import Job
+from tugmap.runtime.memory import ensure_fits
+from tugmap.space.matrices import BLOCK_CELLS, Matrix, blocks, dense
+from tugmap.space.remote import RemoteMatrix
+
+EXACT_WIDTH = 1500  # up to this many columns, the eigenvectors of the Gram matrix are cheap
+EXACT_ROWS = 300  # up to this many rows, the sketch spans them all
+OVERSAMPLE = 20
+POWER_STEPS = 6
+PARTS_AT_ONCE = 16
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A matrix of the given shape, of which `read` gives float32 rows, dense or CSR."""
+
+    read: Callable[[slice], Matrix]
+    n: int
+    width: int
+    block: int
+
+    def total(self, job: Job, part: Callable[[slice, Matrix], Array], progress: tuple[float, float]) -> Floats:
+        """Sum part(rows, block) in float64, holding only a few parts at a time."""
+        pieces = blocks(self.n, self.block)
+        total: Any = 0.0
+        for wave in blocks(len(pieces), PARTS_AT_ONCE):
+            for value in job.map(lambda rows: part(rows, self.read(rows)), pieces[wave]):
+                total = np.add(total, value, dtype=np.float64)
+            job.advance(progress[0] + (progress[1] - progress[0]) * wave.stop / len(pieces))
+        return np.asarray(total)
+
+
+def leading_axes(rows: Rows | RemoteMatrix, count: int, job: Job, *, centred: bool) -> tuple[Floats, Floats]:
+    """Return float32 axes (width, count), strongest first, and the mean (zero unless centred).
+
+    An axis's largest entry is positive, as in scikit-learn. Axes beyond the matrix's size are zero.
+    """
+    wanted = min(count, rows.width, rows.n)
+    with serial_blas():
+        if rows.width <= EXACT_WIDTH:
+            axes, mean = _by_gram(rows, wanted, job, centred)
+        elif isinstance(rows, RemoteMatrix):
+            axes, mean = _by_passes(rows, wanted, job, centred)
+        else:
+            axes, mean = _by_sketch(rows, wanted, job, centred)
+    padded = np.zeros((rows.width, count), np.float32)
+    padded[:, :wanted] = axes * signs(axes)
+    return padded, mean
+
+
+def signs(vectors: Floats) -> Floats:
+    """Return for each column the sign that makes its largest entry positive."""
+    largest = vectors[np.abs(vectors).argmax(axis=0), np.arange(vectors.shape[1])]
+    return np.where(largest < 0, -1.0, 1.0)
+
+
+def top_eigenpairs(symmetric: Floats, count: int) -> tuple[Floats, Floats]:
+    """Return the largest eigenvalues, descending, and their vectors as columns."""
+    size = len(symmetric)
+    values, vectors = linalg.eigh(symmetric, subset_by_index=(size - count, size - 1), check_finite=False)
+    if len(values) < count:  # LAPACK's subset solver can come back short when many eigenvalues are equal
+        values, vectors = linalg.eigh(symmetric, driver="evd", check_finite=False)
+    return values[::-1][:count], vectors[:, ::-1][:, :count]
+
+
+def _by_gram(
+    rows: Rows | RemoteMatrix, count: int, job: Job, centred: bool, dtype: type = np.float32
+) -> tuple[Floats, Floats]:
+    def moments(_: slice, block: Matrix) -> Array:
+        block = block.astype(dtype, copy=False)
+        return np.vstack([dense(block.T @ block), np.ones(block.shape[0], dtype) @ block])
+
+    total = rows.total(job, moments, (0, 0.8))
+    gram, mean = total[:-1], total[-1] / rows.n * centred
+    values, axes = top_eigenpairs(gram - rows.n * np.outer(mean, mean), count)
+    if dtype is np.float32 and values[-1] < 1e-5 * gram.trace():
+        # The weakest axes are near float32's rounding of the strongest, as with a far outlier.
+        return _by_gram(rows, count, job, centred, np.float64)
+    return axes, mean
+
+
+def _by_passes(rows: RemoteMatrix, count: int, job: Job, centred: bool) -> tuple[Floats, Floats]:
+    """Seeded subspace iteration by sums of A'(A R): one pass a step, and nothing as long as A leaves the cluster."""
+    size = min(max(count + OVERSAMPLE, rows.n * (rows.n <= EXACT_ROWS)), rows.width)
+    ensure_fits(8 * 12 * size * rows.width, f"Reducing {rows.width:,} columns")
+    right = np.random.default_rng(0).standard_normal((rows.width, size))
+    for start, stop in pairwise(np.linspace(0, 0.8, POWER_STEPS + 2).tolist()):
+        total = rows.total(job, partial(_applied_gram, right), (start, stop))
+        mean = total[:, -1] / rows.n * centred
+        applied = total[:, :-1] - rows.n * np.outer(mean, mean @ right)
+        right = linalg.svd(applied, full_matrices=False, check_finite=False)[0]
+    return right[:, :count], mean
+
+
+def _applied_gram(right: Floats, _: slice, block: Array) -> Floats:
+    """A'(A R), with the sums of A's columns beside it."""
+    block = block.astype(np.float64)  # A'A squares the range of the strengths
+    return np.asarray(block.T @ np.column_stack([block @ right, np.ones(len(block))]))
+
+
+def _by_sketch(rows: Rows, count: int, job: Job, centred: bool) -> tuple[Floats, Floats]:
+    """Seeded subspace iteration. The mean is taken off the products, so a sparse matrix stays sparse."""
+    spans_all = rows.n <= max(EXACT_ROWS, count + OVERSAMPLE)
+    size = rows.n if spans_all else min(count + OVERSAMPLE, rows.width)
+    ensure_fits(4 * size * (10 * rows.width + 4 * rows.n), f"Reducing {rows.width:,} columns")
+    multiply, multiply_transposed = _products(rows, size, job)
+    if spans_all:
+        left = np.eye(size, dtype=np.float32)
+    else:
+        left = np.random.default_rng(0).standard_normal((rows.n, size), dtype=np.float32)
+    steps = 0 if spans_all else POWER_STEPS
+    for step in range(steps + 1):
+        if centred:
+            left -= left.mean(axis=0, dtype=np.float64)  # A'(L - mean L) = (A - mean A)'L
+        right = multiply_transposed(left).astype(np.float64)
+        strengths, turn = top_eigenpairs(right.T @ right, size)
+        # Whitening by the small Gram matrix orthonormalises at a fraction of a QR's cost.
+        alive = strengths > 1e-13 * strengths[0]
+        right = (right @ (turn * alive / np.sqrt(np.where(alive, strengths, 1)))).astype(np.float32)
+        job.advance(0.8 * (step + 1) / (steps + 1))
+        if step < steps:
+            left = multiply(right)
+            if centred:
+                left -= left.mean(axis=0, dtype=np.float64)
+            left = linalg.qr(left, mode="economic", check_finite=False)[0]
+    mean = multiply_transposed(np.full((rows.n, 1), 1 / rows.n, np.float32)).ravel() * centred
+    return right[:, :count], mean
+
+
+def _products(rows: Rows, size: int, job: Job) -> tuple[Callable[[Floats], Floats], Callable[[Floats], Floats]]:
+    """Return functions for A @ M and A' @ M."""
+    pieces = blocks(rows.n, rows.block)
+    if sparse.issparse(rows.read(slice(0, 1))):
+        # With the transpose at hand, each product writes its own rows and nothing needs summing.
+        parts = job.map(rows.read, pieces)
+        transposed = sparse.csr_array(sparse.vstack(parts).T)
+        step = max(1, BLOCK_CELLS * rows.width // (4 * max(transposed.nnz, 1)))
+        return _stacked(parts, job), _stacked([transposed[piece] for piece in blocks(rows.width, step)], job)
+
+    def multiply(right: Floats) -> Floats:
+        return np.vstack(job.map(lambda piece: rows.read(piece) @ right, pieces))
+
+    def multiply_transposed(left: Floats) -> Floats:
+        total = np.zeros((rows.width, left.shape[1]))
+        # Each part is as large as the result, so few are held at once.
+        for wave in blocks(len(pieces), int(np.clip(2**25 // (rows.width * size), 2, PARTS_AT_ONCE))):
+            for part in job.map(lambda piece: rows.read(piece).T @ left[piece], pieces[wave]):
+                total += part
+        return total
+
+    return multiply, multiply_transposed
+
+
+def _stacked(parts: list[Matrix], job: Job) -> Callable[[Floats], Floats]:
+    def product(factor: Floats) -> Floats:
+        factor = np.ascontiguousarray(factor)
+        return np.vstack(job.map(lambda part: part @ factor, parts))
+
+    return product
