@@ -50,7 +50,7 @@ def fasta(path):
 # Given a folder: the data, its settings, and its first three rows as new rows (None if it has no distances).
 INPUTS = {
     "array": lambda _: (X, {}, X[:3]),
-    "reduced": lambda _: (np.tile(X, 30), {}, np.tile(X[:3], 30)),
+    "reduced": lambda _: (np.tile(X, 30), {"reduce": 50}, np.tile(X[:3], 30)),
     "sparse": lambda _: (sparse.csr_array(X * (X > 0)), {"reduce": None}, sparse.csr_array(X * (X > 0))[:3]),
     "manhattan": lambda _: (X, {"metric": "manhattan"}, X[:3]),
     "places": lambda _: (PLACES, {"metric": "haversine"}, PLACES[:3]),

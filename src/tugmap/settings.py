@@ -82,7 +82,7 @@ class DataSettings(TypedDict, total=False):
     """How the input is read. The door checks these against the data."""
 
     metric: Annotated[str | None, Rule("How rows are compared. Euclidean, or cosine for text.")]
-    reduce: Annotated[str | int | None, Rule("Components kept of wide data; None keeps every column.", "auto")]
+    reduce: Annotated[str | int | None, Rule("Components to map in place of the columns; 50 for genes.", "auto")]
     scale: Annotated[str | bool | None, Rule("Whether a table's columns are standardised.", "auto")]
     missing: Annotated[str | float | None, Rule("What fills a table's empty cells.", "auto")]
     features: Annotated[Sequence[Any] | None, Rule("The table's columns to map.")]

@@ -41,7 +41,7 @@ def test_pca_equals_scikit_learn(shape, form, rng):
     assert_equal_up_to_sign(layout, PCA(5, svd_solver="full").fit_transform(X))
 
 
-def test_pca_gives_more_components_than_are_kept_by_default(rng):
+def test_pca_gives_more_components_than_fifty(rng):
     X = rng.normal(size=(200, 120)) * np.linspace(1, 9, 120)
     assert_equal_up_to_sign(pca(X, dims=60), PCA(60, svd_solver="full").fit_transform(X), 5e-3)
     with pytest.raises(ValueError, match="more components than reduce=10"):
@@ -60,18 +60,21 @@ def test_components_that_the_data_lacks_are_zero(rng):
 def test_reduced_distances_are_those_of_an_exact_svd(width, form, rng, distances_of):
     X = fading(rng, 400, width)
     components = PCA(50, svd_solver="full").fit_transform(X)
-    assert_allclose(distances_of(form(X)), cdist(components, components), rtol=1e-3)
+    assert_allclose(distances_of(form(X), reduce=50), cdist(components, components), rtol=1e-3)
     unit = X / np.linalg.norm(X, axis=1, keepdims=True)
     components = unit @ np.linalg.svd(unit, full_matrices=False)[2][:50].T
-    assert_allclose(distances_of(form(X), metric="cosine"), cdist(components, components, "cosine"), atol=1e-4)
+    assert_allclose(
+        distances_of(form(X), metric="cosine", reduce=50), cdist(components, components, "cosine"), atol=1e-4
+    )
 
 
 @pytest.mark.parametrize(
     ("width", "settings", "columns", "notes"),
     [
-        (100, {}, 100, []),
-        (101, {}, 50, ["101 columns reduced to 50 PCs"]),
-        (101, {"metric": "cosine"}, 50, ["101 columns reduced to 50 SVD components"]),
+        (101, {}, 101, []),
+        (101, {"metric": "cosine"}, 101, []),
+        (101, {"reduce": 50}, 50, ["101 columns reduced to 50 PCs"]),
+        (101, {"metric": "cosine", "reduce": 50}, 50, ["101 columns reduced to 50 SVD components"]),
         (101, {"reduce": None}, 101, []),
         (101, {"metric": "manhattan"}, 101, []),
         (20, {"reduce": 5}, 5, ["20 columns reduced to 5 PCs"]),
@@ -91,7 +94,7 @@ def test_threads_change_no_bit(kind, rng, space_of):
         X = sparse.random(6000, 3000, 0.06, random_state=rng)
     else:
         X = rng.standard_normal((20_000, 150) if kind == "tall" else (1400, 1600), np.float32)
-    one, four = space_of(X, threads=1), space_of(X, threads=4)
+    one, four = space_of(X, threads=1, reduce=50), space_of(X, threads=4, reduce=50)
     assert_array_equal(one.points, four.points)
     assert_array_equal(principal_axes(one, 2, Job(1)).layout, principal_axes(four, 2, Job(4)).layout)
 
@@ -100,7 +103,7 @@ def test_threads_change_no_bit(kind, rng, space_of):
 def test_reducing_can_be_cancelled_midway(width, rng):
     job = Job(1, on_progress=lambda: setattr(job, "cancelled", job.progress > 0))
     with pytest.raises(Cancelled):
-        build_space(open_data(rng.normal(size=(400, width))), job)
+        build_space(open_data(rng.normal(size=(400, width)), reduce=50), job)
     assert job.phase == "reducing"
 
 

@@ -34,7 +34,7 @@ def test_scores_are_a_mapping_that_shows_as_a_table():
 
 
 def test_the_reduced_space_is_named():
-    assert "50 PCs" in tm.score(np.random.default_rng(0).normal(size=(120, 150)), Y).space
+    assert "50 PCs" in tm.score(np.random.default_rng(0).normal(size=(120, 150)), Y, reduce=50).space
 
 
 def test_labels_may_be_a_column_which_is_then_no_feature_and_text_stays_text():

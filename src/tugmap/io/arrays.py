@@ -64,7 +64,7 @@ def feature_dataset(
     `noun` is what the notes call a column. `blank` marks the rows that had no value before they were filled.
     """
     check_values(matrix, metric, "X", names)
-    projection = plan_projection(matrix, metric, reduce)
+    projection = plan_projection(matrix, metric, reduce, expression=noun == "gene")
     usable = projection.defined(matrix)
     cause = (
         "no known word" if noun == "word" else "one value only" if METRICS[metric].reads == "profiles" else "all zeros"
@@ -77,7 +77,8 @@ def feature_dataset(
     notes, space_name = list(notes), counted(matrix.shape[1], noun)
     if projection.components is not None:
         reduced = counted(projection.components, "PC" if metric == "euclidean" else "SVD component")
-        notes.append(f"{space_name} reduced to {reduced}")
+        usual = ", as is usual for expression (reduce=None keeps every gene)" if reduce == "auto" else ""
+        notes.append(f"{space_name} reduced to {reduced}{usual}")
         space_name = reduced
     notes += parked_note(fields.n, usable, cause)
     return Dataset(

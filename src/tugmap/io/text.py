@@ -1,4 +1,4 @@
-"""Texts as a data set: tf-idf, then a truncated SVD and cosine."""
+"""Texts as a data set: tf-idf rows, compared by cosine."""
 
 from dataclasses import dataclass, replace
 from typing import Any

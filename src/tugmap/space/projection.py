@@ -11,8 +11,8 @@ from tugmap.runtime.arrays import Array, Floats, Ints
 from tugmap.space.matrices import BLOCK_CELLS, Matrix, column_ranges, dense, power_of_two, row_values
 from tugmap.space.metrics import METRICS
 
-WIDE = 100  # with more columns than this, reduce="auto" reduces
-COMPONENTS = 50
+WIDE = 100  # with more columns than this, sparse rows stay sparse and an expression matrix is reduced
+EXPRESSION_COMPONENTS = 50
 CENTRE_SAMPLE = 1001
 WIDEST_RANGE = 1e16  # beyond it, the squares of ordinary differences underflow float32
 
@@ -94,8 +94,11 @@ class Projection:
         return points
 
 
-def plan_projection(matrix: Matrix, metric: str, reduce: Any) -> Projection:
-    """Decide everything about the projection except its axes, from one pass over a finite matrix."""
+def plan_projection(matrix: Matrix, metric: str, reduce: Any, expression: bool = False) -> Projection:
+    """Decide everything about the projection except its axes, from one pass over a finite matrix.
+
+    Under reduce="auto" only an `expression` matrix is reduced, as is usual in its field.
+    """
     reads, is_sparse = METRICS[metric].reads, sparse.issparse(matrix)
     low, high = column_ranges(matrix)
     size = np.maximum(-low, high)
@@ -103,7 +106,7 @@ def plan_projection(matrix: Matrix, metric: str, reduce: Any) -> Projection:
         raise ValueError(f"Column {size.argmax()} of X reaches {size.max():g}, so distances would overflow. Rescale X.")
     counts = {"differences": low != high, "directions": size > 0}.get(reads, np.ones(len(low), bool))
     columns = np.flatnonzero(counts) if counts.any() else np.arange(1)
-    components = _components(reduce, metric, matrix.shape[0], len(columns))
+    components = _components(reduce, metric, matrix.shape[0], len(columns), expression)
     # A few columns take no more room dense than reduced ones would, and dense points are searched much faster.
     stays_sparse = is_sparse and (reduce is None or len(columns) > WIDE)
     if stays_sparse and not METRICS[metric].sparse:
@@ -130,12 +133,12 @@ def _out_of_range(matrix: Matrix, column: int) -> ValueError:
     )
 
 
-def _components(reduce: Any, metric: str, n: int, width: int) -> int | None:
+def _components(reduce: Any, metric: str, n: int, width: int, expression: bool) -> int | None:
     reducible = metric in ("euclidean", "cosine")
     if reduce is None:
         return None
     if isinstance(reduce, str) and reduce == "auto":
-        return min(COMPONENTS, n) if reducible and width > WIDE else None
+        return min(EXPRESSION_COMPONENTS, n) if expression and reducible and width > WIDE else None
     if isinstance(reduce, bool) or not isinstance(reduce, Integral) or int(reduce) < 1:
         raise ValueError(f'reduce must be "auto", None or a positive number of components, not {reduce!r}.')
     if not reducible:
