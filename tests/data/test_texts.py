@@ -44,7 +44,9 @@ def test_new_texts_use_the_fitted_vocabulary(posts, space_of):
     dataset = pickle.loads(pickle.dumps(open_data(posts, text="body")))
     space = space_of(dataset)
     for new in (posts[2:3], [posts["body"][2] + " novel"], posts["body"][2], posts[2:40]):
-        assert_allclose(space.project(dataset.encode(new)).points[0], space.points[2], atol=1e-6)
+        assert_allclose(
+            space.project(dataset.encode(new)).points[[0]].toarray(), space.points[[2]].toarray(), atol=1e-6
+        )
     assert space.project(dataset.encode(["novel", "aword1"])).rows.tolist() == [1]
     with pytest.raises(ValueError, match="made from texts"):
         dataset.encode(np.ones((2, 180)))

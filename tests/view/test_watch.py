@@ -179,7 +179,7 @@ def test_a_table_is_coloured_described_and_selected_by_its_own_names(watch, blob
 
 
 def test_the_notes_of_the_data_are_shown(watch):
-    browser = watch(np.random.default_rng(0).normal(size=(200, 150)), method="pca")
+    browser = watch(np.random.default_rng(0).normal(size=(200, 150)), method="pca", reduce=50)
     assert any("50 PCs" in note for note in browser.state("_report")["notes"])
 
 
