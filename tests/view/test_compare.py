@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import tugmap as tm
@@ -92,3 +93,21 @@ def test_bad_comparisons_are_named(blobs, arguments, message):
 def test_a_run_on_other_data_is_refused(blobs):
     with pytest.raises(ValueError, match="same rows"):
         tm.compare(blobs[0], ["pca", tm.Run(blobs[0][:50])])
+
+
+def test_columns_that_hold_a_layout_are_features_on_no_path(watch, compare, blobs):
+    X, names = blobs[0], list("abcdefgh")
+    noise = 50 * np.random.default_rng(1).normal(size=(300, 2))
+    frame, layout = pd.DataFrame(np.hstack([X, noise]), columns=[*names, "u1", "u2"]), ["u1", "u2"]
+    view = compare(frame, {"theirs": {"layout": layout}, "ours": "pca"}, wait=True).view
+    for run in (*view.runs.values(), watch(frame, layout=layout).view.run):
+        assert list(run.dataset.feature_names) == names
+    expected = tm.score(frame[names], noise)["recall"]
+    assert view.scores["theirs"]["recall"] == tm.score(frame, layout)["recall"] == expected < 0.1
+
+
+def test_a_run_stands_for_its_data(compare, blobs):
+    run = tm.Run(blobs[0], metric="cosine")
+    assert compare(run, ["pca"]).view.run.cache is run.cache
+    with pytest.raises(ValueError, match="read already, so metric"):
+        tm.compare(run, ["pca"], metric="euclidean")

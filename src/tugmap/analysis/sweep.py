@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Any, Unpack
 
-from tugmap.graph.cache import DatasetCache
+from tugmap.graph.cache import open_caches
 from tugmap.run.embed import finish
 from tugmap.run.run import Run
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.job import Job
-from tugmap.settings import DATA_SETTINGS, Settings
+from tugmap.settings import Settings
 
 
 def sweep(
@@ -37,17 +37,10 @@ def swept_setting(values: Any, fixed: Mapping[str, Any]) -> tuple[str, Any]:
     return name, levels
 
 
-def sweep_runs(X: Any, name: str, levels: Any, fixed: Mapping[str, Any], labels: Sequence[str] = ()) -> list[Run]:
+def sweep_runs(X: Any, name: str, levels: Any, fixed: Mapping[str, Any], labels: Sequence[Any] = ()) -> list[Run]:
     """A checked run for each level. They share one cache, unless the level says how the data is read."""
-    X = X.cache if isinstance(X, Run) else X
-    reading = {key: value for key, value in fixed.items() if key in DATA_SETTINGS}
-    rest = {key: value for key, value in fixed.items() if key not in DATA_SETTINGS}
-    if isinstance(X, DatasetCache) and (late := DATA_SETTINGS & {name, *fixed}):
-        raise ValueError(f"This data has been read already, so {', '.join(sorted(late))} cannot be changed.")
-    if name in DATA_SETTINGS:
-        return [Run(DatasetCache.of(X, labels, **reading, **{name: level}), **rest) for level in levels]
-    cache = DatasetCache.of(X, labels, **reading)
-    return [Run(cache, **rest, **{name: level}) for level in levels]
+    calls = [{**fixed, name: level} for level in levels]
+    return [Run(cache, **settings) for cache, settings in open_caches(X, calls, labels)]
 
 
 def finished_maps(runs: Sequence[Run], executor: Executor | None) -> list[Floats]:

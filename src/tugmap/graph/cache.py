@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, TypeVar, Unpack, cast
@@ -20,7 +20,7 @@ from tugmap.io.load import open_data
 from tugmap.knn.search import find_neighbors, first_neighbors, given_neighbors
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.job import Job
-from tugmap.settings import DataSettings
+from tugmap.settings import DATA_SETTINGS, DataSettings
 from tugmap.space.pca import principal_axes
 from tugmap.space.space import Space, build_space
 
@@ -43,10 +43,10 @@ class DatasetCache:
 
     @classmethod
     def of(
-        cls, X: Any, labels: Sequence[str] = (), layout: Any = None, **settings: Unpack[DataSettings]
+        cls, X: Any, labels: Sequence[Any] = (), layouts: Sequence[Any] = (), **settings: Unpack[DataSettings]
     ) -> DatasetCache:
         """The cache of whatever a user brought. A DatasetCache passes through."""
-        return X if isinstance(X, DatasetCache) else cls(open_data(X, labels=labels, layout=layout, **settings))
+        return X if isinstance(X, DatasetCache) else cls(open_data(X, labels=labels, layouts=layouts, **settings))
 
     def cached(self, key: Hashable, compute: Callable[[], T], job: Job | None = None) -> T:
         """`compute()`, once for each key. Give `job` to stay cancellable while another thread computes it."""
@@ -136,3 +136,33 @@ class DatasetCache:
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_results": dict(self._results), "_locks": {}}
+
+
+def open_caches(
+    X: Any, calls: Sequence[Mapping[str, Any]], labels: Sequence[Any] = (), layouts: Sequence[Any] = ()
+) -> list[tuple[DatasetCache, dict[str, Any]]]:
+    """Open X for `watch`, `compare`, `sweep` or `score`: for each call's keywords, a cache and the keywords left over.
+
+    Calls that read the data alike share one cache. X may be a cache or a Run, whose data is read already. Columns
+    that `layouts` or any call's `layout` names are features of none, so that all maps are judged against the same data.
+    """
+    known = cache_of(X)
+    layouts = [*layouts, *(call["layout"] for call in calls if "layout" in call)]
+    caches: dict[Hashable, DatasetCache] = {}
+    opened = []
+    for call in calls:
+        reading = {name: call[name] for name in sorted(DATA_SETTINGS & call.keys())}
+        if known is not None and reading:
+            raise ValueError(f"This data has been read already, so {', '.join(reading)} cannot be changed.")
+        # An array's repr leaves out its middle.
+        key = tuple((name, id(value) if hasattr(value, "shape") else repr(value)) for name, value in reading.items())
+        if key not in caches:
+            caches[key] = known or DatasetCache.of(X, labels, layouts, **reading)
+        opened.append((caches[key], {name: value for name, value in call.items() if name not in reading}))
+    return opened
+
+
+def cache_of(X: Any) -> DatasetCache | None:
+    """X if it is a cache, or its cache if it is a Run."""
+    cache = getattr(X, "cache", X)  # a table may have a column of that name
+    return cache if isinstance(cache, DatasetCache) else None

@@ -14,15 +14,17 @@ from tugmap.settings import DATA_SETTINGS, RULES, DataSettings, reject_unknown
 from tugmap.space.metrics import FORMS, metric_name
 
 
-def open_data(X: Any, *, labels: Sequence[str] = (), layout: Any = None, **settings: Unpack[DataSettings]) -> Dataset:
+def open_data(
+    X: Any, *, labels: Sequence[Any] = (), layouts: Sequence[Any] = (), **settings: Unpack[DataSettings]
+) -> Dataset:
     """Check X and describe it as a Dataset. Nothing is reduced, and no work is left running.
 
-    `labels` names the columns that the caller will colour or hover by: those that hold classes are no features.
-    Nor are the columns that `layout` names, or the map would be judged against itself.
+    `labels` is what the caller will colour, hover or score by, as given: named columns of classes are no features.
+    Nor are the columns that one of the `layouts` names, or the map would be judged against itself.
     """
     reject_unknown(settings, DATA_SETTINGS, "Reading data")
     if isinstance(X, Example):
-        return X.labelled(open_data(X.X, labels=labels, layout=layout, **cast(DataSettings, X.settings | settings)))
+        return X.labelled(open_data(X.X, labels=labels, layouts=layouts, **cast(DataSettings, X.settings | settings)))
     given: dict[str, Any] = {name: value for name, value in settings.items() if not _is_default(name, value)}
     if "metric" in given:
         given["metric"] = metric_name(given["metric"])
@@ -34,8 +36,8 @@ def open_data(X: Any, *, labels: Sequence[str] = (), layout: Any = None, **setti
     from tugmap.io.ids import with_ids
 
     X, file_notes = load(X)
-    shown = {str(label) for label in ([labels] if isinstance(labels, str) else labels)}
-    dataset = open_form(X, Roles(shown, coordinate_names(layout)), given)
+    shown = {str(label) for label in ([labels] if isinstance(labels, str) else labels) if isinstance(label, str | int)}
+    dataset = open_form(X, Roles(shown, {name for layout in layouts for name in coordinate_names(layout)}), given)
     if "id" in given:
         dataset = with_ids(dataset, given["id"])
     return replace(dataset, notes=file_notes + dataset.notes) if file_notes else dataset

@@ -4,13 +4,13 @@ from collections.abc import Collection
 from typing import Any, cast
 
 from tugmap.graph.affinities import Perplexities
-from tugmap.graph.cache import DatasetCache
+from tugmap.graph.cache import DatasetCache, cache_of, open_caches
 from tugmap.metrics.classes import Classes, class_codes
 from tugmap.metrics.pairing import Pairing
 from tugmap.metrics.positions import positions_of
 from tugmap.metrics.reference import Reference
 from tugmap.runtime.job import Job
-from tugmap.settings import DATA_SETTINGS, RULES, DataSettings, reject_unknown
+from tugmap.settings import RULES, DataSettings, reject_unknown
 
 _CHECKED_LIKE = {"class_k": "n_neighbors"} | {name: name for name in ("threads", "n_neighbors", "perplexity", "dof")}
 _OF_SINGLE_MEASURES = ("class_k", "n_neighbors", "perplexity", "dof")
@@ -39,20 +39,14 @@ class Options(DataSettings, total=False):
     """Takes the place of `threads`, for a caller that may cancel the work."""
 
 
-def open_cache(X: Any, labels: Any, options: Options, layout: Any = None) -> tuple[DatasetCache, Options]:
+def open_cache(X: Any, labels: Any, options: Options, *layouts: Any) -> tuple[DatasetCache, Options]:
     """Check the options and read the data, unless X is a DatasetCache or a Run. Returns the options left over."""
     reject_unknown(options, list(Options.__annotations__), "Scoring")
     for name, rule in _CHECKED_LIKE.items():
         if options.get(name) is not None:
             RULES[rule].check(name, options.get(name))
-    settings = cast(DataSettings, {name: value for name, value in options.items() if name in DATA_SETTINGS})
-    rest = cast(Options, {name: value for name, value in options.items() if name not in DATA_SETTINGS})
-    if (opened := _own_study(X)) is None:
-        named = [str(labels)] if isinstance(labels, str | int) else []
-        return DatasetCache.of(X, named, layout, **settings), rest
-    if settings:
-        raise ValueError(f"This data has been read already, so {', '.join(settings)} cannot be changed.")
-    return opened, rest
+    [(cache, rest)] = open_caches(X, [options], [labels], layouts)
+    return cache, cast(Options, rest)
 
 
 def refer_to(cache: DatasetCache, options: Options, *, every_row: bool = False, depth: int = 0) -> Reference:
@@ -76,7 +70,7 @@ def pair_up(X: Any, Y: Any, labels: Any, options: Options, *, every_row: bool = 
 
 def _own_loss(Y: Any, choices: Collection[str]) -> dict[str, Any]:
     """The kernel and affinities of a run of the t-SNE family, so that "kl" is the loss that it minimised."""
-    if _own_study(Y) is None or not getattr(Y, "settings", {}).get("dof"):
+    if cache_of(Y) is None or not getattr(Y, "settings", {}).get("dof"):
         return {}
     affinities = ("n_neighbors", "perplexity")
     names = ["dof", *affinities * all(name not in choices for name in affinities)]
@@ -85,11 +79,6 @@ def _own_loss(Y: Any, choices: Collection[str]) -> dict[str, Any]:
 
 def map_or_run(X: Any, Y: Any) -> Any:
     """The map Y, or X if that is a Run and no map was given."""
-    if Y is None and (isinstance(X, DatasetCache) or _own_study(X) is None):
+    if Y is None and (isinstance(X, DatasetCache) or cache_of(X) is None):
         raise ValueError("This needs a map as well as the data: pass (X, Y), or a Run alone.")
     return X if Y is None else Y
-
-
-def _own_study(X: Any) -> DatasetCache | None:
-    cache = getattr(X, "cache", X)  # a table may have a column of that name
-    return cache if isinstance(cache, DatasetCache) else None

@@ -24,7 +24,7 @@ def rnx(X: Any, Y: Any = None, **options: Unpack[Options]) -> Chart:
     one standard error. Takes what `tm.score` takes.
     """
     maps = named(map_or_run(X, Y), "maps")
-    cache, rest = open_cache(X, None, options)
+    cache, rest = open_cache(X, None, options, *maps.values())
     lines, bands = {}, []
     for (name, layout), color in zip(maps.items(), series_colors(len(maps)), strict=True):
         curve = rnx_curve(cache, layout, **rest)

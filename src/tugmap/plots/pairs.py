@@ -31,7 +31,7 @@ def shepard(X: Any, Y: Any = None, **options: Unpack[Options]) -> Chart:
     all pairs: those above it are torn apart, and those below are pressed together. Takes what `tm.score` takes.
     """
     maps = named(map_or_run(X, Y), "maps")
-    cache, rest = open_cache(X, None, options)
+    cache, rest = open_cache(X, None, options, *maps.values())
     panels = []
     for name, layout in maps.items():
         pairing = pair_up(cache, layout, None, rest)

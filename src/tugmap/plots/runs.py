@@ -46,10 +46,10 @@ def sweep(
     if isinstance(levels, Mapping):
         if idle := [key for key in settings if key not in DATA_SETTINGS] + ["executor"] * (executor is not None):
             raise ValueError(f"The maps are finished, so {', '.join(idle)} would have no effect.")
-        cache = open_cache(X, labels, cast(Options, settings))[0]
+        cache = open_cache(X, labels, cast(Options, settings), *levels.values())[0]
         maps = [(cache, layout, layout) for layout in levels.values()]
     else:
-        runs = sweep_runs(X, name, levels, settings, [str(labels)] if isinstance(labels, str | int) else [])
+        runs = sweep_runs(X, name, levels, settings, [labels])
         maps = [(run.cache, layout, run) for run, layout in zip(runs, finished_maps(runs, executor), strict=True)]
     measured = [score(cache, layout, labels, only=names, **_loss_options(run, names)) for cache, layout, run in maps]
     places, axis = _sweep_axis(list(levels))

@@ -26,7 +26,7 @@ def open_run(X: Any, layout: Any, given: Mapping[str, Any]) -> tuple[DatasetCach
     settings = check_settings(given, None if layout is None else GIVEN)
     method = find_method(settings.method) if layout is None else GIVEN
     reading = {name: value for name, value in given.items() if name in DATA_SETTINGS}
-    cache = DatasetCache.of(X, layout=layout, **reading)
+    cache = DatasetCache.of(X, layouts=[layout], **reading)
     dataset = cache.dataset
     if layout is not None:
         settings = Config({**settings, "init": within_reach(dataset.layout(layout), "layout", 1e38)})

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from tugmap.graph.cache import DatasetCache
+from tugmap.graph.cache import open_caches
 from tugmap.methods.closed import GIVEN
 from tugmap.methods.registry import find_method
 from tugmap.run.run import Run
@@ -48,11 +48,18 @@ def compare(
     if count > MOST_PANELS:
         raise ValueError(f"A comparison has up to {MOST_PANELS} panels, and this one would have {count:,}.")
 
-    maker = _RunMaker(X, named_columns(X, chosen))
+    grid = [
+        (title, entry, dict(zip(swept, values, strict=True)))
+        for (title, entry), values in itertools.product(entries, itertools.product(*swept.values()))
+    ]
+    new = [(entry, shared | varied) for _, entry, varied in grid if not isinstance(entry, Run)]
+    used = {"method", *DATA_SETTINGS}.union(*(_takes(own, common) for own, common in new))
+    reject_unknown([*shared, *swept], used, "This comparison")
+    calls = [{name: common[name] for name in common if name in _takes(own, common)} | own for own, common in new]
+    runs = (Run(cache, **settings) for cache, settings in open_caches(X, calls, named_columns(X, chosen)))
     panels = []
-    for (title, entry), values in itertools.product(entries, itertools.product(*swept.values())):
-        varied = dict(zip(swept, values, strict=True))
-        run = entry if isinstance(entry, Run) else maker.make(entry, shared | varied)
+    for title, entry, varied in grid:
+        run = entry if isinstance(entry, Run) else next(runs)
         parts = [] if methods is None else [title or _title(run, entry)]
         parts += [
             _setting(name, value) for name, value in varied.items() if name != "method" and name in run.method.uses
@@ -60,7 +67,6 @@ def compare(
         if methods is None and ("method" in varied or not parts):
             parts.insert(0, run.method.label)
         panels.append(Panel(", ".join(parts), run, owned=run is not entry))
-    reject_unknown([*shared, *swept], maker.used, "This comparison")
     _check_rows(panels)
     _number_repeats(panels)
 
@@ -69,23 +75,11 @@ def compare(
     return open_view(Board(panels, comparison=True, columns=columns), **chosen)
 
 
-class _RunMaker:
-    """Makes runs that share one DatasetCache, and so one neighbour search, unless they read the data differently."""
-
-    def __init__(self, X: Any, labels: list[str]) -> None:
-        self._X, self._labels = X, labels
-        self._studies: dict[str, DatasetCache] = {}
-        self.used = {"method", *DATA_SETTINGS}
-
-    def make(self, own: dict[str, Any], shared: dict[str, Any]) -> Run:
-        method = own.get("method", shared.get("method", RULES["method"].default))
-        takes = GIVEN.uses - {"method"} if "layout" in own else find_method(method).uses
-        self.used |= takes
-        settings = {name: value for name, value in shared.items() if name in takes} | own
-        reading = {name: settings.pop(name) for name in sorted(DATA_SETTINGS & settings.keys())}
-        if (key := repr(reading)) not in self._studies:
-            self._studies[key] = DatasetCache.of(self._X, self._labels, **reading)
-        return Run(self._studies[key], **settings)
+def _takes(own: Mapping[str, Any], shared: Mapping[str, Any]) -> frozenset[str]:
+    """The settings that an entry's method takes."""
+    if "layout" in own:
+        return GIVEN.uses - {"method"}
+    return find_method(own.get("method", shared.get("method", RULES["method"].default))).uses
 
 
 def _entries(methods: Any) -> list[tuple[str | None, Entry]]:

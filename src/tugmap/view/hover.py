@@ -20,11 +20,10 @@ from tugmap.view.text import cut
 _MOST_FIELDS, _MOST_TIES = 12, 1000
 
 
-def named_columns(X: Any, chosen: Mapping[str, Any]) -> list[str]:
-    """The columns that `color`, `names` and `hover` name, which the data's reader must not take for features."""
+def named_columns(X: Any, chosen: Mapping[str, Any]) -> list[Any]:
+    """What `color`, `names` and `hover` were given, which the data's reader must not take for features."""
     rows = len(X) if isinstance(X, list | tuple) else (getattr(X, "shape", None) or [None])[0]
-    specs = (chosen.get("color"), chosen.get("names"), *_specs(chosen.get("hover"), rows).values())
-    return [str(spec) for spec in specs if isinstance(spec, str | int)]
+    return [chosen.get("color"), chosen.get("names"), *_specs(chosen.get("hover"), rows).values()]
 
 
 def hover_fields(dataset: Dataset, hover: Any) -> dict[str, Field] | None:

@@ -2,9 +2,8 @@
 
 from typing import Any, Unpack
 
-from tugmap.graph.cache import DatasetCache
+from tugmap.graph.cache import open_caches
 from tugmap.run.run import Run, as_run
-from tugmap.settings import DATA_SETTINGS
 from tugmap.view.board import Board, Panel
 from tugmap.view.hover import named_columns
 from tugmap.view.options import Keywords, split
@@ -30,9 +29,9 @@ def watch(X: Any, *, layout: Any = None, **keywords: Unpack[Keywords]) -> View:
     chosen, settings = split(X, keywords)
     if layout is not None:
         settings["layout"] = layout
-    source = X
-    if not isinstance(X, Run):
-        reading = {name: settings.pop(name) for name in DATA_SETTINGS & settings.keys()}
-        source = DatasetCache.of(X, named_columns(X, chosen), layout, **reading)
-    run = as_run(source, **settings)
+    if isinstance(X, Run):
+        run = as_run(X, **settings)
+    else:
+        [(cache, settings)] = open_caches(X, [settings], named_columns(X, chosen))
+        run = Run(cache, **settings)
     return open_view(Board([Panel(run.method.label, run, owned=run is not X)]), **chosen)
