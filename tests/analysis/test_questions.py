@@ -78,7 +78,7 @@ def test_explain_also_compares_with_the_nearest_island(run, table):
     assert best.effect == pytest.approx((b.mean() - a.mean()) / np.sqrt((a.var() + b.var()) / 2))
     assert (best.inside, best.outside) == pytest.approx((b.mean(), a.mean()))
     assert explain(run, table.kind == "c").against_rest.feature[0] == "shared"
-    assert run.dataset.fields.resolve(best.feature).kind == "number"
+    assert run.dataset.metadata.resolve(best.feature).kind == "number"
 
 
 def test_islands_are_found_named_and_renamed(run, table):
@@ -88,7 +88,7 @@ def test_islands_are_found_named_and_renamed(run, table):
     found.rename("b", "T cells")
     assert islands(run).names == ["a", "T cells", "c"]
     found.keep()
-    assert run.dataset.fields.row(0, "annotation") == {"annotation": "a"}
+    assert run.dataset.metadata.row(0, "annotation") == {"annotation": "a"}
 
 
 def test_one_cloud_is_one_island_and_a_large_map_is_sampled():
@@ -132,11 +132,11 @@ def test_a_sub_map_keeps_ids_settings_and_annotations(table):
     assert part.settings.dof == 0.7
     assert part.dataset.parent_rows.tolist() == list(range(120, 300))
     assert inner.dataset.index.equals(table.index[125:170])
-    assert inner.dataset.fields.row(5, "annotation") == {"annotation": "first"}
+    assert inner.dataset.metadata.row(5, "annotation") == {"annotation": "first"}
     annotate(inner, [0], "second")
     assert find(run, "second").rows.tolist() == [125]
     annotate(run, [125, 130], None)
-    assert "annotation" not in inner.dataset.fields.names()
+    assert "annotation" not in inner.dataset.metadata.names()
 
 
 @pytest.mark.parametrize("form", ["array", "wide", "texts", "distances", "graph", "lists", "neighbors"])

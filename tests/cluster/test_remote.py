@@ -16,9 +16,9 @@ from sklearn.datasets import load_digits
 from sklearn.decomposition import PCA
 
 import tugmap as tm
+from tugmap.data.subset import subset
 from tugmap.graph.cache import DatasetCache
 from tugmap.io.load import open_data
-from tugmap.io.subset import subset
 from tugmap.knn.exact import exact_neighbors
 from tugmap.methods.registry import METHODS
 from tugmap.runtime.job import Cancelled, Job
@@ -106,7 +106,7 @@ def test_rows_without_distances_are_parked(small_pieces):
 
 def test_rows_are_fetched_on_demand_until_all_points_are_cheaper():
     dataset = open_data(LAZY)
-    assert dataset.fields.row(5, ["x20"]) == open_data(X).fields.row(5, ["x20"])
+    assert dataset.metadata.row(5, ["x20"]) == open_data(X).metadata.row(5, ["x20"])
     rows = np.array([250, 3, 3, 71])
     assert_array_equal(dataset.matrix[rows], X[rows])
     assert_array_equal(tm.pca(subset(dataset, np.arange(0, 300, 3))), tm.pca(X[::3]))

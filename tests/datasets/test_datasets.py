@@ -136,5 +136,5 @@ def test_an_example_is_data_with_its_settings_and_labels():
     cities = tm.datasets.cities()
     np.testing.assert_array_equal(tm.pca(cities), tm.pca(cities.X, metric="haversine"))
     assert tm.score(cities, cities.X, "label", only=["accuracy"])["accuracy"] > 0.9
-    row = tm.Run(cities).dataset.fields.row(0)
+    row = tm.Run(cities).dataset.metadata.row(0)
     assert (row["label"], row["name"]) == (cities.labels[0], cities.columns["name"][0])

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image, ImageDraw
 from scipy import sparse
 
-from tugmap.data.field import Field
+from tugmap.data.columns import Column
 from tugmap.render.anchors import Anchors
 from tugmap.render.coloring import plain_coloring
 from tugmap.render.edges import MOST_EDGES, chosen_edges
@@ -38,7 +38,7 @@ def test_an_edge_lies_where_pillow_draws_it(end):
 
 
 def named(labels, positions):
-    field = Field("", "category", labels.astype(np.int32), list("abcd"))
+    field = Column("", "category", labels.astype(np.int32), list("abcd"))
     anchors = with_strongholds(field, positions, Anchors(field).find(positions))
     return [anchor.row for anchor in anchors if anchor.gathered]
 

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 from scipy.ndimage import gaussian_filter
 
-from tugmap.data.field import Field
+from tugmap.data.columns import Column
 from tugmap.render.coloring import DIMMED_CODE, FIRST_CODE, color_by, plain_coloring
 from tugmap.render.placement import Box, place
 from tugmap.render.raster import Rasterizer
@@ -17,7 +17,7 @@ CORNERS = place(np.array([[0, 0], [1, 0], [0, 1]]))
 
 
 def categories(codes, levels=3):
-    return color_by(Field("kind", "category", np.array(codes), [f"level {level}" for level in range(levels)]))
+    return color_by(Column("kind", "category", np.array(codes), [f"level {level}" for level in range(levels)]))
 
 
 def corner_colors(scene, aggregate, highlight=()):
@@ -64,7 +64,7 @@ def test_aggregating_first_gives_the_same_picture():
     [
         plain_coloring(3),
         categories([0, 1, -1], 300),
-        color_by(Field("x" * 999, "number", np.array([0, 1, np.nan]), [])),
+        color_by(Column("x" * 999, "number", np.array([0, 1, np.nan]), [])),
     ],
 )
 @pytest.mark.parametrize("panels", [1, 12])

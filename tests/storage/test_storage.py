@@ -96,9 +96,9 @@ def test_every_input_keeps_its_fields_and_places_new_rows(form, path):
     loaded = reopened(run, path)
     pd.testing.assert_frame_equal(to_frame(loaded.step(5)), to_frame(run.step(5)), check_exact=True)
     assert loaded.notes == run.notes
-    names = run.dataset.fields.names()[:9]
+    names = run.dataset.metadata.names()[:9]
     for row in range(6):
-        assert loaded.dataset.fields.row(row, names) == run.dataset.fields.row(row, names)
+        assert loaded.dataset.metadata.row(row, names) == run.dataset.metadata.row(row, names)
     if new is not None:
         assert np.array_equal(loaded.place(new), run.place(new))
 

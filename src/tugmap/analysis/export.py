@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from tugmap.analysis.colorings import coloring, coloring_names
+from tugmap.data.columns import Column
 from tugmap.data.dataset import Dataset
-from tugmap.data.field import Field
 from tugmap.io.anndata import is_annotated
 from tugmap.run.run import Run
 from tugmap.runtime.arrays import Ints
@@ -21,7 +21,7 @@ _SCORES = ("recall", "trustworthiness")
 def to_frame(run: Run, labels: Any = None, *, scores: bool = True, job: Job | None = None) -> Any:
     """A pandas frame under the input's index: `x`, `y`, the labels, annotations and per-point scores.
 
-    `labels` is a name, n values, or a list of names or Fields; by default, the data's categorical columns.
+    `labels` is a name, n values, or a list of names or Metadata; by default, the data's categorical columns.
     A `parked` column appears if any row is, and `edited_by_hand` if the map was. It waits for a run under way.
     """
     import pandas as pd
@@ -34,7 +34,7 @@ def to_frame(run: Run, labels: Any = None, *, scores: bool = True, job: Job | No
     if run.status.edited:
         measured["edited_by_hand"] = True
     given = _labels(dataset, labels)
-    if (annotated := dataset.fields.annotated()) and annotated.name not in [each.name for each in given]:
+    if (annotated := dataset.metadata.annotated()) and annotated.name not in [each.name for each in given]:
         given.append(annotated)
     for each in given:
         name = each.name or "label"
@@ -67,8 +67,8 @@ def to_anndata(run: Run, adata: Any, key: str | None = None, *, scores: bool = T
 
     positions = _settled(run).positions
     columns = {each.name: spread(each.values, np.nan) for each in (_scores(run, job) if scores else [])}
-    if annotated := run.dataset.fields.annotated():
-        columns["annotation"] = _categorical(Field("", "category", spread(annotated.values, -1), annotated.levels))
+    if annotated := run.dataset.metadata.annotated():
+        columns["annotation"] = _categorical(Column("", "category", spread(annotated.values, -1), annotated.levels))
     adata.obsm[f"X_{key}"] = spread(positions, np.nan)
     adata.uns[key] = _provenance(run)
     for name, values in columns.items():
@@ -88,23 +88,23 @@ def _settled(run: Run) -> Run:
     return (run if run.wait().iteration or run.status.edited else run.start()).wait()
 
 
-def _scores(run: Run, job: Job | None) -> list[Field]:
+def _scores(run: Run, job: Job | None) -> list[Column]:
     return [coloring(run, name, job) for name in _SCORES if name in coloring_names(run)]
 
 
-def _labels(dataset: Dataset, labels: Any) -> list[Field]:
-    fields = dataset.fields
+def _labels(dataset: Dataset, labels: Any) -> list[Column]:
+    fields = dataset.metadata
     if labels is None:
         measured = set(dataset.feature_names or ())
         found = (fields.resolve(name) for name in fields.columns if name not in measured)
         return [each for each in found if each.kind == "category" and len(each.levels) < dataset.n]
     several = isinstance(labels, Sequence) and not isinstance(labels, str)
-    several = several and all(isinstance(each, Field) or each in fields.columns for each in labels)
+    several = several and all(isinstance(each, Column) or each in fields.columns for each in labels)
     several = several or (isinstance(labels, list | tuple) and len(labels) != dataset.n)
     return [fields.resolve(each) for each in (labels if several else [labels])]
 
 
-def _categorical(labels: Field) -> Any:
+def _categorical(labels: Column) -> Any:
     import pandas as pd
 
     return pd.Categorical.from_codes(labels.values, labels.levels)
@@ -129,10 +129,10 @@ def _provenance(run: Run) -> dict[str, Any]:
 
 def _cells(dataset: Dataset, adata: Any) -> Ints:
     """Where each row is among the cells."""
-    names, window = adata.obs_names, dataset.fields.annotations
+    names, window = adata.obs_names, dataset.metadata.annotations
     in_whole = np.arange(dataset.n) if window.rows is None else window.rows
     fits = (window.whole or dataset.n) == adata.n_obs
-    indexes = [index.to_flat_index() for index in (dataset.fields.index, dataset.index) if index is not None]
+    indexes = [index.to_flat_index() for index in (dataset.metadata.index, dataset.index) if index is not None]
     for index in indexes:
         ids = index.astype(str)
         if fits and names[in_whole].equals(ids):

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from tugmap.data.dataset import Dataset
-from tugmap.io.tables import TableEncoder
+from tugmap.io.dataframes import TableEncoder
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.job import Job
 from tugmap.space.matrices import Matrix, block_size
@@ -55,7 +55,7 @@ class Amounts:
     @classmethod
     def of(cls, dataset: Dataset) -> "Amounts":
         """What the data measures; for distances and graphs, the numeric columns that came with them."""
-        fields, encoder = dataset.fields, dataset.encoder
+        fields, encoder = dataset.metadata, dataset.encoder
         if fields.matrix is not None:
             return cls(fields.matrix, fields.matrix_names)
         if isinstance(encoder, TableEncoder) and encoder.spread is not None and encoder.centre is not None:

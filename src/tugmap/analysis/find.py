@@ -12,8 +12,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from tugmap.analysis.results import Result, shortened
+from tugmap.data.columns import Column, as_text, is_class_name
 from tugmap.data.dataset import Dataset
-from tugmap.data.field import Field, names_classes, shown
 from tugmap.run.run import Run
 from tugmap.runtime.arrays import Array, Ints
 from tugmap.runtime.compiled import kernel
@@ -25,7 +25,7 @@ _CELLS_AT_ONCE = 16_384
 _BEFORE, _AFTER = 30, 70  # characters around a match
 _INSIDE, _WORD_START, _WHOLE_WORD, _WHOLE_CELL = 1, 2, 3, 4
 _IN_WORD = np.array([byte > 127 or chr(byte).isalnum() for byte in range(256)])
-_folded: WeakKeyDictionary[Field, "Folded"] = WeakKeyDictionary()
+_folded: WeakKeyDictionary[Column, "Folded"] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,7 +46,7 @@ class Matches(Result):
         return {"Best matches": self.first}
 
 
-def find(run: Run, query: str, *, within: Any = None, also: Sequence[Field] = (), job: Job | None = None) -> Matches:
+def find(run: Run, query: str, *, within: Any = None, also: Sequence[Column] = (), job: Job | None = None) -> Matches:
     """The rows whose ids, labels, annotations and texts hold every word of `query`, in any case and within words.
 
     Whole cells rank above whole words, those above the starts of words, and shorter cells above longer ones.
@@ -59,9 +59,9 @@ def find(run: Run, query: str, *, within: Any = None, also: Sequence[Field] = ()
     job, dataset = job or Job(run.settings.threads), run.dataset
     if within is None:
         own = run.cache.cached("searchable fields", lambda: _searchable(dataset), job)
-        fields = [*own, *filter(None, [dataset.fields.annotated()]), *also]
+        fields = [*own, *filter(None, [dataset.metadata.annotated()]), *also]
     else:
-        fields = [run.cache.cached(("field", within), lambda: dataset.fields.resolve(within), job)]
+        fields = [run.cache.cached(("field", within), lambda: dataset.metadata.resolve(within), job)]
     if not fields:
         raise ValueError("This data has no ids, labels or texts to search. Pass id=, or a table with such columns.")
     for each in fields:
@@ -72,14 +72,14 @@ def find(run: Run, query: str, *, within: Any = None, also: Sequence[Field] = ()
     first = {
         "row": listed,
         "text": [describe_row(dataset, row) for row in listed],
-        "match": [_snippet([each.shown(row) for each in fields], query) for row in listed],
+        "match": [_snippet([each.text(row) for each in fields], query) for row in listed],
     }
     return Matches(query, rows, len(rows), exact, pd.DataFrame(first))
 
 
 def describe_row(dataset: Dataset, row: int) -> str:
     """A row's most telling fields on one line."""
-    return shortened(" · ".join(shortened(text) for text in dataset.fields.row(row).values() if text), 200)
+    return shortened(" · ".join(shortened(text) for text in dataset.metadata.row(row).values() if text), 200)
 
 
 def around_match(text: str, query: str) -> tuple[str, str, str] | None:
@@ -101,14 +101,14 @@ class Folded:
     codes: Ints | None  # each row's cell, for categories
 
     @classmethod
-    def of(cls, source: Field, job: Job) -> "Folded":
+    def of(cls, source: Column, job: Job) -> "Folded":
         is_category = source.kind == "category"
         cells = np.array([*source.levels, ""], object) if is_category else source.values
         parts = []
         for first in range(0, len(cells), _CELLS_AT_ONCE):
             job.check()
             some = cells[first : first + _CELLS_AT_ONCE].tolist()
-            lines = [" ".join((str(cell) if type(cell) in (str, int) else shown(cell)).split()) for cell in some]
+            lines = [" ".join((str(cell) if type(cell) in (str, int) else as_text(cell)).split()) for cell in some]
             parts.append(_bytes("\n".join([*lines, ""]).casefold()))
         text = np.concatenate(parts)
         starts = np.concatenate([[0], 1 + np.flatnonzero(text == ord("\n"))])
@@ -155,14 +155,14 @@ def _snippet(cells: list[str], query: str) -> str:
     return before + match + (after if len(after) <= _AFTER else after[:_AFTER] + "…")
 
 
-def _searchable(dataset: Dataset) -> list[Field]:
+def _searchable(dataset: Dataset) -> list[Column]:
     """Ids are among the columns, unless they only count the rows or are a sub-map's row numbers."""
-    fields, found = dataset.fields, []
+    fields, found = dataset.metadata, []
     ids = {str(index.name or "id") for index in (fields.index, fields.ids) if index is not None}
     for name, column in fields.columns.items():
-        if not isinstance(column, Field) and (name in ids or column.dtype.kind in "OUST"):
-            found.append(Field(name, "text", column))  # as it is: finding its levels would take longer than the search
-        elif isinstance(column, Field) or names_classes(name):
+        if not isinstance(column, Column) and (name in ids or column.dtype.kind in "OUST"):
+            found.append(Column(name, "text", column))  # as it is: finding its levels would take longer than the search
+        elif isinstance(column, Column) or is_class_name(name):
             found.append(fields.resolve(name))
     return [each for each in found if each.kind in ("category", "text")]
 

@@ -11,8 +11,8 @@ from tugmap.analysis.density_clusters import island_codes
 from tugmap.analysis.features import Amounts
 from tugmap.analysis.results import Result
 from tugmap.analysis.rows import map_of
+from tugmap.data.columns import Column, is_class_name
 from tugmap.data.dataset import Dataset
-from tugmap.data.field import Field, names_classes
 from tugmap.io.text import TextEncoder
 from tugmap.run.run import Run
 from tugmap.runtime.arrays import Floats, Ints
@@ -48,15 +48,15 @@ class Islands(Result):
 
     def keep(self) -> None:
         """Annotate the rows that have no annotation yet with their island's name."""
-        annotated = self.run.dataset.fields.annotated()
+        annotated = self.run.dataset.metadata.annotated()
         free = np.ones(len(self.codes), bool) if annotated is None else annotated.values < 0
         for number, name in enumerate(self.names):
             if (rows := free & (self.codes == number)).any():
                 annotate(self.run, rows, name)
 
-    def as_field(self) -> Field:
+    def as_field(self) -> Column:
         """The islands as categories to colour by."""
-        return Field("island", "category", self.codes, _distinct(self.names))
+        return Column("island", "category", self.codes, _distinct(self.names))
 
     def means(self, job: Job | None = None) -> Any:
         """A frame of each island's mean row, in the data's own units."""
@@ -110,26 +110,26 @@ def islands(run: Run, *, labels: Any = None, job: Job | None = None) -> Islands:
 
 def _names(dataset: Dataset, codes: Ints, count: int, labels: Any, job: Job) -> list[str]:
     if labels is not None:
-        automatic = _commonest(dataset.fields.resolve(labels).as_category(), codes, count, _COMMON)
+        automatic = _commonest(dataset.metadata.resolve(labels).as_category(), codes, count, _COMMON)
     elif isinstance(dataset.encoder, TextEncoder):
         automatic = _telling_words(dataset, codes, count, job)
     else:
         automatic = _commonest(_classes(dataset), codes, count, _COMMON)
     automatic = _distinct([name or f"island {number}" for number, name in enumerate(automatic)])
-    chosen = _commonest(dataset.fields.annotated(), codes, count, 0.5)
+    chosen = _commonest(dataset.metadata.annotated(), codes, count, 0.5)
     return [own or name for own, name in zip(chosen, automatic, strict=True)]
 
 
-def _classes(dataset: Dataset) -> Field | None:
-    fields = dataset.fields
+def _classes(dataset: Dataset) -> Column | None:
+    fields = dataset.metadata
     measured = set(dataset.feature_names or ())
-    for name in sorted(fields.columns, key=lambda name: not names_classes(name)):
+    for name in sorted(fields.columns, key=lambda name: not is_class_name(name)):
         if name not in measured and (found := fields.resolve(name)).kind == "category" and len(found.levels) > 1:
             return found
     return None
 
 
-def _commonest(labels: Field | None, codes: Ints, count: int, share: float) -> list[str]:
+def _commonest(labels: Column | None, codes: Ints, count: int, share: float) -> list[str]:
     if labels is None or not labels.levels:
         return [""] * count
     known, width = (codes >= 0) & (labels.values >= 0), len(labels.levels)

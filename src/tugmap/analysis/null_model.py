@@ -8,8 +8,8 @@ from tugmap.analysis.density_clusters import island_codes
 from tugmap.analysis.remap import own_settings
 from tugmap.analysis.rows import sampled
 from tugmap.analysis.surroundings import NEIGHBORS
+from tugmap.data.subset import subset
 from tugmap.graph.cache import DatasetCache
-from tugmap.io.subset import subset
 from tugmap.knn.exact import select_nearest
 from tugmap.run.run import Run
 from tugmap.runtime.arrays import Floats, Ints

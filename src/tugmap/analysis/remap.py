@@ -3,8 +3,8 @@
 from typing import Any, Unpack
 
 from tugmap.analysis.rows import chosen_rows
+from tugmap.data.subset import subset
 from tugmap.graph.cache import DatasetCache
-from tugmap.io.subset import subset
 from tugmap.methods.closed import GIVEN
 from tugmap.run.run import Run
 from tugmap.settings import DATA_SETTINGS, Settings

@@ -18,7 +18,7 @@ def chosen_rows(run: Run, rows: Any) -> Ints:
     if getattr(rows, "dtype", None) == "boolean":
         rows = rows.fillna(False).astype(bool)
     if getattr(rows, "dtype", None) == np.bool_:
-        places = run.dataset.fields.places(rows, "A mask")
+        places = run.dataset.metadata.align(rows, "A mask")
         rows = rows if places is None else np.asarray(rows)[places]
     chosen = np.unique(row_positions(rows, run.dataset.n))
     if not len(chosen):

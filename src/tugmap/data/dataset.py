@@ -1,23 +1,24 @@
-"""The checked data set that everything past the door works on."""
+"""The checked data set that the rest of tugmap works on."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Protocol
 
 import numpy as np
 
-from tugmap.data.fields import Fields
 from tugmap.data.neighbors import Neighbors
-from tugmap.data.parking import parking
-from tugmap.io.files import file_kind, load
-from tugmap.runtime.arrays import Floats, Ints
+from tugmap.data.table import Metadata
+from tugmap.runtime.arrays import Array, Floats, Ints
 from tugmap.runtime.messages import unknown
 from tugmap.space.matrices import Matrix, as_matrix, check_finite, dense
 from tugmap.space.projection import Projection
 
+_MARGIN, _SPACING = 0.04, 0.01  # as shares of the map's size
+
 
 class Encoder(Protocol):
-    """What was fitted at the door: a dataclass of arrays, strings and numbers."""
+    """What a reader fitted: a dataclass of arrays, strings and numbers."""
 
     def __call__(self, new: Any) -> Matrix:
         """Turn rows in the form of the original input into rows of the data set's matrix."""
@@ -25,13 +26,13 @@ class Encoder(Protocol):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """The user's data as one matrix, with its ids and fields, and notes on what was done to it."""
+    """The user's data as one matrix, with its ids and metadata, and notes on what was done to it."""
 
     kind: Literal["features", "distances", "neighbors", "graph"]
     metric: str
     matrix: Matrix  # dense or CSR, as brought or as encoded, and never reduced; None for a bare neighbour list
     usable: Ints  # the rows that have defined distances
-    fields: Fields
+    metadata: Metadata = field(metadata={"saved_as": "fields"})
     space_name: str  # what distances are measured in, such as "50 PCs"
     notes: list[str] = field(default_factory=list)
     feature_names: list[str] | None = None
@@ -48,7 +49,7 @@ class Dataset:
     @property
     def n(self) -> int:
         """The number of input rows."""
-        return self.fields.n
+        return self.metadata.n
 
     @cached_property
     def parked(self) -> Ints:
@@ -59,8 +60,7 @@ class Dataset:
         """Return new rows, given in the form of the original, as rows of `matrix`. Nothing is fitted anew."""
         if self.encoder is None:
             raise ValueError(f"New rows cannot be added to a {self.space_name}: it gives no distances to them.")
-        is_text = isinstance(new, str) and not file_kind(new)
-        return self.encoder(new if is_text else load(new)[0])
+        return self.encoder(new)
 
     def with_parked(self, layout: Floats) -> Floats:
         """Return a layout of the usable rows as one of all rows: the others are parked under it."""
@@ -83,7 +83,7 @@ class Dataset:
         elif names := coordinate_names(spec):
             spec = np.column_stack([self._coordinate(name, what) for name in names])
         positions = dense(as_matrix(spec, what)).astype(np.float64, order="C")
-        if (places := self.fields.places(spec, what)) is not None:
+        if (places := self.metadata.align(spec, what)) is not None:
             positions = positions[places]
         if positions.shape != (self.n, 2):
             raise ValueError(f"{what} must have the shape ({self.n}, 2), a position a row, not {positions.shape}.")
@@ -91,10 +91,10 @@ class Dataset:
         return positions
 
     def _coordinate(self, name: str, what: str) -> Floats:
-        column = self.fields.columns.get(name)
+        column = self.metadata.columns.get(name)
         if isinstance(column, np.ndarray) and column.dtype.kind in "iuf":
             return column
-        found = self.fields.resolve(name)
+        found = self.metadata.resolve(name)
         if found.kind != "number":
             raise ValueError(f"{what} names the column {name!r}, which does not hold numbers.")
         return found.values
@@ -104,3 +104,45 @@ def coordinate_names(layout: Any) -> tuple[str, ...]:
     """Return the two columns that a layout names, or none if it is given in another way."""
     named = isinstance(layout, list | tuple) and len(layout) == 2 and all(isinstance(name, str) for name in layout)
     return tuple(layout) if named else ()
+
+
+def parking(positions: Floats, count: int, spread: bool = True) -> Floats:
+    """Return places in a row just under the map's lower left corner; without `spread`, the first place for all."""
+    low, size = positions.min(axis=0), np.ptp(positions, axis=0).max() or 1
+    offsets = np.full((count, len(low)), -_MARGIN)
+    if len(low) > 1:
+        offsets[:, 0] = np.arange(count) * min(_SPACING, 1 / max(count, 1)) * spread
+    return (low + size * offsets).astype(positions.dtype)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Example:
+    """A data set with its labels. It is accepted wherever X is, and unpacks: `X, labels = tm.datasets.digits()`."""
+
+    X: Any
+    """What to map, a row a point: an array, unless the data set's docstring says otherwise."""
+    labels: Array
+    """The most telling thing to colour by, one value a row."""
+    about: str
+    """What the data is, with its credit and licence."""
+    columns: dict[str, Array] = field(default_factory=dict)
+    """Further facts by name, one value a row, for colour or hover."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    """Settings without which the map would be wrong. They apply when the example itself is passed."""
+    images: tuple[int, int] | None = None
+    """Height and width, if each row is a picture."""
+
+    def labelled(self, dataset: Dataset) -> Dataset:
+        """Return the data set of `X` with the labels, as "label", and the further columns among its metadata."""
+        metadata = dataset.metadata
+        added = {"label": self.labels, **self.columns}
+        hover_order = tuple(dict.fromkeys([*added, *metadata.hover_order]))
+        return replace(dataset, metadata=replace(metadata, columns=added | metadata.columns, hover_order=hover_order))
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.X, self.labels))
+
+    def __repr__(self) -> str:
+        further = f", columns {list(self.columns)}" if self.columns else ""
+        needed = f", needs {self.settings}" if self.settings else ""
+        return f"<Example of {len(self.labels):,} rows{further}{needed}: {self.about}>"

@@ -1,12 +1,9 @@
 """Each row's nearest rows."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import Any
 
 from tugmap.runtime.arrays import Floats, Ints
-
-if TYPE_CHECKING:
-    from tugmap.data.dataset import Dataset
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +15,7 @@ class Neighbors:
 
     indices: Ints  # (n, k) int32
     distances: Floats  # (n, k) float32
-    dataset: "Dataset | None" = field(default=None, repr=False)  # the data that was searched, if known
+    dataset: Any = field(default=None, repr=False)  # the Dataset that was searched, if known
 
     @property
     def n(self) -> int:

@@ -1,6 +1,6 @@
 """Data to try things on. Every function returns an `Example`, which unpacks as `X, labels`."""
 
-from tugmap.data.example import Example
+from tugmap.data.dataset import Example
 from tugmap.datasets.bundled import cities, digits, pbmc68k_reduced, rrna
 from tugmap.datasets.clusters import dumbbells, hierarchical, ten_clusters, two_clusters
 from tugmap.datasets.fetched import mnist, newsgroups

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tugmap.data.example import Example
+from tugmap.data.dataset import Example
 from tugmap.runtime.arrays import Array
 from tugmap.runtime.extras import require
 

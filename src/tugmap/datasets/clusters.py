@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tugmap.data.example import Example
+from tugmap.data.dataset import Example
 from tugmap.datasets.sizes import require_at_least
 from tugmap.runtime.arrays import Array, Ints
 

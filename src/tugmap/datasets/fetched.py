@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tugmap.data.example import Example
-from tugmap.io.files import load
+from tugmap.data.dataset import Example
+from tugmap.io.files import read_file
 
 FOLDER_VARIABLE = "TUGMAP_DATA"
 
@@ -38,7 +38,7 @@ def newsgroups(folder: str | os.PathLike[str] | None = None) -> Example:
     import pandas as pd
 
     if path := _local_file(folder, "texts.jsonl.gz"):
-        posts, _ = load(path)
+        posts, _ = read_file(path)
     else:
         from sklearn.datasets import fetch_20newsgroups
 

@@ -12,8 +12,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tugmap.data.dataset import Dataset
-from tugmap.data.fields import Fields
 from tugmap.data.neighbors import Neighbors
+from tugmap.data.table import Metadata
 from tugmap.graph import affinities
 from tugmap.graph.spectral.layout import spectral_layout
 from tugmap.io.load import open_data
@@ -99,7 +99,7 @@ class DatasetCache:
         if space.remote:
             space = replace(space, points=np.asarray(space.points))
         bare: dict[str, Any] = dict.fromkeys(["matrix", "feature_names", "index", "encoder", "given"])
-        other = DatasetCache(replace(self.dataset, fields=Fields(self.dataset.n), layouts={}, **bare))
+        other = DatasetCache(replace(self.dataset, metadata=Metadata(self.dataset.n), layouts={}, **bare))
         results = dict(self._results)
         other._results = {key: results[key] for key in results if isinstance(key, tuple) and key[0] == "searches"}
         other._results["space"], other._reserved = space, self._reserved

@@ -6,16 +6,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from tugmap.data.columns import Column
+from tugmap.data.constructors import from_features, from_graph, from_neighbor_graph
 from tugmap.data.dataset import Dataset
-from tugmap.data.field import Field
-from tugmap.data.fields import Fields
-from tugmap.io.arrays import ArrayEncoder, feature_dataset
-from tugmap.io.counts import normalised, usual_depth
+from tugmap.data.table import Metadata, as_table, table_metadata
+from tugmap.io.arrays import ArrayEncoder, normalised, usual_depth
 from tugmap.io.distances import open_distances
-from tugmap.io.graphs import open_graph
-from tugmap.io.ids import labelled_fields
-from tugmap.io.neighbor_lists import open_neighbor_graph
-from tugmap.io.table import as_table
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.extras import is_a
 from tugmap.runtime.messages import counted, listed, told_apart, unknown
@@ -64,9 +60,9 @@ def open_annotated(adata: Any, metric: str | None, reduce: Any, use: str | None,
         raise ValueError(f"scale={scale!r} does not apply to an AnnData. scale=False leaves raw counts as they are.")
     adata = adata.to_memory() if adata.isbacked else adata
     use = use or ("X_pca" if "X_pca" in adata.obsm and features is None else "X")
-    fields = _fields(adata)
+    metadata = _metadata(adata)
     if use in adata.obsp and use not in _matrices(adata):
-        dataset = _open_pairs(adata.obsp[use], use, metric, fields)
+        dataset = _open_pairs(adata.obsp[use], use, metric, metadata)
         source = f"obsp[{use!r}]"
     elif metric in ("precomputed", "graph"):
         raise ValueError(
@@ -82,10 +78,12 @@ def open_annotated(adata: Any, metric: str | None, reduce: Any, use: str | None,
         array = ArrayEncoder(matrix.shape[1], metric)
         encoder = AnnotatedEncoder(use, genes, array, _loadings(adata, use), depth)
         noun = "gene" if genes is not None else "PC" if use == "X_pca" else "column"
-        dataset = feature_dataset(matrix, metric, reduce, fields, encoder, names=genes, noun=noun)
+        dataset = from_features(matrix, metric, reduce, metadata, encoder, names=genes, noun=noun)
         source = f"{use} ({counted(matrix.shape[1], noun)})"
         source += f", raw counts, as log(1 + counts per {depth:,.0f})" if depth else ""
-    notes = [f"used {source}", *dataset.notes, *["genes are shown from raw"] * (adata.raw is not None)]
+    notes = [f"used {source}", *dataset.notes]
+    if adata.raw is not None:
+        notes.append("genes are shown from raw")
     layouts = {
         name: np.asarray(stored)[:, :2].copy()
         for name, stored in adata.obsm.items()
@@ -131,30 +129,30 @@ def _picked(matrix: Matrix, columns: list[int] | None, depth: float | None) -> M
     return RemoteMatrix(matrix.array[:, columns]) if isinstance(matrix, RemoteMatrix) else matrix[:, columns]
 
 
-def _open_pairs(matrix: Any, use: str, metric: str | None, fields: Fields) -> Dataset:
+def _open_pairs(matrix: Any, use: str, metric: str | None, metadata: Metadata) -> Dataset:
     """Open a matrix of obsp, whose name says by scanpy's convention whether it holds weights or distances."""
     metric = metric or ("graph" if "connectivities" in use else "precomputed" if "distances" in use else None)
     if metric == "graph":
-        return open_graph(sparse.csr_array(matrix), fields)
+        return from_graph(sparse.csr_array(matrix), metadata)
     if metric != "precomputed":
         raise ValueError(f"Say what obsp[{use!r}] holds: metric='precomputed' for distances, or 'graph' for weights.")
-    return open_neighbor_graph(matrix, fields) if sparse.issparse(matrix) else open_distances(matrix, fields)
+    return from_neighbor_graph(matrix, metadata) if sparse.issparse(matrix) else open_distances(matrix, metadata)
 
 
 def _loadings(adata: Any, use: str) -> Floats | None:
     return np.array(adata.varm["PCs"]) if use == "X_pca" and "PCs" in adata.varm else None
 
 
-def _fields(adata: Any) -> Fields:
-    fields = labelled_fields(as_table(adata.obs, "The AnnData"))
-    columns = dict(fields.columns)
+def _metadata(adata: Any) -> Metadata:
+    metadata = table_metadata(as_table(adata.obs, "The AnnData"))
+    columns = dict(metadata.columns)
     for name, column in columns.items():
-        if isinstance(column, Field):
+        if isinstance(column, Column):
             columns[name] = replace(column, colors=_colors(adata.uns.get(f"{name}_colors", ()), len(column.levels)))
     genes = adata if adata.raw is None else adata.raw  # X is often scaled, which makes counts negative
     if genes.X is None or not genes.n_vars:
-        return replace(fields, columns=columns)
-    return replace(fields, columns=columns, matrix=as_features(genes.X), matrix_names=told_apart(genes.var_names))
+        return replace(metadata, columns=columns)
+    return replace(metadata, columns=columns, matrix=as_features(genes.X), matrix_names=told_apart(genes.var_names))
 
 
 def _colors(stored: Any, count: int) -> list[str] | None:

@@ -1,19 +1,22 @@
-"""A matrix of features as a data set. Arrays, tables, texts and AnnData all end here."""
+"""A dense, sparse, Dask or Zarr array as a data set."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from tugmap.data.dataset import Dataset, Encoder
-from tugmap.data.fields import Fields
-from tugmap.runtime.arrays import Array, Ints
-from tugmap.runtime.messages import counted, listed, takes
-from tugmap.space.matrices import Matrix, as_matrix, check_finite, column_ranges, dense
-from tugmap.space.metrics import METRICS
-from tugmap.space.projection import plan_projection
-from tugmap.space.remote import as_features
+from tugmap.data.constructors import check_values, from_features
+from tugmap.data.dataset import Dataset
+from tugmap.data.table import Metadata
+from tugmap.runtime.arrays import Floats
+from tugmap.runtime.messages import counted, takes
+from tugmap.space.matrices import Matrix, as_matrix, row_values
+from tugmap.space.remote import RemoteMatrix, as_features
+
+_SAMPLE = 200  # rows; processed data shows a fraction at once
 
 
 @dataclass(frozen=True)
@@ -43,80 +46,31 @@ def open_array(X: Any, given: Mapping[str, Any]) -> Dataset:
     """Open a dense, sparse, Dask or Zarr array. Its columns are never rescaled one by one, nor filled."""
     takes(given, "an array", "metric", "reduce")
     matrix, metric = as_features(X), given.get("metric", "euclidean")
-    fields = Fields(matrix.shape[0], matrix=matrix)
-    return feature_dataset(matrix, metric, given.get("reduce", "auto"), fields, ArrayEncoder(matrix.shape[1], metric))
+    metadata = Metadata(matrix.shape[0], matrix=matrix)
+    return from_features(matrix, metric, given.get("reduce", "auto"), metadata, ArrayEncoder(matrix.shape[1], metric))
 
 
-def feature_dataset(
-    matrix: Matrix,
-    metric: str,
-    reduce: Any,
-    fields: Fields,
-    encoder: Encoder,
-    *,
-    names: list[str] | None = None,
-    notes: tuple[str, ...] | list[str] = (),
-    noun: str = "column",
-    blank: Array | None = None,
-) -> Dataset:
-    """Check a matrix against its metric and plan its projection.
-
-    `noun` is what the notes call a column. `blank` marks the rows that had no value before they were filled.
-    """
-    check_values(matrix, metric, "X", names)
-    projection = plan_projection(matrix, metric, reduce, expression=noun == "gene")
-    usable = projection.defined(matrix)
-    cause = (
-        "no known word" if noun == "word" else "one value only" if METRICS[metric].reads == "profiles" else "all zeros"
-    )
-    if blank is not None and blank[usable].any():
-        cause = "no values" if len(usable) == fields.n else f"no values or {cause}"
-        usable = usable[~blank[usable]]
-    if not len(usable):
-        raise ValueError(f"No row has a {metric} distance to another: each has {cause}.")
-    notes, space_name = list(notes), counted(matrix.shape[1], noun)
-    if projection.components is not None:
-        reduced = counted(projection.components, "PC" if metric == "euclidean" else "SVD component")
-        usual = ", as is usual for expression (reduce=None keeps every gene)" if reduce == "auto" else ""
-        notes.append(f"{space_name} reduced to {reduced}{usual}")
-        space_name = reduced
-    notes += parked_note(fields.n, usable, cause)
-    return Dataset(
-        "features", metric, matrix, usable, fields, space_name, notes, names, fields.index, encoder, projection
-    )
+def usual_depth(matrix: Matrix) -> float | None:
+    """Return the median row's total if these are counts: whole, not negative, and more than marks or genotypes."""
+    sample = matrix[:: max(1, matrix.shape[0] // _SAMPLE)]
+    values = sample.data if sparse.issparse(sample) else sample
+    if not (values.max(initial=0) > 2 and values.min() >= 0 and (np.rint(values) == values).all()):
+        return None
+    totals = row_values(matrix, _totals)
+    return float(np.median(totals[totals > 0]))
 
 
-def parked_note(n: int, usable: Ints, cause: str) -> list[str]:
-    """Return the note about rows that have no distances, if there are any."""
-    if len(usable) == n:
-        return []
-    parked = np.setdiff1d(np.arange(n), usable, assume_unique=True)
-    return [f"{counted(len(parked), 'row')} with {cause} parked at the map's edge: {listed(parked, 5)}"]
+def normalised(matrix: Matrix, depth: float, columns: list[int] | None) -> Matrix:
+    """Return log(1 + count), with each whole row scaled to the total `depth`, in float32, for all columns or some."""
+    if isinstance(matrix, RemoteMatrix):
+        return matrix.derived(partial(normalised, depth=depth, columns=columns))
+    factors = (depth / np.maximum(row_values(matrix, _totals), 1)).astype(np.float32)
+    matrix = (matrix if columns is None else matrix[:, columns]).astype(np.float32)
+    values = matrix.data if sparse.issparse(matrix) else matrix
+    values *= np.repeat(factors, np.diff(matrix.indptr)) if sparse.issparse(matrix) else factors[:, None]
+    np.log1p(values, out=values)
+    return matrix
 
 
-def check_values(matrix: Matrix, metric: str, what: str, names: list[str] | None = None) -> None:
-    """Raise a ValueError at the first value that the metric cannot take."""
-    check_finite(matrix, what, names)
-    reads = METRICS[metric].reads
-    if reads == "places":
-        _check_degrees(matrix, what)
-    elif reads == "shares" and ((low := column_ranges(matrix)[0]) < 0).any():
-        column = int(low.argmin())
-        raise ValueError(
-            f"metric={metric!r} compares distributions, but {what} holds {low[column]:g} at row "
-            f"{dense(matrix[:, [column]]).argmin()}, column {repr(names[column]) if names else column}."
-        )
-
-
-def _check_degrees(matrix: Matrix, what: str) -> None:
-    if matrix.shape[1] != 2:
-        raise ValueError(
-            f'metric="haversine" takes two columns, latitude then longitude in degrees; {what} has {matrix.shape[1]}.'
-        )
-    latitude, longitude = dense(matrix[:]).astype(np.float64).T
-    for name, values, low, high in (("latitude", latitude, -90, 90), ("longitude", longitude, -180, 360)):
-        if len(outside := np.flatnonzero((values < low) | (values > high))):
-            raise ValueError(
-                f"{what} has a {name} of {values[outside[0]]:g} at row {outside[0]}, outside {low} to {high}. "
-                'metric="haversine" takes latitude then longitude, in degrees.'
-            )
+def _totals(block: Matrix) -> Floats:
+    return np.asarray(block.astype(np.float64).sum(axis=1))

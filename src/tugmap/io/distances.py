@@ -1,21 +1,24 @@
-"""Distances that the user computed: a square matrix, or SciPy's condensed vector."""
+"""Distances that the user computed: a matrix, a labelled table or lists of neighbours."""
 
-from dataclasses import dataclass
-from math import isqrt
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
+from tugmap.data.column_selection import not_numbers
+from tugmap.data.columns import as_text
+from tugmap.data.constructors import (
+    check_distances,
+    from_distances,
+    from_neighbor_lists,
+)
 from tugmap.data.dataset import Dataset
-from tugmap.data.fields import Fields
-from tugmap.io.table import as_table, is_table
-from tugmap.runtime.arrays import Array
-from tugmap.runtime.memory import ensure_fits
-from tugmap.space.matrices import Matrix, as_matrix, as_numbers, block_size, blocks, check_finite, dense
-
-ROUND_OFF = 1e-5  # as a share of the largest distance
-# The root of a rounded square is far from 0: that is how Euclidean distances by dot products miss the diagonal.
-DIAGONAL_ROUND_OFF = 1e-2
+from tugmap.data.neighbors import Neighbors
+from tugmap.data.table import Metadata, Table, as_table, is_table, table_metadata
+from tugmap.runtime.arrays import Floats, Ints
+from tugmap.runtime.messages import listed
+from tugmap.space.matrices import Matrix, as_matrix, as_numbers, dense
 
 
 @dataclass(frozen=True)
@@ -39,60 +42,96 @@ class DistanceEncoder:
         check_distances(matrix, "The new distance matrix")
         return matrix
 
+    def take(self, rows: Ints) -> "DistanceEncoder":
+        """Return the encoder of distances to some of the original rows."""
+        return DistanceEncoder(len(rows), self.names and [self.names[row] for row in rows])
 
-def open_distances(X: Any, fields: Fields | None = None) -> Dataset:
-    """Open a square or condensed distance matrix; `fields` holds its labels."""
-    matrix = as_numbers(X)
-    matrix = as_matrix(_squared_up(matrix) if matrix.ndim == 1 and len(matrix) else matrix)
-    n = len(matrix)
-    if matrix.shape != (n, n):
+
+def open_distances(X: Any, metadata: Metadata | None = None, names: list[str] | None = None) -> Dataset:
+    """Open a square or condensed distance matrix. `names` are those of a labelled one's columns."""
+    dataset = from_distances(X, metadata)
+    return replace(dataset, encoder=DistanceEncoder(dataset.n, names))
+
+
+def matched_columns(table: Table) -> list[str] | None:
+    """Return each row's own column, if the index or the first column holds the names of columns."""
+    if len(table.columns) < table.n:
+        return None
+    candidates = [table.cells(next(iter(table.columns)))]
+    if table.index is not None:
+        candidates.append(table.index)
+    for labels in candidates:
+        names = [as_text(label) for label in labels]
+        if len(set(names)) == table.n and all(name in table.columns for name in names):
+            return names
+    return None
+
+
+def holds_distances(table: Table) -> bool:
+    """Whether a table names the same items along both sides, each at 0 from itself (or blank)."""
+    names = matched_columns(table)
+    if not names or len(names) < 3 or names == [str(row) for row in range(table.n)]:
+        return False
+    return all((own := table.numbers(name)) is not None and not abs(own[row]) > 1e-6 for row, name in enumerate(names))
+
+
+def square_matrix(table: Table) -> tuple[Floats, list[str], Metadata]:
+    """Return the matrix with its columns in the order of its rows, their names, and the other columns as metadata."""
+    import pandas as pd
+
+    names = matched_columns(table)
+    if names is None:
+        names = [name for name in table.columns if table.numbers(name) is not None]
+        if len(names) != table.n:
+            raise ValueError(
+                f"A labelled matrix must be square, but this table has {table.n:,} rows and {len(names):,} columns "
+                f"of numbers ({listed(names)})."
+            )
+    matrix = np.empty((table.n, table.n))
+    for place, name in enumerate(names):
+        if (numbers := table.numbers(name)) is None:
+            raise not_numbers(table, name)
+        matrix[:, place] = numbers
+    # Printed tables give one triangle, and often no diagonal.
+    matrix = np.where(np.isnan(matrix), matrix.T, matrix)
+    np.fill_diagonal(matrix, np.nan_to_num(matrix.diagonal(), posinf=np.inf, neginf=-np.inf))
+    used = set(names)
+    others = {name: column for name, column in table.columns.items() if name not in used}
+    index = table.index
+    if (index is None or isinstance(index, pd.RangeIndex)) and names != [str(row) for row in range(table.n)]:
+        index = pd.Index(names)
+    return matrix, names, table_metadata(Table(table.n, others, index))
+
+
+def open_labelled_distances(table: Table) -> Dataset:
+    """Open a distance matrix whose columns are named."""
+    matrix, names, metadata = square_matrix(table)
+    return open_distances(matrix, metadata, names)
+
+
+def open_neighbors(given: Neighbors) -> Dataset:
+    """Open a neighbour list. One that knows its data set keeps that set's features and metadata."""
+    indices, distances = as_numbers(given.indices, "indices"), as_numbers(given.distances, "distances")
+    if indices.ndim != 2 or indices.shape != distances.shape or indices.dtype.kind not in "iu" or not len(indices):
         raise ValueError(
-            f'metric="precomputed" needs a square distance matrix or a condensed vector, not the shape {matrix.shape}.'
+            "Neighbors needs whole-number indices and distances, both of shape (n, k), "
+            f"not {indices.dtype.name} {indices.shape} and {distances.shape}."
         )
-    check_finite(matrix, "The distance matrix")
-    diagonal, largest = np.abs(matrix.diagonal().astype(np.float64)), float(matrix.max())
-    if diagonal.max() > max(DIAGONAL_ROUND_OFF * largest, 0) and not _all_round_off(matrix):
-        row = diagonal.argmax()
-        raise ValueError(
-            f"This looks like a similarity matrix: row {row} is at {matrix[row, row]:g} from itself, where distances "
-            'have 0. Turn it into distances (such as 1 - S), or pass it as edge weights with metric="graph".'
-        )
-    check_distances(matrix, "The distance matrix")
-    notes = []
-    parts = blocks(n, block_size(matrix))
-    gap = max(np.abs(np.subtract(matrix[part], matrix[:, part].T, dtype=np.float64)).max() for part in parts)
-    if gap > DIAGONAL_ROUND_OFF * largest and not _all_round_off(matrix):
-        if np.triu(matrix, 1).any() and np.tril(matrix, -1).any():
-            notes.append(f"distances differ by direction, by up to {gap:.3g}; the two directions were averaged")
-        else:
-            matrix = np.maximum(matrix, matrix.T)
-            notes.append("one triangle of distances was given, and mirrored")
-    fields = fields or Fields(n)
-    return Dataset(
-        "distances", "precomputed", matrix, np.arange(n), fields, "given distances", notes,
-        index=fields.index, encoder=DistanceEncoder(n),
-    )  # fmt: skip
-
-
-def check_distances(matrix: Matrix, what: str) -> None:
-    """Raise a ValueError at a distance that is not finite, or is negative by more than round-off."""
-    check_finite(matrix, what)
-    least = float(matrix.min())
-    if least < -ROUND_OFF * float(matrix.max()) and not _all_round_off(matrix):
-        row, column = np.unravel_index(matrix.argmin(), matrix.shape)
-        raise ValueError(f"{what} holds {least:g} at row {row}, column {column}. Distances cannot be negative.")
-
-
-def _all_round_off(matrix: Matrix) -> bool:
-    """Whether this is 1 - cosine among rows that are all alike, where no large distance sets the scale."""
-    return bool(-1e-6 < matrix.min() < 0 and matrix.max() < 1e-6)
-
-
-def _squared_up(condensed: Array) -> Array:
-    from scipy.spatial.distance import squareform
-
-    n = (1 + isqrt(1 + 8 * len(condensed))) // 2
-    if n * (n - 1) // 2 != len(condensed):
-        raise ValueError(f"A condensed distance vector has n(n - 1)/2 values, and {len(condensed):,} fits no n.")
-    ensure_fits(n * n * (condensed.itemsize + 4), f"A distance matrix of {n:,} rows")
-    return np.asarray(squareform(condensed, checks=False))
+    n = len(indices)
+    if len(outside := np.argwhere((indices < -1) | (indices >= n))):
+        row, column = outside[0]
+        raise ValueError(f"Row {row} lists the neighbour {indices[row, column]}, but there are {n:,} rows.")
+    present = indices >= 0
+    starts = np.concatenate([[0], np.cumsum(present.sum(axis=1))])
+    bare = from_neighbor_lists(
+        sparse.csr_array((distances[present].astype(np.float64), indices[present], starts), (n, n))
+    )
+    if given.dataset is None:
+        return bare
+    if given.dataset.n != n:
+        raise ValueError(f"These neighbours are of {n:,} rows, but their data set has {given.dataset.n:,}.")
+    if len(given.dataset.usable) == 1:
+        return given.dataset
+    if not np.array_equal(bare.usable, given.dataset.usable):
+        raise ValueError("These neighbours leave out other rows than their data set does.")
+    return replace(given.dataset, given=bare.given)

@@ -1,4 +1,4 @@
-"""Paths become the objects that the door takes: an array, a data frame or an AnnData."""
+"""Paths become the objects that the readers take: an array, a data frame or an AnnData."""
 
 import csv
 import io
@@ -35,7 +35,7 @@ def file_kind(path: str | os.PathLike[str]) -> str:
     return suffix if suffix in READERS else ""
 
 
-def load(given: Any) -> Loaded:
+def read_file(given: Any) -> Loaded:
     """Read a path by its extension. Anything else is returned as it is."""
     if not is_path(given):
         return given, []
@@ -60,7 +60,7 @@ def _delimited(path: Path, separators: str = "\t;,|") -> Loaded:
     require("pyarrow", extra="tables")
     from xopen import xopen
 
-    from tugmap.io.sheets import frame_from_rows
+    from tugmap.io.spreadsheets import frame_from_rows
 
     ensure_fits(TEXT_COPIES * path.stat().st_size, f"reading {path.name} as text (Parquet or .npy takes far less)")
     with xopen(path, "rb", threads=0) as file:
@@ -89,7 +89,7 @@ def _delimited(path: Path, separators: str = "\t;,|") -> Loaded:
 def _workbook(path: Path) -> Loaded:
     calamine = require("python_calamine", extra="excel")
     require("pyarrow", extra="excel")
-    from tugmap.io.sheets import frame_from_rows
+    from tugmap.io.spreadsheets import frame_from_rows
 
     with calamine.CalamineWorkbook.from_path(path) as book:
         sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in book.sheet_names}

@@ -1,4 +1,4 @@
-"""Weighted graphs as data sets: adjacency matrices, edge lists and networkx graphs."""
+"""Weighted graphs as data sets: edge lists and networkx graphs."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,47 +6,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from tugmap.data.column_selection import not_numbers
+from tugmap.data.columns import as_text
+from tugmap.data.constructors import from_graph
 from tugmap.data.dataset import Dataset
-from tugmap.data.field import shown
-from tugmap.data.fields import Fields
-from tugmap.io.arrays import parked_note
-from tugmap.io.column_selection import not_numbers
-from tugmap.io.ids import labelled_fields
-from tugmap.io.table import Table
+from tugmap.data.table import Table, table_metadata
 from tugmap.runtime.arrays import Array, Ints
-from tugmap.runtime.messages import counted, listed
-from tugmap.space.matrices import as_matrix, check_finite
-
-
-def open_graph(adjacency: Any, fields: Fields | None = None) -> Dataset:
-    """Open a square matrix of edge weights. Of an edge's two directions, the stronger counts."""
-    matrix = as_matrix(adjacency, "The graph")
-    n = matrix.shape[0]
-    if matrix.shape != (n, n):
-        raise ValueError(
-            f'metric="graph" takes a square matrix of weights, or edges in 2 or 3 columns, not shape {matrix.shape}.'
-        )
-    check_finite(matrix, "The graph")
-    edges = sparse.coo_array(matrix.astype(np.float64))
-    if len(negative := np.flatnonzero(edges.data < 0)):
-        first = negative[0]
-        raise ValueError(
-            f"The edge from row {edges.row[first]} to row {edges.col[first]} weighs {edges.data[first]:g}. "
-            "Weights say how strongly two nodes belong together, and cannot be negative."
-        )
-    kept, loops = (edges.data > 0) & (edges.row != edges.col), (edges.data > 0) & (edges.row == edges.col)
-    if not kept.any():
-        raise ValueError("The graph has no edge between two different nodes.")
-    directed = sparse.csr_array((edges.data[kept], (edges.row[kept], edges.col[kept])), shape=(n, n))
-    weights = sparse.csr_array(directed.maximum(directed.T))
-    degree = np.diff(weights.indptr)
-    usable = np.flatnonzero(degree)
-    notes = [f"an undirected graph of {counted(n, 'node')} and {counted(weights.nnz // 2, 'edge')}"]
-    notes += [f"ignored {counted(int(loops.sum()), 'self-loop')}"] * bool(loops.any())
-    notes += parked_note(n, usable, "no edges")
-    fields = fields or Fields(n)
-    fields = replace(fields, columns=fields.columns | {"degree": fields.columns.get("degree", degree.astype(float))})
-    return Dataset("graph", "graph", weights, usable, fields, "graph", notes, index=fields.index)
+from tugmap.runtime.messages import listed
+from tugmap.space.matrices import check_finite
 
 
 def is_edge_list(given: Any) -> bool:
@@ -74,7 +41,7 @@ def open_edges(table: Table, features: Any = None) -> Dataset:
     ends = [table.cells(name) if (numbers := table.numbers(name)) is None else numbers for name in names[:2]]
     index, (sources, targets) = _nodes(ends)
     n = max(sources.max(), targets.max()) + 1
-    dataset = open_graph(_strongest(n, sources, targets, weights), labelled_fields(Table(int(n), {}, index)))
+    dataset = from_graph(_strongest(n, sources, targets, weights), table_metadata(Table(int(n), {}, index)))
     ignored = [name for name in table.columns if name not in names]
     used = f"edges from {names[0]} to {names[1]}" + "".join(f", weighted by {name}" for name in names[2:])
     notes = [used] * (names[0] != "0") + [f"ignored: {listed(ignored)}"] * bool(ignored)
@@ -82,7 +49,7 @@ def open_edges(table: Table, features: Any = None) -> Dataset:
 
 
 def open_networkx(graph: Any) -> Dataset:
-    """Open a networkx graph, in the order of its nodes. Their attributes are the fields."""
+    """Open a networkx graph, in the order of its nodes. Their attributes are the metadata."""
     import networkx
     import pandas as pd
 
@@ -92,7 +59,7 @@ def open_networkx(graph: Any) -> Dataset:
     names = dict.fromkeys(name for each in attributes for name in each)
     columns: Any = {str(name): np.fromiter((each.get(name) for each in attributes), object) for name in names}
     table = Table(len(graph), columns, pd.Index(list(graph), tupleize_cols=False, name="node"))
-    return open_graph(networkx.to_scipy_sparse_array(graph, dtype=float), labelled_fields(table))
+    return from_graph(networkx.to_scipy_sparse_array(graph, dtype=float), table_metadata(table))
 
 
 def _nodes(ends: list[Array]) -> tuple[Any, Ints]:
@@ -107,7 +74,7 @@ def _nodes(ends: list[Array]) -> tuple[Any, Ints]:
             raise ValueError("Nodes are named by whole numbers or by text, but these edges' ends are fractions.")
         both = both.astype(np.int64)
     else:
-        both = np.array([shown(node) for node in both], dtype=object)
+        both = np.array([as_text(node) for node in both], dtype=object)
     rows, nodes = pd.factorize(both, sort=True)
     # Small whole numbers are row numbers, so that labels line up by position even if some nodes have no edge.
     if both.dtype.kind == "i" and nodes[0] >= 0 and nodes[-1] < 2 * len(nodes) + 10:

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
-from tugmap.data.fields import Field
+from tugmap.data.columns import Column
 from tugmap.metrics.grid import Grid
 from tugmap.metrics.overlap import recalled
 from tugmap.metrics.reference import Reference
@@ -17,7 +17,7 @@ from tugmap.runtime.compiled import inline, kernel
 ISLAND_NEIGHBORS = 15
 
 
-def class_codes(field: Field) -> Ints:
+def class_codes(field: Column) -> Ints:
     """A whole number for each row's class, and -1 where it has none."""
     if field.kind == "number" and np.any(field.values % 1 > 0):
         raise ValueError("labels must be classes, such as names or whole numbers, but these have fractions.")

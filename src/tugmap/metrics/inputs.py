@@ -61,7 +61,7 @@ def pair_up(X: Any, Y: Any, labels: Any, options: Options, *, every_row: bool = 
     cache, options = open_cache(X, labels, options, Y)
     dataset = cache.dataset
     positions = dataset.layout(positions_of(map_or_run(X, Y)), "The map")[dataset.usable]
-    codes = None if labels is None else class_codes(dataset.fields.resolve(labels))[dataset.usable]
+    codes = None if labels is None else class_codes(dataset.metadata.resolve(labels))[dataset.usable]
     reference = refer_to(cache, options, every_row=every_row, depth=depth)
     classes = None if codes is None else Classes(reference, positions, codes)
     choices: dict[str, Any] = {name: options.get(name) for name in _OF_SINGLE_MEASURES if options.get(name)}

@@ -47,7 +47,7 @@ def eigenvectors(
     pairs = [RULES["axes"].check("axes", pair) for pair in axes]
     cache, _ = open_cache(X, color, Options(**settings))
     dataset = cache.dataset
-    coloring = plain_coloring(dataset.n) if color is None else color_by(dataset.fields.resolve(color))
+    coloring = plain_coloring(dataset.n) if color is None else color_by(dataset.metadata.resolve(color))
     vectors = eigenmaps(cache, max(map(max, pairs)) + 1, n_neighbors=n_neighbors, seed=seed)
     rasterizer = Rasterizer(Scene(coloring), "light", aggregate=dataset.n > _DATASHADE_ABOVE)
     panels = []

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tugmap.data.field import Field
+from tugmap.data.columns import Column
 from tugmap.render.placement import sample_rows
 from tugmap.runtime.arrays import Floats
 
@@ -26,7 +26,7 @@ class Anchor(NamedTuple):
 class Anchors:
     """Follows the largest categories of a field over one map, by a few rows of each."""
 
-    def __init__(self, field: Field) -> None:
+    def __init__(self, field: Column) -> None:
         sizes = np.bincount(field.values + 1, minlength=len(field.levels) + 1)[1:]
         self._levels = np.argsort(-sizes, kind="stable")[: min(_MOST_NAMES, np.count_nonzero(sizes))]
         self._sizes = sizes[self._levels]

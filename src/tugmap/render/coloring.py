@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from tugmap.data.field import Field
+from tugmap.data.columns import Column
 from tugmap.render import palette
 from tugmap.render.palette import Tables
 from tugmap.runtime.arrays import Array, Floats
@@ -46,7 +46,7 @@ def plain_coloring(n: int) -> Coloring:
     return Coloring(np.full(n, FIRST_CODE, np.uint16), _with_greys(colors))
 
 
-def color_by(source: Field, scale: Sequence[str] = ()) -> Coloring:
+def color_by(source: Column, scale: Sequence[str] = ()) -> Coloring:
     """Distinct colours for categories and text, `scale` or viridis for numbers, and hex colours as they are."""
     if source.kind == "number":
         return _by_number(source.name, source.values, scale)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from PIL import ImageColor
 
-from tugmap.data.field import Field, shown
+from tugmap.data.columns import Column, as_text
 from tugmap.render import palette
 from tugmap.runtime.extras import is_a
 
@@ -26,7 +26,7 @@ class Palette:
         if spec is None:
             return cls()
         if isinstance(spec, Mapping) or is_a(spec, "pandas", "Series"):
-            return cls(named={shown(level): _hex(color) for level, color in spec.items()})
+            return cls(named={as_text(level): _hex(color) for level, color in spec.items()})
         if not isinstance(spec, list | tuple | np.ndarray) or not len(spec):
             raise ValueError(
                 'palette must be a list of colours, such as ["grey", "#d55e00"], '
@@ -35,7 +35,7 @@ class Palette:
         colors = tuple(map(_hex, spec))
         return cls(scale=colors) if for_numbers else cls(cycle=colors)
 
-    def painted(self, source: Field) -> Field:
+    def painted(self, source: Column) -> Column:
         """The field, with these colours for its categories. Others keep the colours that they had."""
         if source.kind != "category" or not (self.cycle or self.named.keys() & set(source.levels)):
             return source
@@ -44,7 +44,7 @@ class Palette:
         return replace(source, colors=chosen)
 
 
-def labelled(colors: Field, candidates: Iterable[Field]) -> Field:
+def labelled(colors: Column, candidates: Iterable[Column]) -> Column:
     """Hex colours as the first of some fields whose categories have one colour each, for a legend to name."""
     hues = colors.as_category()
     for labels in candidates:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tugmap.data.field import Field
+from tugmap.data.columns import Column
 from tugmap.render.anchors import Anchor
 from tugmap.runtime.arrays import Array, Floats, Ints
 
@@ -16,7 +16,7 @@ _APART = 0.2  # the share of the map's side between two names of one category
 _MOST_NAMES = 3
 
 
-def with_strongholds(field: Field, positions: Floats, anchors: list[Anchor]) -> list[Anchor]:
+def with_strongholds(field: Column, positions: Floats, anchors: list[Anchor]) -> list[Anchor]:
     """The anchors, of which the scattered move to their largest stronghold; and then anchors for further strongholds.
 
     A stronghold is a connected set of grid cells in which a category's share is over half way from its usual to 1.

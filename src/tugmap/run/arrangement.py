@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tugmap.data.parking import parking
+from tugmap.data.dataset import parking
 from tugmap.runtime.arrays import Array, Floats, Ints
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.lib import format as npy
 from scipy import sparse
 
-from tugmap.data.field import shown
+from tugmap.data.columns import as_text
 from tugmap.runtime.arrays import Array
 from tugmap.runtime.extras import is_a
 from tugmap.runtime.memory import ensure_fits
@@ -69,10 +69,10 @@ class Packer:
         if is_a(value, "pandas", "Index"):
             return self._index(value)
         if type(value) in self._tags:
-            parts = {part.name: self.pack(getattr(value, part.name)) for part in dataclasses.fields(value)}
+            parts = {saved: self.pack(getattr(value, name)) for saved, name in _saved_names(type(value)).items()}
             return {self._tags[type(value)]: parts}
         if cell:
-            return {"date": value.isoformat()} if type(value) is datetime.date else shown(value) or None
+            return {"date": value.isoformat()} if type(value) is datetime.date else as_text(value) or None
         raise TypeError(f"A {type(value).__name__} cannot be saved.")
 
     def array(self, array: Array, name: str | None = None) -> dict[str, str]:
@@ -120,7 +120,8 @@ class Unpacker:
             return packed
         ((tag, content),) = packed.items()
         if tag in self._records:
-            return self._records[tag](**{name: self.unpack(part) for name, part in content.items()})
+            names = _saved_names(self._records[tag])
+            return self._records[tag](**{names[saved]: self.unpack(part) for saved, part in content.items()})
         if tag in ("array", "objects"):
             if content not in self._read:
                 self._read[content] = self._array(content) if tag == "array" else self._objects(content)
@@ -154,6 +155,11 @@ class Unpacker:
         raw.seek(entry.header_offset + 26)  # a local header ends with the lengths of its name and extra field
         start = entry.header_offset + 30 + sum(struct.unpack("<HH", raw.read(4))) + header
         return np.memmap(raw, dtype, "r", start, shape, "F" if fortran else "C")
+
+
+def _saved_names(record: type) -> dict[str, str]:
+    """A record's fields by their names in the file, which are their own unless their metadata has "saved_as"."""
+    return {part.metadata.get("saved_as", part.name): part.name for part in dataclasses.fields(record)}
 
 
 def _built(tag: str, content: Any) -> Any:

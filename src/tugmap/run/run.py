@@ -8,8 +8,8 @@ from typing import Any, Self, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tugmap.data.dataset import Dataset
-from tugmap.data.parking import parking
+from tugmap.data.dataset import Dataset, parking
+from tugmap.io.load import encode_rows
 from tugmap.methods.closed import GIVEN
 from tugmap.methods.method import Plan
 from tugmap.methods.registry import METHODS, check_together
@@ -156,7 +156,7 @@ class Run(Driver):
 
         Each row is placed on its own. It waits for a run that is under way.
         """
-        matrix = self.dataset.encode(new)
+        matrix = encode_rows(self.dataset, new)
         course = self.wait()._prepared()
         if course.plan.place is None:
             raise ValueError(f"{self.method.label} cannot place new rows; the iterative methods and PCA can.")

@@ -11,19 +11,18 @@ from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
-from tugmap.data.annotations import Annotations, Ledger
+from tugmap.data.annotations import Annotations, AnnotationStore
+from tugmap.data.columns import Column
 from tugmap.data.dataset import Dataset
-from tugmap.data.field import Field
-from tugmap.data.fields import Fields
 from tugmap.data.neighbors import Neighbors
+from tugmap.data.table import Metadata
 from tugmap.engine.state import State
 from tugmap.graph.cache import DatasetCache
 from tugmap.io.anndata import AnnotatedEncoder
 from tugmap.io.arrays import ArrayEncoder
+from tugmap.io.dataframes import TableEncoder, VectorEncoder
 from tugmap.io.distances import DistanceEncoder
-from tugmap.io.tables import TableEncoder
 from tugmap.io.text import TextEncoder
-from tugmap.io.vectors import VectorEncoder
 from tugmap.methods.closed import GIVEN
 from tugmap.methods.method import Method
 from tugmap.methods.registry import METHODS
@@ -42,10 +41,10 @@ ENGINE_VERSION = 1  # raise it when a saved state can no longer be stepped: such
 
 RECORDS: dict[str, type] = {
     "dataset": Dataset,
-    "fields": Fields,
-    "field": Field,
+    "fields": Metadata,
+    "field": Column,
     "annotations": Annotations,
-    "ledger": Ledger,
+    "ledger": AnnotationStore,
     "projection": Projection,
     "neighbors": Neighbors,
     "array_encoder": ArrayEncoder,

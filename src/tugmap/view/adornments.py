@@ -43,7 +43,7 @@ class Adornments:
         seen = (
             [(p.placement, p.run.status.running, p.run.status.revision, id(p.newcomers)) for p in board.panels],
             (board.scene, board.names, board.pictures, board.springs, board.held, look),
-            board.dataset.fields.annotations.revision,
+            board.dataset.metadata.annotations.revision,
         )
         if seen == self._seen:
             return _SHORTEST_GAP if running else None

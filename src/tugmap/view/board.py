@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tugmap.analysis.islands import Islands, islands
-from tugmap.data.field import Field
+from tugmap.data.columns import Column
 from tugmap.io.text import TextEncoder
 from tugmap.render.alignment import Turn, best_turn
 from tugmap.render.coloring import plain_coloring
@@ -60,11 +60,11 @@ class Board:
         self.runs = [panel.run for panel in panels]
         self.dataset = self.runs[0].dataset
         self.scene = Scene(plain_coloring(self.dataset.n), graph=graph_of(self.dataset))
-        self.color: Field | None = None  # what the scene is coloured by
+        self.color: Column | None = None  # what the scene is coloured by
         self.palette = palette or Palette()
-        self.hover: dict[str, Field] | None = None  # by label; None for the data's own choice
-        self.labels: Field | None = None  # the data's categories that it was coloured by last
-        self.names: Field | str | None = None  # what is written on the maps
+        self.hover: dict[str, Column] | None = None  # by label; None for the data's own choice
+        self.labels: Column | None = None  # the data's categories that it was coloured by last
+        self.names: Column | str | None = None  # what is written on the maps
         self.pictures: Pictures | None = None
         self.springs = False
         self.held: Panel | None = None  # in which points are being dragged
@@ -76,16 +76,16 @@ class Board:
         return any(run.status.running for run in self.runs)
 
     @property
-    def island_labels(self) -> Field | None:
+    def island_labels(self) -> Column | None:
         """What names islands: the categories that are written on the map, or the labels. Texts have their own words."""
-        if isinstance(self.names, Field) and self.names.kind == "category":
+        if isinstance(self.names, Column) and self.names.kind == "category":
             return self.names
         return None if isinstance(self.dataset.encoder, TextEncoder) else self.labels
 
     @property
-    def given_labels(self) -> Field | None:
+    def given_labels(self) -> Column | None:
         """The labels, if they were given as values and so are not among the data's columns."""
-        return None if self.labels is None or self.labels.name in self.dataset.fields.columns else self.labels
+        return None if self.labels is None or self.labels.name in self.dataset.metadata.columns else self.labels
 
     def panel(self, title: str | None) -> Panel:
         """The panel of this title, or the first."""
@@ -97,7 +97,7 @@ class Board:
     def islands(self, panel: Panel, job: Job | None = None) -> Islands:
         """A panel's islands as they are now."""
         labels, known = self.island_labels, panel.islands
-        key = panel.run.status.revision, self.dataset.fields.annotations.revision, labels
+        key = panel.run.status.revision, self.dataset.metadata.annotations.revision, labels
         if known is None or known[0] != key:
             known = panel.islands = key, islands(panel.run, labels=labels, job=job)
         return known[1]

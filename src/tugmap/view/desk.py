@@ -12,7 +12,7 @@ from tugmap.analysis.check import Evidence, check
 from tugmap.analysis.explain import Explanation, explain
 from tugmap.analysis.find import Matches, find
 from tugmap.analysis.neighbors import Neighborhood, neighbors
-from tugmap.data.field import Field
+from tugmap.data.columns import Column
 from tugmap.render.placement import bounds
 from tugmap.runtime.arrays import Ints
 from tugmap.runtime.job import Cancelled, Job
@@ -61,7 +61,7 @@ class Desk:
         """Select the matches and fly to them. What the view colours, names and hovers by is searched too."""
         board = self._board
         shown = [board.color, board.names, *(board.hover or {}).values()]
-        also = [each for each in shown if isinstance(each, Field) and each.kind in ("category", "text")]
+        also = [each for each in shown if isinstance(each, Column) and each.kind in ("category", "text")]
         # Not under `job`: the next keystroke cancels that, and would need the same folded texts.
         matches = find(board.runs[0], query, also=also, **options)
         if query.strip():
@@ -97,9 +97,9 @@ class Desk:
     def annotate(self, rows: Any, name: str | None) -> None:
         """Name rows, in every view of this data and of its parts."""
         annotate(self._board.runs[0], rows, name)
-        ledger = self._board.dataset.fields.annotations.ledger
+        ledger = self._board.dataset.metadata.annotations.store
         for desk in list(_desks):
-            if desk._board.dataset.fields.annotations.ledger is ledger:
+            if desk._board.dataset.metadata.annotations.store is ledger:
                 desk._presenter.refresh()
 
     def _dressed(self, sheet: Message) -> Message:

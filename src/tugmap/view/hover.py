@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from tugmap.analysis.neighbors import Neighborhood
+from tugmap.data.columns import Column, as_text
 from tugmap.data.dataset import Dataset
-from tugmap.data.field import Field, shown
 from tugmap.render.edges import graph_of
 from tugmap.render.palette import Theme
 from tugmap.runtime.extras import is_a
@@ -26,7 +26,7 @@ def named_columns(X: Any, chosen: Mapping[str, Any]) -> list[Any]:
     return [chosen.get("color"), chosen.get("names"), *_specs(chosen.get("hover"), rows).values()]
 
 
-def hover_fields(dataset: Dataset, hover: Any) -> dict[str, Field] | None:
+def hover_fields(dataset: Dataset, hover: Any) -> dict[str, Column] | None:
     """The fields, by label, of a name, n values, a list of names, a frame, or a mapping to names or values."""
     specs = _specs(hover, dataset.n)
     if len(specs) > _MOST_FIELDS:
@@ -34,7 +34,7 @@ def hover_fields(dataset: Dataset, hover: Any) -> dict[str, Field] | None:
             f"hover takes up to {_MOST_FIELDS} fields, or one value for each of the {dataset.n:,} rows, "
             f"but got {len(specs):,}."
         )
-    fields = {label: dataset.fields.resolve(spec) for label, spec in specs.items()}
+    fields = {label: dataset.metadata.resolve(spec) for label, spec in specs.items()}
     return (
         None
         if hover is None
@@ -85,18 +85,18 @@ def ties(board: Board, found: Neighborhood, judged: int) -> Message:
 
 def row_title(dataset: Dataset, row: int) -> str:
     """A row's id, or else its number."""
-    name = str(row) if dataset.index is None else shown(dataset.index[row])
+    name = str(row) if dataset.index is None else as_text(dataset.index[row])
     return f"row {row}" if name == str(row) else cut(name)
 
 
 def _pairs(board: Board, row: int) -> list[tuple[str, str]]:
     if board.hover is None:
-        pairs = list(board.dataset.fields.row(row).items())
+        pairs = list(board.dataset.metadata.row(row).items())
     else:
-        pairs = [(label, field.shown(row)) for label, field in board.hover.items()]
+        pairs = [(label, field.text(row)) for label, field in board.hover.items()]
     for field in (board.names, board.color):
-        if isinstance(field, Field) and field.kind != "color" and (field.name, field.shown(row)) not in pairs:
-            pairs.append((field.name, field.shown(row)))
+        if isinstance(field, Column) and field.kind != "color" and (field.name, field.text(row)) not in pairs:
+            pairs.append((field.name, field.text(row)))
     return pairs
 
 

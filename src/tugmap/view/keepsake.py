@@ -40,7 +40,7 @@ class Keepsake:
         if board.running:
             return _QUIET_SECONDS
         state = (
-            (board.scene, board.names, board.dataset.fields.annotations.revision),
+            (board.scene, board.names, board.dataset.metadata.annotations.revision),
             [(panel.run.status.revision, _caption(panel)) for panel in board.panels],
         )
         if state == self._drawn:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tugmap.analysis.colorings import coloring, coloring_names
-from tugmap.data.field import Field
+from tugmap.data.columns import Column
 from tugmap.runtime.job import Job
 from tugmap.view.board import Board, Panel
 
@@ -23,7 +23,7 @@ class Measure(NamedTuple):
         """Whether the run gives it at every step. The others are taken when the map rests."""
         return self.name == _TEMPERATURE
 
-    def take(self, board: Board, job: Job) -> Field:
+    def take(self, board: Board, job: Job) -> Column:
         """Its values now. The run must be ready."""
         run = self.panel.run
         if self.name == "island":
@@ -34,7 +34,7 @@ class Measure(NamedTuple):
         assert snapshot is not None
         values = snapshot.point_values.get(self.name, np.full(run.dataset.n, np.nan))
         shown = True if snapshot.placed is None else snapshot.placed
-        return Field(self.name, "number", np.where(shown, values * run.plan.unit, np.nan))
+        return Column(self.name, "number", np.where(shown, values * run.plan.unit, np.nan))
 
 
 def measures(board: Board) -> dict[str, Measure]:
@@ -52,4 +52,4 @@ def find_measure(board: Board, spec: object) -> tuple[str, Measure] | None:
     if not isinstance(spec, str):
         return None
     found = next((item for item in measures(board).items() if spec in (item[0], item[1].name)), None)
-    return None if found is None or spec in board.dataset.fields.names() else found
+    return None if found is None or spec in board.dataset.metadata.names() else found

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from tugmap.data.field import Field
+from tugmap.data.columns import Column
 from tugmap.render.edges import graph_of
 from tugmap.view.board import Board
 from tugmap.view.frames import Message
@@ -51,7 +51,7 @@ class Menus:
     def _given_items(self, menu: str) -> list[Item]:
         """The menus offer whatever values were given as color, names or hover."""
         board, view = self._board, self._view
-        hovered = [each for label, each in (board.hover or {}).items() if label not in board.dataset.fields.columns]
+        hovered = [each for label, each in (board.hover or {}).items() if label not in board.dataset.metadata.columns]
         offered = [("color", view.color), ("names", view.names), *(("hover", each) for each in hovered)]
         for keyword, values in offered:
             if not isinstance(values, str | int | None) and not any(values is known for _, known in self._given):
@@ -76,7 +76,7 @@ class Menus:
         return isinstance(current, str | None) and current == value
 
     def _colors(self) -> list[Item]:
-        fields = self._board.dataset.fields
+        fields = self._board.dataset.metadata
         names = fields.names()
         annotated = [each.name for each in [fields.annotated()] if each]
         mapped = set(self._board.dataset.feature_names or ())
@@ -90,11 +90,11 @@ class Menus:
         ]
 
     def _names(self) -> list[Item]:
-        columns = self._board.dataset.fields.columns
+        columns = self._board.dataset.metadata.columns
         worded = [
             name
             for name, column in columns.items()
-            if (column.kind in ("category", "text") if isinstance(column, Field) else column.dtype.kind in "OUST")
+            if (column.kind in ("category", "text") if isinstance(column, Column) else column.dtype.kind in "OUST")
         ]
         springs: Item = ("springs", "stretched or squeezed", {"toggle": "springs"})
         edges: Item = ("edges", "of the graph", {"toggle": "edges"})

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from tugmap.analysis.islands import Islands
-from tugmap.data.field import Field
+from tugmap.data.columns import Column
 from tugmap.render.anchors import Anchor, Anchors
 from tugmap.render.coloring import FIRST_CODE
 from tugmap.render.picking import rows_within, thinned
@@ -23,13 +23,13 @@ _LONGEST = 32
 _MOST_POINT_NAMES, _POINT_SPACING = 600, 8  # pixels
 
 
-def checked_names(board: Board, spec: Any) -> Field | str | None:
+def checked_names(board: Board, spec: Any) -> Column | str | None:
     """What `names=` asks for: "auto", "islands", a field, or None for no names."""
     if spec is None or spec is False:
         return None
     if isinstance(spec, str) and spec in ("auto", "islands"):
         return spec
-    return board.dataset.fields.resolve(spec)
+    return board.dataset.metadata.resolve(spec)
 
 
 class Namer:
@@ -37,10 +37,10 @@ class Namer:
 
     def __init__(self, board: Board, panel: Panel) -> None:
         self._board, self._panel = board, panel
-        self._anchors: WeakKeyDictionary[Field, Anchors] = WeakKeyDictionary()
-        self._resting: WeakKeyDictionary[Placement, WeakKeyDictionary[Field, list[Anchor]]] = WeakKeyDictionary()
-        self._annotated: tuple[int, Field | None] = (-1, None)
-        self._islands: tuple[Islands, Field] | None = None
+        self._anchors: WeakKeyDictionary[Column, Anchors] = WeakKeyDictionary()
+        self._resting: WeakKeyDictionary[Placement, WeakKeyDictionary[Column, list[Anchor]]] = WeakKeyDictionary()
+        self._annotated: tuple[int, Column | None] = (-1, None)
+        self._islands: tuple[Islands, Column] | None = None
         self._means: dict[tuple[object, ...], str] = {}
 
     def names(self, look: Look, index: int, job: Job) -> list[Message]:
@@ -66,15 +66,15 @@ class Namer:
         field = self._field(group)
         return np.empty(0, np.intp) if field is None else np.flatnonzero(field.values == level)
 
-    def _field(self, group: str) -> Field | None:
-        board, fields = self._board, self._board.dataset.fields
+    def _field(self, group: str) -> Column | None:
+        board, fields = self._board, self._board.dataset.metadata
         if group == "annotation":
             if self._annotated[0] != fields.annotations.revision:
                 self._annotated = fields.annotations.revision, fields.annotated()
             return self._annotated[1]
         if board.names == "islands":
             return self._islands[1] if self._islands else None
-        if isinstance(board.names, Field):
+        if isinstance(board.names, Column):
             return board.names
         return board.labels if board.color is not None and board.color.kind == "number" else board.color
 
@@ -97,7 +97,7 @@ class Namer:
             if anchor.gathered or not only_gathered
         ]
 
-    def _placed(self, field: Field, placement: Placement, repeated: bool) -> list[Anchor]:
+    def _placed(self, field: Column, placement: Placement, repeated: bool) -> list[Anchor]:
         """A resting map's anchors are kept, since every move of the camera asks for them."""
         if field not in self._anchors:
             self._anchors[field] = Anchors(field)
@@ -109,14 +109,14 @@ class Namer:
             kept[field] = with_strongholds(field, placement.positions, anchors) if repeated else anchors
         return kept[field]
 
-    def _of_points(self, field: Field, look: Look, index: int) -> list[Message]:
+    def _of_points(self, field: Column, look: Look, index: int) -> list[Message]:
         assert self._panel.placement is not None
         positions = self._panel.placement.positions
         window = look.window(index, self._panel.placement)
         rows = thinned(
             positions, rows_within(positions, window), _POINT_SPACING * window.width / look.viewports[index].width
         )
-        texts = ((field.shown(row), row) for row in rows[:_MOST_POINT_NAMES].tolist())
+        texts = ((field.text(row), row) for row in rows[:_MOST_POINT_NAMES].tolist())
         return [self._name(text, row, 0.0) for text, row in texts if text]
 
     def _name(self, text: str, row: int, radius: float) -> Message:
@@ -124,7 +124,7 @@ class Namer:
         name = {"text": line, "spot": self._panel.spot(row), "radius": radius}
         return name | {"select": None, "code": None, "picture": None}
 
-    def _mean_image(self, field: Field, level: int, look: Look) -> str | None:
+    def _mean_image(self, field: Column, level: int, look: Look) -> str | None:
         if (pictures := self._board.pictures) is None:
             return None
         if (key := (level, pictures, look.theme)) not in self._means:

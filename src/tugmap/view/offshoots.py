@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from tugmap.analysis.remap import remap
-from tugmap.data.field import Field
+from tugmap.data.columns import Column
 from tugmap.runtime.arrays import Ints
 from tugmap.settings import reject_unknown
 from tugmap.view.board import Board, Panel
@@ -67,11 +67,11 @@ def remapped(view: Any, board: Board, panel: Panel, rows: Ints, **settings: Any)
     kept = {name: getattr(view, name) for name in _INHERITED}
     if measure := find_measure(board, view.color):
         kept["color"] = measure[1].name if measure[1].panel.run.method is run.method else None
-    elif isinstance(view.color, str) and view.color in run.dataset.fields.names():
+    elif isinstance(view.color, str) and view.color in run.dataset.metadata.names():
         kept["color"] = view.color
     else:
         kept["color"] = board.color and board.color.take(rows)
-    kept["names"] = board.names.take(rows) if isinstance(board.names, Field) else board.names
+    kept["names"] = board.names.take(rows) if isinstance(board.names, Column) else board.names
     kept["hover"] = board.hover and {label: field.take(rows) for label, field in board.hover.items()}
     own_images = board.pictures is not None and board.pictures.amounts.matrix.ndim > 2
     kept["images"] = board.pictures.amounts.matrix[rows] if board.pictures and own_images else view.images

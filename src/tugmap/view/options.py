@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from numbers import Integral, Real
 from typing import Any, Literal, TypedDict
 
-from tugmap.data.example import Example
+from tugmap.data.dataset import Example
 from tugmap.settings import Settings
 
 Renderer = Literal["auto", "webgl", "datashader"]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from tugmap.data.field import Field
+from tugmap.data.columns import Column
 from tugmap.render.coloring import color_by, plain_coloring
 from tugmap.render.own_colors import Palette, labelled
 from tugmap.render.scene import Scene
@@ -35,7 +35,7 @@ class Styler:
         self._refresh: Callable[[Job], float | None] | None = None
         self._job = Job(1)
         self._taken: object = None
-        self._source: tuple[Field | None, bool] = None, False  # as `_show` got it
+        self._source: tuple[Column | None, bool] = None, False  # as `_show` got it
         self._measured: str | None = None
 
     def restyle(self, **changes: Any) -> None:
@@ -50,7 +50,7 @@ class Styler:
 
     def color(self, spec: Any) -> None:
         """Colour by what `color=` takes."""
-        board, fields = self._board, self._board.dataset.fields
+        board, fields = self._board, self._board.dataset.metadata
         with self._lock:
             if found := find_measure(board, spec):
                 self._measured = found[1].name
@@ -96,7 +96,7 @@ class Styler:
         self._job.cancelled = True
         self._refresh, self._job, self._taken = refresh, Job(self._board.runs[0].settings.threads), None
 
-    def _show(self, field: Field | None, derived: bool) -> None:
+    def _show(self, field: Column | None, derived: bool) -> None:
         source = field, derived
         if field is not None:
             field = self._board.palette.painted(labelled(field, self._labels()) if field.kind == "color" else field)
@@ -108,12 +108,12 @@ class Styler:
             self._board.labels = field
         self.restyle(coloring=coloring)
 
-    def _labels(self) -> Iterator[Field]:
-        board, fields = self._board, self._board.dataset.fields
-        yield from (each for each in (board.names, *(board.hover or {}).values()) if isinstance(each, Field))
+    def _labels(self) -> Iterator[Column]:
+        board, fields = self._board, self._board.dataset.metadata
+        yield from (each for each in (board.names, *(board.hover or {}).values()) if isinstance(each, Column))
         yield from map(fields.resolve, fields.columns)
 
-    def _renew(self, key: object, take: Callable[[], Field | None], job: Job) -> bool:
+    def _renew(self, key: object, take: Callable[[], Column | None], job: Job) -> bool:
         if key == self._taken:
             return False
         field = take()
@@ -124,13 +124,13 @@ class Styler:
         return True
 
     def _annotations(self, job: Job) -> None:
-        fields = self._board.dataset.fields
+        fields = self._board.dataset.metadata
         self._renew(fields.annotations.revision, fields.annotated, job)
 
     def _measure(self, title: str, measure: Measure, job: Job) -> float | None:
         board, status = self._board, measure.panel.run.status
         if not status.ready or (status.running and not measure.live):
             return None
-        key = status.revision, board.dataset.fields.annotations.revision
+        key = status.revision, board.dataset.metadata.annotations.revision
         renewed = self._renew(key, lambda: replace(measure.take(board, job), name=title), job)
         return _LIVE_SECONDS + _LIVE_SECONDS_A_ROW * board.dataset.n if renewed and status.running else None

@@ -2,7 +2,7 @@
 
 from typing import IO
 
-from tugmap.data.field import Field
+from tugmap.data.columns import Column
 from tugmap.render.raster import Rasterizer
 from tugmap.runtime.memory import ensure_fits
 from tugmap.view.board import Panel
@@ -24,7 +24,7 @@ def write_figure(subject: Subject, file: IO[bytes], chosen: Chosen) -> None:
     from tugmap.view.export.layout import sheet_for
 
     board = subject.board
-    named = len(board.names.levels) if isinstance(board.names, Field) and chosen.names is not False else 0
+    named = len(board.names.levels) if isinstance(board.names, Column) and chosen.names is not False else 0
     wide = board.comparison or max(named, len(board.scene.coloring.entries)) > MANY_NAMES
     width, height = chosen.size[0] or (_WIDE_MM if wide else _NARROW_MM), chosen.size[1]
     ensure_fits(int(_BYTES_A_PIXEL * width * (height or width) * (chosen.dpi / 25.4) ** 2), "A figure of this size")

@@ -8,7 +8,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from tugmap.data.field import Field
+from tugmap.data.columns import Column
 from tugmap.render.coloring import MOST_COLORS, color_by, plain_coloring
 from tugmap.render.placement import place
 from tugmap.runtime.job import Job
@@ -91,23 +91,23 @@ def write_page(subject: Subject, file: IO[bytes], chosen: Chosen) -> None:
     file.write(page.encode())
 
 
-def _shown_fields(board: Board, more: Any) -> list[tuple[str, Field]]:
+def _shown_fields(board: Board, more: Any) -> list[tuple[str, Column]]:
     """What the user hovers, names and colours by, the annotations, and `fields=`: each once, with its label."""
     names = board.islands(board.panels[0]).as_field() if board.names == "islands" else board.names
-    asked = [board.dataset.fields.resolve(spec) for spec in more]
-    others = (names, board.color, board.dataset.fields.annotated(), *asked)
+    asked = [board.dataset.metadata.resolve(spec) for spec in more]
+    others = (names, board.color, board.dataset.metadata.annotated(), *asked)
     fields = list((board.hover or {}).items())
     for field in others:
-        if isinstance(field, Field) and not any(_repeats(field, known) for _, known in fields):
+        if isinstance(field, Column) and not any(_repeats(field, known) for _, known in fields):
             fields.append((field.name, field))
     return fields
 
 
-def _repeats(field: Field, known: Field) -> bool:
+def _repeats(field: Column, known: Column) -> bool:
     return field.name in (known.name, "") and same_field(field, known)
 
 
-def _colorings(board: Board, fields: list[tuple[str, Field]]) -> list[Message]:
+def _colorings(board: Board, fields: list[tuple[str, Column]]) -> list[Message]:
     """The view's own, then one for each field that is not free text, then none."""
     own, scene, n = board.color, board.scene, board.dataset.n
     label = next((label for label, field in fields if own and _repeats(own, field)), "none")
@@ -132,10 +132,10 @@ def _for_page(names: list[Message]) -> list[Message]:
     return [name | {"select": name["code"] and ["code", name["code"]], "picture": None} for name in names]
 
 
-def _columns(fields: list[tuple[str, Field]], budget: float) -> tuple[bytes, list[str]]:
+def _columns(fields: list[tuple[str, Column]], budget: float) -> tuple[bytes, list[str]]:
     """Each field as text, packed: whole if that fits, or else cut, with a note that says so."""
     worded = [(label, field) for label, field in fields if field.kind != "color"]
-    texts = [[field.shown(row) for row in range(len(field.values))] for _, field in worded]
+    texts = [[field.text(row) for row in range(len(field.values))] for _, field in worded]
     lengths = np.array([len(text) for column in texts for text in column], np.intp)
     longest = int(lengths.max(initial=0))
     cuts = [longest, *(length for length in _TEXT_LENGTHS if length < longest)]

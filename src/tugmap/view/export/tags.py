@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tugmap.data.field import Field
+from tugmap.data.columns import Column
 from tugmap.render.anchors import Anchor, Anchors
 from tugmap.render.coloring import FIRST_CODE
 from tugmap.render.lettering import Lettering, Tag
@@ -20,7 +20,7 @@ _MOST_TAGS = 300
 
 def names_by_color(board: Board, chosen: Chosen) -> bool | None:
     """Whether the colours are named on the map; None leaves it to the room. Other names of the view's come first."""
-    if isinstance(board.names, Field) and same_field(board.names, board.color):
+    if isinstance(board.names, Column) and same_field(board.names, board.color):
         return chosen.names is not False
     return chosen.names if board.names in (None, "auto") else False
 
@@ -34,9 +34,9 @@ def lettering(board: Board, panel: Panel, chosen: Chosen, by_color: bool) -> Let
     elif board.names == "islands":
         named = board.islands(panel).as_field()
     else:
-        named = board.names if isinstance(board.names, Field) else None
+        named = board.names if isinstance(board.names, Column) else None
     tags, wanted = [], 0
-    annotated = board.dataset.fields.annotated()
+    annotated = board.dataset.metadata.annotated()
     # A map that is coloured by its annotations names them once.
     for field in filter(None, (None if same_field(annotated, named) else annotated, named)):
         found = _of_groups if field.kind == "category" or by_color else _of_points
@@ -47,7 +47,7 @@ def lettering(board: Board, panel: Panel, chosen: Chosen, by_color: bool) -> Let
     return Lettering(tags[:_MOST_TAGS], wanted)
 
 
-def _of_groups(field: Field, placement: Placement) -> Lettering:
+def _of_groups(field: Column, placement: Placement) -> Lettering:
     positions, tags = placement.positions, []
     anchors = _anchors(field, positions)
     for index, (level, row, size, *_) in enumerate(with_strongholds(field, positions, anchors)):
@@ -57,17 +57,17 @@ def _of_groups(field: Field, placement: Placement) -> Lettering:
     return Lettering(tags, len(np.unique(field.values[field.values >= 0])))
 
 
-def _of_points(field: Field, placement: Placement) -> Lettering:
+def _of_points(field: Column, placement: Placement) -> Lettering:
     """Where points crowd, only some are named."""
     rows = np.flatnonzero((field.values >= 0) & np.isfinite(placement.positions[:, 0]))
     spaced = rows
     for across in (80, 40, 20, 12):
         if len(spaced) > _MOST_TAGS / 2:
             spaced = thinned(placement.positions, rows, max(placement.box.width, placement.box.height) / across)
-    return Lettering([Tag(field.shown(row), row, 0, None) for row in spaced.tolist()], len(rows))
+    return Lettering([Tag(field.text(row), row, 0, None) for row in spaced.tolist()], len(rows))
 
 
-def same_field(one: Field | None, other: Field | None) -> bool:
+def same_field(one: Column | None, other: Column | None) -> bool:
     """Whether two fields hold the same values, whatever they are called."""
     if one is None or other is None or one is other:
         return one is other
@@ -85,7 +85,7 @@ def _thickest(positions: Floats, members: Ints, row: int) -> int:
     return int(around[gaps[:, : 2 + len(around) // 2].sum(axis=1).argmin()])
 
 
-def _anchors(field: Field, positions: Floats) -> list[Anchor]:
+def _anchors(field: Column, positions: Floats) -> list[Anchor]:
     """Paper has room for more names than `Anchors` follows at once."""
     found: list[Anchor] = []
     while len(found) < _MOST_TAGS and (field.values >= 0).any() and (more := Anchors(field).find(positions)):

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from tugmap.io.load import open_data
+from tugmap.io.load import encode_rows, open_data
 
 CLEAN = "name,height,weight\nZürich,1.5,1200\nNA,-2.25,30\nSão Paulo,3,7\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
@@ -115,7 +115,7 @@ def test_a_workbooks_own_numbers_keep_their_decimal_point(tmp_path):
 def test_a_long_text_with_quotes_and_line_breaks_stays_whole(tmp_path):
     texts = ['she said "go";\n\nwe went, ' * 9000, "short words"]
     dataset = opened(tmp_path, pd.DataFrame({"n": [1, 2], "body": texts}).to_csv(index=False), text="body")
-    assert dataset.fields.row(0)["body"] == texts[0].strip()
+    assert dataset.metadata.row(0)["body"] == texts[0].strip()
 
 
 @pytest.mark.parametrize(
@@ -153,8 +153,8 @@ def test_every_table_format_gives_the_same_data(tmp_path, rng):
     for name in ("t.parquet", "t.tsv.gz", "t.csv.xz", "t.jsonl", "t.xlsx"):
         dataset = open_data(tmp_path / name, scale=False)
         np.testing.assert_allclose(dataset.matrix, expected.matrix, rtol=1e-13)
-        assert dataset.fields.resolve("kind").levels == ["x", "y", "z"]
-        assert_array_equal(expected.encode(tmp_path / name), dataset.matrix)
+        assert dataset.metadata.resolve("kind").levels == ["x", "y", "z"]
+        assert_array_equal(encode_rows(expected, tmp_path / name), dataset.matrix)
 
 
 def test_fasta_becomes_signatures_and_a_record_without_words_is_parked(tmp_path):
@@ -167,8 +167,8 @@ def test_fasta_becomes_signatures_and_a_record_without_words_is_parked(tmp_path)
 def test_fasta_headers_keep_their_descriptions(tmp_path):
     records = b">a%s\nACGTACGTTT\n>b%s\nGGGGCCCCAT\n>c\nATATATGCGC\n"
     dataset = opened(tmp_path, records % (b" Bacillus subtilis 168 ", b"\t1450"), name="genes.fa")
-    assert [dataset.fields.resolve("description").shown(row) for row in range(2)] == ["Bacillus subtilis 168", "1450"]
-    assert dataset.fields.row(0)["description"] == "Bacillus subtilis 168"
+    assert [dataset.metadata.resolve("description").text(row) for row in range(2)] == ["Bacillus subtilis 168", "1450"]
+    assert dataset.metadata.row(0)["description"] == "Bacillus subtilis 168"
     np.testing.assert_array_equal(dataset.matrix, opened(tmp_path, records % (b"", b""), name="bare.fa").matrix)
 
 

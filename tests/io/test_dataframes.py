@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_digits, load_iris, load_wine
 from sklearn.preprocessing import StandardScaler
 
+from tugmap.data.subset import subset
 from tugmap.io.load import open_data
-from tugmap.io.subset import subset
 
 
 @pytest.fixture
@@ -43,7 +43,7 @@ def test_the_defaults_for_a_table_of_mixed_units(form, towns):
         "ignored as ids: geonameid",
     ]
     assert dataset.notes[4].startswith("standardised, since population spreads")
-    assert dataset.fields.resolve("population").values.tolist() == towns["population"].tolist()
+    assert dataset.metadata.resolve("population").values.tolist() == towns["population"].tolist()
     pd.testing.assert_frame_equal(towns, before)
 
 
@@ -118,7 +118,7 @@ def test_a_column_of_vectors_is_an_array(form, towns, rng):
     assert_array_equal(dataset.matrix, vectors)
     assert_array_equal(dataset.encode(frame[:2]), vectors[:2])
     assert_array_equal(open_data(frame["embedding"]).matrix, vectors)
-    assert dataset.fields.row(3)["name"] == "town 3"
+    assert dataset.metadata.row(3)["name"] == "town 3"
 
 
 def test_haversine_finds_its_columns_and_is_never_scaled(towns):

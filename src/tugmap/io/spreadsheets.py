@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tugmap.io.numerals import NO_VALUE, Cells, number_in, typed_columns
+from tugmap.io.numbers import NO_VALUE, Cells, number_in, typed_columns
 from tugmap.runtime.arrays import Ints
 from tugmap.runtime.messages import counted, listed
 

@@ -48,11 +48,11 @@ def test_fields_and_maps_in_memory_and_from_a_file(cells, tmp_path):
     for given in (cells, cells[:], tmp_path / "cells.h5ad", read_h5ad(tmp_path / "cells.h5ad", backed="r")):
         dataset = open_data(given)
         assert dataset.index.equals(cells.obs_names)
-        assert dataset.fields.resolve("type").levels == ["T", "B"]
-        assert dataset.fields.resolve("type").colors == ["#ff0000", "#000080"]
-        assert dataset.fields.resolve("G7").kind == "number"
-        assert_array_equal(dataset.fields.resolve("G0").values, cells.layers["counts"][:, 0])
-        assert dataset.fields.row(1) == {"id": "cell1", "type": "B"}
+        assert dataset.metadata.resolve("type").levels == ["T", "B"]
+        assert dataset.metadata.resolve("type").colors == ["#ff0000", "#000080"]
+        assert dataset.metadata.resolve("G7").kind == "number"
+        assert_array_equal(dataset.metadata.resolve("G0").values, cells.layers["counts"][:, 0])
+        assert dataset.metadata.row(1) == {"id": "cell1", "type": "B"}
         assert_array_equal(dataset.layout("X_umap"), cells.obsm["X_umap"])
     with pytest.raises(ValueError, match="Choose from: X_pca, X_umap"):
         dataset.layout("X_tsne")
@@ -79,7 +79,7 @@ def test_genes_of_one_name_are_told_apart(rng):
     cells = AnnData(rng.normal(size=(5, 3)), var=pd.DataFrame(index=["a", "b", "a"]))
     dataset = open_data(cells, features=["a", "a (2)"])
     assert_array_equal(dataset.matrix, cells.X[:, [0, 2]])
-    assert_array_equal(dataset.fields.resolve("a (2)").values, cells.X[:, 2])
+    assert_array_equal(dataset.metadata.resolve("a (2)").values, cells.X[:, 2])
 
 
 def test_new_cells_are_matched_by_gene(cells):

@@ -108,10 +108,10 @@ def test_labelled_distances_are_matched_by_name(rng, tmp_path, distances_of):
         for settings in ({}, {"metric": "precomputed"}):
             dataset = open_data(given, **settings)
             assert list(dataset.index) == names
-            assert "Rome" in dataset.fields.row(2).values()
+            assert "Rome" in dataset.metadata.row(2).values()
             assert_allclose(distances_of(dataset), D, rtol=1e-6)
     assert_array_equal(open_data(frame).encode(frame[names[::-1]][:2]), D[:2])
-    assert open_data(pdist(X), metric="precomputed", id=names).fields.row(1) == {"id": "Bern"}
+    assert open_data(pdist(X), metric="precomputed", id=names).metadata.row(1) == {"id": "Bern"}
 
 
 @pytest.mark.parametrize("include_self", [False, True])

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from tugmap.data.column_selection import ReservedColumns, degree_columns, families, not_numbers, select_features
+from tugmap.data.constructors import check_values, from_features
 from tugmap.data.dataset import Dataset
-from tugmap.io.arrays import ArrayEncoder, check_values, feature_dataset
-from tugmap.io.column_selection import Roles, default_features, degree_columns, families, not_numbers
-from tugmap.io.ids import labelled_fields
-from tugmap.io.table import Table, as_table, is_table
+from tugmap.data.table import Table, as_table, is_table, table_metadata
+from tugmap.io.arrays import ArrayEncoder
 from tugmap.runtime.arrays import Array, Floats
 from tugmap.runtime.messages import counted, listed
-from tugmap.space.matrices import Matrix, dense, power_of_two
+from tugmap.space.matrices import Matrix, as_matrix, dense, power_of_two
 from tugmap.space.metrics import METRICS
 
 DROWNING = 20  # a spread this many times the median one leaves the other columns no say
@@ -63,7 +63,7 @@ class TableEncoder:
 def open_table(
     table: Table,
     metric: str,
-    roles: Roles,
+    reserved: ReservedColumns,
     *,
     reduce: Any = "auto",
     features: Any = None,
@@ -73,7 +73,7 @@ def open_table(
     """Open a table of measurements. The notes say what was used, ignored, filled and scaled."""
     if features is None and metric == "haversine":
         features = degree_columns(table)
-    names, ignored = default_features(table, roles) if features is None else (table.pick(features), [])
+    names, ignored = select_features(table, reserved) if features is None else (table.pick(features), [])
     if not names:
         raise ValueError("features names no column.")
     columns = _numeric_columns(table, names)
@@ -86,12 +86,12 @@ def open_table(
     if spread is not None:
         encoder = replace(encoder, centre=centre, spread=spread)
         matrix = encoder.matrix(columns)
-    fields = labelled_fields(table, last=names)
+    metadata = table_metadata(table, last=names)
     noun = "column" if spread is None else "standardised column"
     # Filled with medians, rows that say nothing would form a cluster of their own. A given number is a value.
     blank = _blank_rows(columns) if filled and isinstance(missing, str) else None
     notes += filled + scaled
-    return feature_dataset(matrix, metric, reduce, fields, encoder, names=names, notes=notes, noun=noun, blank=blank)
+    return from_features(matrix, metric, reduce, metadata, encoder, names=names, notes=notes, noun=noun, blank=blank)
 
 
 def _numeric_columns(table: Table, names: list[str]) -> list[Array]:
@@ -185,3 +185,43 @@ def _moments(values: Floats) -> tuple[float, float]:
     unit = power_of_two(np.abs(values).max())
     values = values / unit
     return values.mean() * unit, values.std() * unit
+
+
+@dataclass(frozen=True)
+class VectorEncoder:
+    """Takes the same column from a new table."""
+
+    column: str
+    array: ArrayEncoder
+
+    def __call__(self, new: Any) -> Matrix:
+        """Return the vectors of a table, or an array of them, as a checked matrix."""
+        if is_table(new):
+            table = as_table(new, "The new table")
+            new = table.cells(*table.pick(self.column))
+        return self.array(new)
+
+
+def vector_column(table: Table, features: Any) -> str | None:
+    """Return the column of vectors that `features` names; by default, one that has more numbers than all the rest."""
+    if features is not None:
+        names = table.pick(features)
+        return names[0] if len(names) == 1 and np.ndim(table.cells(names[0])[0]) == 1 else None
+    lengths = {name: _length(column[0]) for name, column in table.columns.items() if isinstance(column, np.ndarray)}
+    longest = max(lengths, key=lengths.__getitem__, default=None)
+    return longest if longest is not None and lengths[longest] > max(1, sum(lengths.values()) / 2) else None
+
+
+def _length(cell: Any) -> int:
+    """How many numbers a cell holds."""
+    values = cell if isinstance(cell, list | tuple | np.ndarray) else [cell]
+    return len(values) if len(values) and isinstance(values[0], Real) else 0
+
+
+def open_vectors(table: Table, column: str, metric: str, reduce: Any) -> Dataset:
+    """Open the vectors as an array, with the other columns as metadata."""
+    matrix = as_matrix(table.cells(column), f"Column {column!r}")
+    others = Table(table.n, {name: cells for name, cells in table.columns.items() if name != column}, table.index)
+    encoder = VectorEncoder(column, ArrayEncoder(matrix.shape[1], metric))
+    notes = [f"used {column}, as vectors of {matrix.shape[1]:,} numbers"]
+    return from_features(matrix, metric, reduce, table_metadata(others), encoder, notes=notes)

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
 from tugmap.io.load import open_data
-from tugmap.io.words import STOP_WORDS, WORD, word_counts
+from tugmap.io.text import STOP_WORDS, WORD, word_counts
 
 
 @pytest.fixture
@@ -26,7 +26,9 @@ def test_weights_equal_scikit_learn(posts):
     assert dataset.feature_names == list(reference.get_feature_names_out())
     assert_allclose(dataset.matrix.toarray(), expected.toarray(), atol=1e-6)
     assert_allclose(
-        dataset.fields.resolve("aword1").values, expected[:, reference.vocabulary_["aword1"]].toarray()[:, 0], atol=1e-6
+        dataset.metadata.resolve("aword1").values,
+        expected[:, reference.vocabulary_["aword1"]].toarray()[:, 0],
+        atol=1e-6,
     )
     for texts in (list(posts["body"]), posts["body"], pl.from_pandas(posts["body"]), posts["body"].to_numpy()):
         assert_array_equal(open_data(texts).matrix.toarray(), dataset.matrix.toarray())

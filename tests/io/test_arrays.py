@@ -210,7 +210,7 @@ def test_plain_arrays_import_nothing_heavy():
 import sys, numpy as np
 from tugmap.space.pca import open_data, pca
 pca(np.random.default_rng(0).normal(size=(60, 200)))
-open_data(np.eye(3)).fields.resolve(["a", "b", "a"])
+open_data(np.eye(3)).metadata.resolve(["a", "b", "a"])
 try:
     open_data(np.eye(3), metric="nonsense")
 except ValueError:

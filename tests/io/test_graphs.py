@@ -49,15 +49,15 @@ def test_a_node_without_edges_keeps_its_row(space_of):
 def test_named_nodes_become_the_index():
     dataset = open_data([("bo", "al"), ("cy", "al")], metric="graph")
     assert list(dataset.index) == ["al", "bo", "cy"]
-    assert dataset.fields.resolve("degree").values.tolist() == [2, 1, 1]
-    assert dataset.fields.resolve(pd.Series({"cy": 0.3, "al": 0.1, "bo": 0.2})).values.tolist() == [0.1, 0.2, 0.3]
+    assert dataset.metadata.resolve("degree").values.tolist() == [2, 1, 1]
+    assert dataset.metadata.resolve(pd.Series({"cy": 0.3, "al": 0.1, "bo": 0.2})).values.tolist() == [0.1, 0.2, 0.3]
     assert list(open_data([(10**12, 7), (7, 500)], metric="graph").index) == [7, 500, 10**12]
 
 
 def test_networkx_attributes_are_fields():
     dataset = open_data(networkx.karate_club_graph())
-    assert dataset.fields.resolve("club").levels == ["Mr. Hi", "Officer"]
-    assert open_data(networkx.grid_2d_graph(3, 3)).fields.row(1)["node"] == "(0, 1)"
+    assert dataset.metadata.resolve("club").levels == ["Mr. Hi", "Officer"]
+    assert open_data(networkx.grid_2d_graph(3, 3)).metadata.row(1)["node"] == "(0, 1)"
     with pytest.raises(ValueError, match="New rows cannot be added to a graph"):
         dataset.encode(np.ones((1, 34)))
 

@@ -7,7 +7,7 @@ from tugmap.io.load import open_data
 
 
 def field_of(values):
-    return open_data(np.zeros((len(values), 1))).fields.resolve(values)
+    return open_data(np.zeros((len(values), 1))).metadata.resolve(values)
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_hex_colours_are_used_as_given():
 
 def test_a_series_aligns_by_index():
     frame = pd.DataFrame({"a": [0.1, 0.2, 0.3], "key": list("pqr")}, index=[20, 0, 1])
-    fields = open_data(frame, id="key").fields
+    fields = open_data(frame, id="key").metadata
     assert fields.resolve(frame["a"].sort_index()).values.tolist() == [0.1, 0.2, 0.3]
     assert fields.resolve(pd.Series({"r": 3.5, "other": 0, "p": 1.5, "q": 2.5})).values.tolist() == [1.5, 2.5, 3.5]
     with pytest.raises(ValueError, match=r"lacks 20.*to_numpy"):
@@ -71,7 +71,7 @@ def test_a_series_aligns_by_index():
 
 
 def test_wrong_names_and_lengths_are_named():
-    fields = open_data(pd.DataFrame({"height": [1.5, 2.5], "species": ["a", "b"]})).fields
+    fields = open_data(pd.DataFrame({"height": [1.5, 2.5], "species": ["a", "b"]})).metadata
     with pytest.raises(ValueError, match="Did you mean 'species'"):
         fields.resolve("Species")
     with pytest.raises(ValueError, match="2 rows, but got 3 values"):
@@ -80,7 +80,7 @@ def test_wrong_names_and_lengths_are_named():
 
 def test_hover_shows_names_before_measurements():
     frame = pd.DataFrame({"size": [1234567.0, np.nan], "share": [1 / 3, 0], "name": ["Ada", "Bo"]}, index=["r1", "r2"])
-    fields = open_data(frame).fields
+    fields = open_data(frame).metadata
     assert list(fields.row(0).items()) == [("id", "r1"), ("name", "Ada"), ("size", "1234567"), ("share", "0.333333")]
     assert fields.row(1, ["size"]) == {"size": ""}
-    assert open_data([[1, 2.5]]).fields.row(0) == {"x0": "1", "x1": "2.5"}
+    assert open_data([[1, 2.5]]).metadata.row(0) == {"x0": "1", "x1": "2.5"}

@@ -1,4 +1,4 @@
-"""The default rules for a table: which columns are features, and which of those share a unit."""
+"""Which of a table's columns are features, and which of those share a unit."""
 
 import re
 from collections import defaultdict
@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tugmap.data.field import FEW_LEVELS, Field, infer_field, name_words, names_classes, shown
-from tugmap.io.table import Table
+from tugmap.data.columns import FEW_LEVELS, Column, as_text, infer_column, is_class_name, name_words
+from tugmap.data.table import Table
 from tugmap.runtime.arrays import Array
 from tugmap.runtime.messages import listed
 
@@ -22,7 +22,7 @@ NUMBER_AS_TEXT = re.compile(r"[\s(+\-−$€£]*(\d{1,3}([\s.,']\d{3})+|\d+)([.,
 
 
 @dataclass(frozen=True)
-class Roles:
+class ReservedColumns:
     """The columns that the caller has another use for."""
 
     labels: Collection[str]  # to colour or hover by
@@ -30,27 +30,27 @@ class Roles:
     id: str | None = None
 
 
-def default_features(table: Table, roles: Roles) -> tuple[list[str], list[str]]:
+def select_features(table: Table, reserved: ReservedColumns) -> tuple[list[str], list[str]]:
     """Return the columns to map, and notes on those that were ignored."""
     features: list[str] = []
     ignored: dict[str, list[str]] = defaultdict(list)
     grouped = {name for group in families(list(table.columns)) for name in group}
     for name, column in table.columns.items():
         numbers = table.numbers(name)
-        if name == roles.id:
+        if name == reserved.id:
             ignored["as ids"].append(name)
-        elif name in roles.layout:
+        elif name in reserved.layout:
             ignored["as the map"].append(name)
         elif numbers is None:
-            if name not in roles.labels and not names_classes(name) and not _named_as_id(name, unique=True):
+            if name not in reserved.labels and not is_class_name(name) and not _named_as_id(name, unique=True):
                 _refuse_spoilt_numbers(table, name)
-            dates = not isinstance(column, Field) and column.dtype.kind in "mM"
+            dates = not isinstance(column, Column) and column.dtype.kind in "mM"
             ignored["as dates" if dates else "as text"].append(name)
         elif numbers.dtype.kind == "f" and np.isnan(numbers).all():
             ignored["as empty"].append(name)
         elif DATE_WORDS.intersection(name_words(name)[-1:]):
             ignored["as dates"].append(name)
-        elif (name in roles.labels or names_classes(name)) and infer_field(name, numbers).kind == "category":
+        elif (name in reserved.labels or is_class_name(name)) and infer_column(name, numbers).kind == "category":
             ignored["as labels"].append(name)
         elif (name not in grouped or SHARED_IDS.fullmatch(name)) and _holds_ids(name, numbers):
             ignored["as ids"].append(name)
@@ -122,7 +122,7 @@ def _holds_ids(name: str, numbers: Array) -> bool:
 
 def not_numbers(table: Table, name: str) -> ValueError:
     """Return the error for a column that should hold numbers, with the first cell at fault."""
-    cells = [shown(cell) for cell in table.cells(name)]
+    cells = [as_text(cell) for cell in table.cells(name)]
     plain = re.compile(r"([-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?)?", re.ASCII)
     faults = [row for row, cell in enumerate(cells) if not plain.fullmatch(cell)]
     if not faults:
@@ -139,9 +139,9 @@ def not_numbers(table: Table, name: str) -> ValueError:
 def _refuse_spoilt_numbers(table: Table, name: str) -> None:
     """One stray cell turns measurements into text, and the map would then go on without them."""
     column = table.columns[name]
-    if isinstance(column, Field) or column.dtype.kind not in "OU":
+    if isinstance(column, Column) or column.dtype.kind not in "OU":
         return
-    cells = [text for cell in column[:: max(1, table.n // 500)] if (text := shown(cell))]
+    cells = [text for cell in column[:: max(1, table.n // 500)] if (text := as_text(cell))]
     numeric = {cell for cell in cells if NUMBER_AS_TEXT.fullmatch(cell)}
     strays = [cell for cell in cells if cell not in numeric]
     # A word that keeps coming back, as "unknown" or "<0.5" does, may fill more of a column than slips would.
@@ -151,6 +151,6 @@ def _refuse_spoilt_numbers(table: Table, name: str) -> None:
     # Digits alone may be codes: postcodes, or the chromosomes 1 to 22 beside X and Y.
     if all(cell.isdigit() for cell in numeric):
         few = len(numeric) <= FEW_LEVELS + 5 and len(numeric) < len(cells) // 2
-        if few or all(text.isdigit() for cell in column if (text := shown(cell))):
+        if few or all(text.isdigit() for cell in column if (text := as_text(cell))):
             return
     raise not_numbers(table, name)
