@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tugmap.forces.field.kernels import Kernel
-from tugmap.forces.field.potential import Column, bounds
+from tugmap.forces.field.potential import Field, bounds
 from tugmap.graph.affinities import conditional
 from tugmap.knn.search import find_neighbors
 from tugmap.runtime.arrays import Floats, Ints
@@ -44,7 +44,7 @@ class AmongNeighbors:
         placed = _weighted_medians(ends, weights)
         left, bottom, right, top = bounds(y)
         box = left - _MARGIN, bottom - _MARGIN, right + _MARGIN, top + _MARGIN
-        field = Column(Kernel(1), y, np.ones(len(y), np.float32), box=box)
+        field = Field(Kernel(1), y, np.ones(len(y), np.float32), box=box)
         for _ in range(_ROUNDS):
             _descend(placed, ends, weights, field.read(job, placed))
         return placed * unit
