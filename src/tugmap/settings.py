@@ -79,15 +79,19 @@ _TAILS = ((0.5, "finer"), (1, "t-SNE"), (math.inf, "SNE"))
 
 
 class DataSettings(TypedDict, total=False):
-    """How the input is read. The door checks these against the data."""
+    """How the input is read. The readers check these against the data."""
 
     metric: Annotated[str | None, Rule("How rows are compared. Euclidean, or cosine for text.")]
     reduce: Annotated[str | int | None, Rule("Components to map in place of the columns; 50 for genes.", "auto")]
     scale: Annotated[str | bool | None, Rule("Whether a table's columns are standardised.", "auto")]
     missing: Annotated[str | float | None, Rule("What fills a table's empty cells.", "auto")]
-    features: Annotated[Sequence[Any] | None, Rule("The table's columns to map.")]
+    features: Annotated[Any, Rule("The columns or genes to map: names, a mask, or a mapping from names to weights.")]
+    exclude: Annotated[Any, Rule("Columns or genes to leave out of the map.")]
+    transpose: Annotated[bool, Rule("Whether the points are the input's columns, as when genes are rows.", False)]
+    counts: Annotated[bool | None, Rule("Whether the values are raw counts, to be normalised and logged.")]
+    header: Annotated[bool | None, Rule("Whether a file's first row names the columns. Needed only if unclear.")]
     id: Annotated[Any, Rule("The table's column of row ids.")]
-    text: Annotated[Any, Rule("The table's column of texts to map.")]
+    text: Annotated[Any, Rule("The column of texts: mapped, or beside `features`, searched and named by.")]
     use: Annotated[str | None, Rule("The AnnData matrix to map.")]
 
 
