@@ -79,7 +79,7 @@ TIME_ANSWERS = """async (root) => {
   const input = root.querySelector('[aria-label="Find"]');
   for (let i = 1; i <= 8; i++) {
     input.value = `cell${i}23`;
-    times.search.push(await timed(() => input.dispatchEvent(new Event("input")), text(".tm-sheet-content")));
+    times.search.push(await timed(() => input.dispatchEvent(new Event("input")), text(".tm-side-panel-content")));
     await rest(500);
   }
   return times;

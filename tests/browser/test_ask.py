@@ -29,7 +29,7 @@ def test_search_flies_to_a_row_that_can_be_read_and_shows_thumbnails(notebook, r
     view.root.press("/")
     view.page.keyboard.type("cell598")
     expect(view.root.locator(".tm-selection")).to_have_text("1 selected")
-    expect(view.root.locator(".tm-pictured")).to_have_count(1)
+    expect(view.root.locator(".tm-has-thumbnails")).to_have_count(1)
     view.settled()
     view.page.mouse.move(*view.at(0.5, 0.5))
     tooltip = view.root.get_by_role("tooltip")
@@ -37,10 +37,10 @@ def test_search_flies_to_a_row_that_can_be_read_and_shows_thumbnails(notebook, r
     expect(tooltip.locator("img")).to_have_count(1)
 
     view.page.mouse.click(*view.at(0.5, 0.5))
-    expect(view.root.locator(".tm-reading")).to_contain_text("<img src=x>")
+    expect(view.root.locator(".tm-row-details")).to_contain_text("<img src=x>")
     expect(view.root.locator(".tm-lists .tm-heading")).to_have_text(["In the data", "On the map"])
     view.page.keyboard.press("Escape")
-    expect(view.root.locator(".tm-sheet")).to_be_hidden()
+    expect(view.root.locator(".tm-side-panel")).to_be_hidden()
 
 
 @both_renderers
@@ -52,7 +52,7 @@ def test_hover_draws_lines_to_torn_neighbours(notebook, renderer):
     view.page.mouse.move(*view.at(*view.place_of(np.array(notebook.value("Y.tolist()")), 0)))
 
     def red_pixels():
-        marks = view.pixels(canvas="tm-marks").astype(int)
+        marks = view.pixels(canvas="tm-overlay").astype(int)
         return np.count_nonzero((marks[..., 0] - marks[..., 1] > 60) & (marks[..., 3] > 100))
 
     notebook.until(lambda: red_pixels() > 500, "red lines")
@@ -63,7 +63,7 @@ def test_hover_draws_lines_to_torn_neighbours(notebook, renderer):
 )
 def test_name_explain_check_and_remap_a_cluster(notebook, call, renderer):
     view = show_table(notebook, f"renderer={renderer!r}", call)
-    tags = view.root.locator(".tm-map").first.locator(".tm-tag:visible")
+    tags = view.root.locator(".tm-map").first.locator(".tm-label:visible")
     tags.filter(has_text="<img src=x>").click()
     name = view.root.get_by_label("Name the selection")
     expect(name).to_have_value("<img src=x>")
@@ -75,7 +75,7 @@ def test_name_explain_check_and_remap_a_cluster(notebook, call, renderer):
     view.root.locator("button.tm-line").first.click()
     expect(view.button("Colour by")).to_have_text("b")
     view.button("Check").click()
-    expect(view.root.locator(".tm-sheet")).to_contain_text("of these 200 rows are among them")
+    expect(view.root.locator(".tm-side-panel")).to_contain_text("of these 200 rows are among them")
     view.button("Remap").click()
     expect(notebook.view(view.cell, 1).root.locator(".tm-title")).to_have_text("t-SNE of 200 rows")
 
@@ -102,17 +102,17 @@ def test_cities_are_labelled_without_overlap_on_springs(notebook):
     )
     view.wait_finished()
     view.settled()
-    notebook.until(lambda: view.root.locator(".tm-tag:visible").count() > 50, "names")
-    boxes = view.root.locator(".tm-tag:visible").evaluate_all("tags => tags.map(t => t.getBoundingClientRect())")
+    notebook.until(lambda: view.root.locator(".tm-label:visible").count() > 50, "names")
+    boxes = view.root.locator(".tm-label:visible").evaluate_all("tags => tags.map(t => t.getBoundingClientRect())")
     for a, b in itertools.combinations(boxes, 2):
         assert (
             max(a["left"] - b["right"], b["left"] - a["right"], a["top"] - b["bottom"], b["top"] - a["bottom"]) > -1.5
         )
 
     expect(view.root.locator('[data-dial="reach"] + .tm-stiffness')).to_be_visible()
-    assert not view.pixels(canvas="tm-marks").any()
+    assert not view.pixels(canvas="tm-overlay").any()
     view.choose("Names on the map", "springs")
-    notebook.until(lambda: view.pixels(canvas="tm-marks").any(), "springs")
+    notebook.until(lambda: view.pixels(canvas="tm-overlay").any(), "springs")
 
 
 @both_renderers

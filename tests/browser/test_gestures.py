@@ -38,7 +38,7 @@ def test_hover_shows_text_as_text(notebook, renderer):
     view.page.mouse.move(*view.at(*lower_left))
     tooltip = view.root.get_by_role("tooltip")
     expect(tooltip).to_contain_text("row 0")
-    expect(tooltip.locator(".tm-value")).to_have_text(["0", "0", "<b>x</b>"])
+    expect(tooltip.locator(".tm-field-value")).to_have_text(["0", "0", "<b>x</b>"])
     expect(view.root.locator(".tm-entry-label").first).to_have_text("<b>x</b>")
     view.page.mouse.move(*view.at(0.5, 0.2))
     expect(tooltip).to_be_hidden()

@@ -70,7 +70,7 @@ def test_hover_search_select_and_recolour(opened):
     until(lambda: (ink(page) < 200).any(), "the points")
 
     point_at(page, 0.5, 0.5)
-    expect(page.locator(".tm-tooltip .tm-value")).to_have_text([MARKUP, MARKUP, "1"])
+    expect(page.locator(".tm-tooltip .tm-field-value")).to_have_text([MARKUP, MARKUP, "1"])
     expect(page.locator("h1")).to_have_text(MARKUP)
     assert (page.title(), page.locator("img").count()) == (MARKUP, 0)
 
@@ -86,7 +86,7 @@ def test_hover_search_select_and_recolour(opened):
     expect(page.locator(".tm-selection")).to_have_text("2 selected")
     expect(page.locator(".tm-line-text")).to_have_text(["south east · b · 0.25", "north east · b · 0.75"])
     page.locator(".tm-line").last.click()
-    expect(page.locator(".tm-reading")).to_contain_text("north east")
+    expect(page.locator(".tm-row-details")).to_contain_text("north east")
     page.keyboard.press("Escape")
     page.locator(".tugmap").press("Escape")
     page.keyboard.press("0")
@@ -180,9 +180,9 @@ def test_a_comparison_rests_for_a_reader_who_prefers_that(opened):
     recalls = [f"{scores['recall']:.2f}" for scores in view.scores.values()]
     page = opened(view, reduced_motion="reduce", theme="dark")
     expect(page.locator('.tm-card[data-state="finished"]')).to_have_count(2)
-    expect(page.locator(".tm-scores .tm-figure:first-child b")).to_have_text(recalls)
+    expect(page.locator(".tm-scores .tm-statistic:first-child b")).to_have_text(recalls)
     expect(page.locator(".tugmap")).to_have_attribute("data-theme", "dark")
     assert page.locator("select:visible").count() == 0
-    page.locator(".tm-tag:visible").first.click()
+    page.locator(".tm-label:visible").first.click()
     expect(page.locator(".tm-selection")).to_have_text("100 selected")
     until(lambda: all((ink(page, panel) > 150).any() for panel in range(2)), "both maps")

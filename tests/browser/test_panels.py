@@ -21,14 +21,14 @@ def test_twelve_panels_play_are_scored_and_are_linked(notebook):
         " steps=120, early_steps=40, speed=4, height=160)"
     )
     view.wait_finished()
-    expect(view.root.locator(".tm-scores .tm-figure")).to_have_count(24)
+    expect(view.root.locator(".tm-scores .tm-statistic")).to_have_count(24)
     expect(view.root.locator(".tm-marker")).to_have_count(12)
     before = view.settled(panel=11)
 
     first = view.pixels()
     row, column = np.argwhere(first[..., 3] > 200)[0]
     view.page.mouse.move(*view.at(column / first.shape[1], row / first.shape[0]))
-    notebook.until(lambda: all(view.pixels(panel, "tm-marks").any() for panel in range(12)), "a ring in every panel")
+    notebook.until(lambda: all(view.pixels(panel, "tm-overlay").any() for panel in range(12)), "a ring in every panel")
 
     view.button("Select with a box").click()
     view.drag((0.01, 0.01), (0.5, 0.99), panel=5)

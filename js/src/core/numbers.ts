@@ -2,13 +2,13 @@ export function clamp(value: number, low: number, high: number): number {
   return Math.min(high, Math.max(low, value));
 }
 
-export function mix(from: number, to: number, share: number): number {
-  return from + (to - from) * share;
+export function lerp(from: number, to: number, fraction: number): number {
+  return from + (to - from) * fraction;
 }
 
 /** Interpolate by ratio, as suits sizes. */
-export function mixSize(from: number, to: number, share: number): number {
-  return from * (to / from) ** share;
+export function lerpLog(from: number, to: number, fraction: number): number {
+  return from * (to / from) ** fraction;
 }
 
 export function formatCount(count: number): string {

@@ -1,0 +1,143 @@
+/** The Source that an exported page feeds from its own data. */
+
+import { formatCount } from "../core/numbers";
+import { derived, Signal } from "../core/signal";
+import type {
+  Command,
+  Live,
+  LiveCommand,
+  Requests,
+  RowInfo,
+  SidePanelContent,
+  SidePanelLine,
+  Source,
+} from "../model/protocol";
+import { isSelected, selectionOf } from "../model/selection";
+import type { Content } from "./content";
+import type { Player } from "./player";
+import { bounds, fieldsOf, insideOf } from "./rows";
+import { searcher, spaced } from "./search";
+
+const TOOLTIP_LETTERS = 280;
+const LISTED = 50;
+const BLANK: SidePanelContent = { title: "", working: false, failed: false, sentences: [], row: null, lists: [] };
+
+type AnyCommand = Command | LiveCommand;
+type Handler<Sent> = (command: Sent) => void;
+type Handlers = { [Type in AnyCommand["type"]]?: Handler<AnyCommand & { type: Type }> };
+
+export function pageSource(content: Content, player: Player): Source {
+  const { setup, columns, colorings } = content;
+  const coloring = new Signal(colorings[0]);
+  const selected = new Signal(content.selected);
+  const error = new Signal<string | null>(null);
+  const sidePanel = new Signal<SidePanelContent | null>(null);
+  const zoomTarget = new Signal<Live["zoomTarget"]["value"]>(null);
+  const search = searcher(columns);
+  const codeOf = (row: number) => coloring.value.paint.codes?.getUint16(2 * row, true) ?? 0;
+
+  function select(includes: (row: number) => boolean): void {
+    selected.value = { ...selectionOf(setup.n, includes), edges: content.selected.edges };
+  }
+
+  function describe(row: number, longest: number): RowInfo {
+    return { row, code: codeOf(row), title: `row ${row}`, fields: fieldsOf(columns, row, longest), places: [] };
+  }
+
+  function line(row: number): SidePanelLine {
+    const text = [...new Set(fieldsOf(columns, row, 200).map(([, value]) => spaced(value)))].join(" · ");
+    return { text, figure: "", bar: null, flag: null, picture: null, command: { type: "read", panel: 0, row } };
+  }
+
+  function find(query: string): void {
+    if (!query.trim()) {
+      sidePanel.value = null;
+      return;
+    }
+    const { rows, exact, match } = search(query);
+    const found = new Set(rows);
+    const count = `${formatCount(found.size)} ${found.size === 1 ? "row" : "rows"} found.`;
+    sidePanel.value = {
+      ...BLANK,
+      sentences: [count],
+      lists: [{ title: "", lines: rows.slice(0, LISTED).map((row) => ({ ...line(row), match: match(row) })) }],
+    };
+    select((row) => found.has(row));
+    player.finish();
+    const boxes = player.frames.map((frame) => bounds(frame.value, rows.slice(0, exact || undefined)));
+    zoomTarget.value = { serial: (zoomTarget.value?.serial ?? 0) + 1, boxes };
+  }
+
+  function read(panel: number, row: number): void {
+    const ties = { panel, true: setup.panels.map(() => []), torn: [], false: [] };
+    sidePanel.value = { ...BLANK, title: `row ${row}`, row: { ...describe(row, Infinity), ties } };
+  }
+
+  const handlers: Handlers = {
+    play: () => player.play(),
+    pause: () => player.pause(),
+    restart: () => player.restart(),
+    step: ({ steps }) => player.step(steps),
+    rewind: ({ step }) => player.rewind(step),
+    dial: ({ value }) => player.setSpeed(value),
+    find: ({ query }) => find(query),
+    read: ({ panel, row }) => read(panel, row),
+    deselect: () => select(() => false),
+    select_name: ({ name }) => select((row) => codeOf(row) === name?.[1]),
+    select({ panel, outline, mode }) {
+      const inside = insideOf(player.frames[panel].value, outline);
+      select((row) => (inside(row) ? mode !== "subtract" : mode !== "replace" && isSelected(selected.value, row)));
+    },
+    dismiss() {
+      sidePanel.value = null;
+    },
+    choose({ value }) {
+      coloring.value = colorings[value as number];
+    },
+    no_webgl() {
+      error.value = "This page needs WebGL 2, which this browser does not offer.";
+    },
+  };
+  const send = (command: AnyCommand) => (handlers[command.type] as Handler<AnyCommand> | undefined)?.(command);
+
+  function choices({ query }: Requests["choices"][0]): Requests["choices"][1] {
+    const items = colorings.map((each, value) => ({
+      label: each.label,
+      hint: "",
+      value,
+      chosen: each === coloring.value,
+    }));
+    return { items: items.filter(({ label }) => label.toLowerCase().includes(query.trim().toLowerCase())), omitted: 0 };
+  }
+
+  const none = new Signal(null);
+  const live: Live = {
+    labels: derived([coloring], () => coloring.value.names),
+    timeline: new Signal(content.timeline),
+    sidePanel,
+    zoomTarget,
+    ...{ thumbnails: none, markers: none, springs: none, stiffness: none, childViews: none },
+    open: () => Promise.reject(new Error("A page has no other views.")),
+    send,
+    request: async (type, fields) => (type === "choices" ? choices(fields as Requests["choices"][0]) : null),
+  };
+  return {
+    setup,
+    selected,
+    frames: player.frames,
+    encoding: derived([coloring], () => coloring.value.paint),
+    report: derived([player.report, error], () => ({ ...player.report.value, error: error.value })),
+    theme: new Signal(content.theme),
+    showRepulsion: new Signal(false),
+    send,
+    ask: async (question) => (question.type === "describe" ? describe(question.row, TOOLTIP_LETTERS) : null),
+    drawn() {},
+    lacks: {
+      kernel: true,
+      search: !columns.some((column) => column.searched),
+      colors: colorings.length < 2,
+      playback: content.scenes.length === 0,
+    },
+    live,
+  };
+}

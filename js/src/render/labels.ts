@@ -1,0 +1,43 @@
+/** Finds room on a panel for labels and thumbnails. */
+
+import { clamp } from "../core/numbers";
+import type { Label } from "../model/overlays";
+import type { XY } from "../model/scene";
+import type { Projection } from "./geometry";
+
+/** Between a label and what it is beside, and at most from its point, in pixels. */
+const [GAP, FURTHEST] = [3, 44];
+
+/** Hands out rectangles of a panel, first come first served. */
+export class LabelPlacer {
+  #taken: [left: number, top: number, right: number, bottom: number][] = [];
+
+  constructor(private projection: Projection) {}
+
+  claim([x, y]: XY, [width, height]: XY): boolean {
+    const [right, bottom] = [x + width, y + height];
+    if (x < 0 || y < 0 || right > this.projection.width || bottom > this.projection.height) return false;
+    if (this.#taken.some((other) => x < other[2] && right > other[0] && y < other[3] && bottom > other[1])) {
+      return false;
+    }
+    this.#taken.push([x, y, right, bottom]);
+    return true;
+  }
+}
+
+/** Where a label's top left corner may go, best first. */
+export function labelCorners({ radius, picture }: Label, [x, y]: XY, [width, height]: XY, seen: Projection): XY[] {
+  const [left, top] = [clamp(x - width / 2, 0, seen.width - width), clamp(y - height / 2, 0, seen.height - height)];
+  const pixels = radius * seen.scale;
+  const hides = pixels < (picture ? 3 : 1) * height;
+  const away = GAP + Math.min(pixels, FURTHEST);
+  const on: XY = [left, top];
+  const [right, before, over, under]: XY[] = [
+    [x + away, top],
+    [x - away - width, top],
+    [left, y - away - height],
+    [left, y + away],
+  ];
+  if (radius === 0) return [right, before, over, under];
+  return hides ? [over, right, before, under, on] : [on, [left, top - height], [left, top + height]];
+}

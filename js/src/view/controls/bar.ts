@@ -1,0 +1,100 @@
+/** The bar under the maps: transport, dials and tools. */
+
+import { html } from "../../core/dom";
+import { unpack } from "../../core/numbers";
+import { derived, effect, type Readable } from "../../core/signal";
+import type { Context, Tool } from "../../model/context";
+import type { Live, Source } from "../../model/protocol";
+import { attachStiffness } from "../charts";
+import { type Actions, offersTool } from "../handlers/actions";
+import { iconButton, setIcon } from "./button";
+import { dial } from "./dial";
+import { attachMenu } from "./menu";
+import { timeline } from "./timeline";
+
+const TOOLS: [Tool, label: string, key: string][] = [
+  ["pan", "Pan", "P"],
+  ["drag", "Tug points", "T; Shift on release pins them"],
+  ["lasso", "Select with a lasso", "L"],
+  ["box", "Select with a box", "B"],
+];
+
+export function controlBar(context: Context, actions: Actions, following: Readable<boolean>): HTMLElement {
+  const { source } = context;
+  const { live, lacks, setup } = source;
+  const bar = html("div", { class: "tm-controls" });
+  const dials = html("div", { class: "tm-dials" }, ...setup.dials.map((spec) => dial(source, spec)));
+  if (!lacks?.playback && setup.panels.some((panel) => panel.iterative)) {
+    const playback = html("div", { class: "tm-playback" }, transport(context, actions));
+    bar.append(playback, ...(live ? [timeline(context, live)] : []));
+    (live && !lacks?.kernel ? dials : playback).append(dial(source, setup.speed));
+  }
+  if (dials.childElementCount > 0) bar.append(dials);
+  if (live) attachStiffness(live, dials);
+  bar.append(tools(context, actions, following));
+  return bar;
+}
+
+function transport({ source }: Context, actions: Actions): HTMLElement {
+  const play = iconButton("play", "Play", "Space", actions.playOrPause);
+  const step = iconButton("step", "Step", "→", () => actions.step(1));
+  const running = derived([source.report], () => source.report.value.panels.some((panel) => panel.running));
+  play.classList.add("tm-primary");
+  effect([running], () => setIcon(play, running.value ? "pause" : "play", running.value ? "Pause" : "Play", "Space"));
+  const buttons = html(
+    "div",
+    { class: "tm-buttons" },
+    play,
+    step,
+    iconButton("restart", "Restart", "R", actions.restart),
+  );
+  const { live, lacks } = source;
+  if (live && !lacks?.kernel)
+    buttons.append(iconButton("fork", "Fork from this step", "", () => live.send({ type: "fork" })));
+  return buttons;
+}
+
+function tools({ source, tool }: Context, actions: Actions, following: Readable<boolean>): HTMLElement {
+  const buttons = TOOLS.filter(([name]) => offersTool(source, name)).map(([name, label, key]) => {
+    const button = iconButton(name, label, key, () => actions.setTool(name));
+    effect([tool], () => button.setAttribute("aria-pressed", String(tool.value === name)));
+    return button;
+  });
+  const fit = iconButton("fit", "Fit and follow the map", "0", actions.fit);
+  effect([following], () => fit.classList.toggle("tm-accented", !following.value));
+  return html(
+    "div",
+    { class: "tm-buttons tm-tools" },
+    ...buttons,
+    fit,
+    ...(source.live ? menuButtons(source, source.live, actions) : []),
+  );
+}
+
+function menuButtons({ lacks }: Source, live: Live, actions: Actions): HTMLElement[] {
+  const buttons = [
+    ...(lacks?.search ? [] : [iconButton("search", "Search", "/", actions.search)]),
+    ...(lacks?.kernel ? [] : [namesButton(live), exportButton(live)]),
+  ];
+  return buttons.length > 0 ? [html("span", { class: "tm-separator" }), ...buttons] : [];
+}
+
+function namesButton(live: Live): HTMLElement {
+  const button = iconButton("names", "Names on the map");
+  attachMenu(live, button, "names");
+  return button;
+}
+
+function exportButton(live: Live): HTMLElement {
+  const button = iconButton("export", "Export");
+  attachMenu(live, button, "export", async ({ value }) => {
+    button.ariaBusy = "true";
+    const file = await live.request("export", { suffix: value });
+    button.ariaBusy = null;
+    if (!file) return;
+    const url = URL.createObjectURL(new Blob([unpack(file.data, Uint8Array)]));
+    html("a", { href: url, download: file.name }).click();
+    setTimeout(() => URL.revokeObjectURL(url), 60_000);
+  });
+  return button;
+}

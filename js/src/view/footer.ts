@@ -1,0 +1,62 @@
+import { html, setText } from "../core/dom";
+import { formatCount } from "../core/numbers";
+import { effect } from "../core/signal";
+import type { Context } from "../model/context";
+import type { Live } from "../model/protocol";
+import type { Actions } from "./handlers/actions";
+
+const SELECTION_BUTTONS = [
+  ["check", "Check", "How well does the data support this island?"],
+  ["explain", "Explain", "What sets these rows apart?"],
+  ["remap", "Remap", "Open these rows as a map of their own"],
+  ["pin", "Pin", "Hold these points where they are"],
+] as const;
+
+/** The small print: how many points, what was done to the data, how many are selected, and any error. */
+export function footer(context: Context, actions: Actions): HTMLElement {
+  const { source } = context;
+  const { n } = source.setup;
+  const notes = html("span", { class: "tm-notes" });
+  const selection = html("button", { type: "button", class: "tm-selection", title: "Clear the selection (Esc)" });
+  const error = html("div", { class: "tm-error", role: "alert" });
+  const busy = html("span", { class: "tm-busy" });
+  selection.addEventListener("click", actions.clear);
+
+  effect([source.report], () => {
+    const report = source.report.value;
+    setText(notes, [`${formatCount(n)} ${n === 1 ? "point" : "points"}`, ...report.notes].join("  ·  "));
+    setText(busy, report.busy ? "A cell is running. Controls take effect when it ends." : "");
+    setText(error, report.error ?? "");
+  });
+  effect([source.selected], () => {
+    const { count } = source.selected.value;
+    setText(selection, count > 0 ? `${formatCount(count)} selected` : "");
+  });
+  const toolbar = source.live && !source.lacks?.kernel ? [selectionToolbar(context, source.live)] : [];
+  return html("div", { class: "tm-footer" }, error, notes, busy, selection, ...toolbar);
+}
+
+/** What can be done with the selection, in the panel that was touched last. It shows only while there is one. */
+function selectionToolbar({ source, activePanel, clickedLabel }: Context, live: Live): HTMLElement {
+  const name = html("input", { type: "text", placeholder: "Name these…", "aria-label": "Name the selection" });
+  name.title = "Enter gives the name; with no text, it takes the name away";
+  name.addEventListener("keydown", ({ key }) => {
+    if (key === "Enter") live.send({ type: "annotate", name: name.value });
+  });
+  const buttons = SELECTION_BUTTONS.map(([type, label, help]) => {
+    const button = html("button", { type: "button", title: help }, label);
+    button.addEventListener("click", () => live.send({ type, panel: activePanel.value }));
+    if (type === "pin")
+      effect([activePanel], () =>
+        button.toggleAttribute("disabled", !source.setup.panels[activePanel.value].iterative),
+      );
+    return button;
+  });
+  const element = html("div", { class: "tm-selection-toolbar" }, name, ...buttons);
+  effect([source.selected], () => {
+    element.hidden = source.selected.value.count === 0;
+    name.value = clickedLabel.value;
+    clickedLabel.value = "";
+  });
+  return element;
+}

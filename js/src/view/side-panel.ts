@@ -1,0 +1,88 @@
+/** The side panel: the search box, and the kernel's latest answer. It is closed while there is neither. */
+
+import { html, setText } from "../core/dom";
+import { effect } from "../core/signal";
+import type { Context } from "../model/context";
+import type { Live, SidePanelContent, SidePanelLine } from "../model/protocol";
+import { iconButton } from "./controls/button";
+import type { Actions } from "./handlers/actions";
+import { fieldList, picture } from "./tooltip";
+
+/** About how many letters of a line are shown. */
+const VISIBLE_LETTERS = 60;
+
+export function sidePanel({ searching }: Context, live: Live, actions: Actions): HTMLElement {
+  const input = html("input", { type: "search", placeholder: "Find ids, labels, texts", "aria-label": "Find" });
+  const title = html("b");
+  const content = html("div", { class: "tm-side-panel-content", "aria-live": "polite" });
+  const head = html(
+    "div",
+    { class: "tm-side-panel-head" },
+    input,
+    title,
+    iconButton("close", "Close", "Esc", actions.dismiss),
+  );
+  const element = html("aside", { class: "tm-side-panel" }, head, content);
+  // A click brings the list back, once a match has been read.
+  for (const event of ["input", "click"]) {
+    input.addEventListener(event, () => live.send({ type: "find", query: input.value }));
+  }
+
+  effect([live.sidePanel, searching], () => {
+    const answer = live.sidePanel.value;
+    element.hidden = !answer && !searching.value;
+    input.hidden = !searching.value;
+    title.hidden = searching.value;
+    setText(title, answer?.title || "Search");
+    content.ariaBusy = String(answer?.working ?? false);
+    content.classList.toggle("tm-failed", answer?.failed ?? false);
+    const heading = searching.value && answer?.title ? [html("b", {}, answer.title)] : [];
+    content.replaceChildren(...heading, ...(answer ? sections(live, answer) : []));
+    content.scrollTop = 0;
+  });
+  searching.listen((open) => {
+    input.value = "";
+    if (!open) return;
+    input.focus({ preventScroll: true });
+    live.send({ type: "find", query: "" }); // the kernel prepares its texts while the user types
+  });
+  return element;
+}
+
+function sections(live: Live, { row, sentences, lists }: SidePanelContent): HTMLElement[] {
+  const listed = lists.map(({ title, lines }) =>
+    html("div", {}, html("div", { class: "tm-heading", title }, title), ...lines.map((each) => line(live, each))),
+  );
+  return [
+    ...(row ? [html("div", { class: "tm-row-details" }, ...picture(row.picture), fieldList(row.fields))] : []),
+    ...sentences.map((sentence) => html("p", {}, sentence)),
+    html("div", { class: "tm-lists" }, ...listed),
+  ];
+}
+
+function line(live: Live, { text, match, figure, bar, flag, picture: image, command }: SidePanelLine): HTMLElement {
+  const element = html(
+    command ? "button" : "div",
+    { class: "tm-line", title: text },
+    ...picture(image),
+    html("span", { class: "tm-line-words" }, ...highlighted(text, match)),
+    html("small", flag ? { class: "tm-flag" } : {}, flag ?? figure),
+  );
+  if (command) element.addEventListener("click", () => live.send(command));
+  if (bar !== null) {
+    element.style.setProperty("--tm-bar", String(Math.abs(bar)));
+    element.dataset.sign = bar < 0 ? "less" : "more";
+  }
+  return element;
+}
+
+/** A match is marked in the line's own text if it is in sight there, and is otherwise quoted under it. */
+function highlighted(text: string, match: SidePanelLine["match"]): HTMLElement[] {
+  const span = (name: string, ...children: (Node | string)[]) => html("span", { class: name }, ...children);
+  if (!match) return [span("tm-line-text", text)];
+  const [before, found, after] = match;
+  const [mark, at] = [html("mark", {}, found), text.indexOf(before + found + after)];
+  const [start, end] = [at + before.length, at + before.length + found.length];
+  if (at >= 0 && end <= VISIBLE_LETTERS) return [span("tm-line-text", text.slice(0, start), mark, text.slice(end))];
+  return [span("tm-line-text tm-short", text), span("tm-line-text tm-quote", before, mark, after)];
+}

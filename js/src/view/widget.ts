@@ -1,0 +1,38 @@
+/** The anywidget entry point. */
+
+import type { InitializeProps, RenderProps } from "@anywidget/types";
+import { html } from "../core/dom";
+import { kernelSource } from "./kernel";
+import { mountView } from "./mount";
+
+/** A view shows itself when it is made. If the same cell then puts it in a box of widgets, only that one is seen. */
+function hideDuplicateRule(name: string): string {
+  const view = `[data-view="${name}"]`;
+  const own = `.jp-OutputArea-child:has(> .jp-OutputArea-output > ${view})`;
+  return `.jp-OutputArea:has(.widget-box ${view}) > ${own} { display: none }`;
+}
+
+function render({ model, el, host }: RenderProps): () => void {
+  const lifetime = new AbortController();
+  el.classList.add("tugmap-widget");
+  el.dataset.view = model.get("_name");
+  el.append(html("style", {}, hideDuplicateRule(model.get("_name"))));
+  mountView(el, kernelSource(model, host, lifetime.signal), lifetime.signal);
+  return () => {
+    lifetime.abort();
+    el.replaceChildren(); // JupyterLab keeps the element of a closed widget
+  };
+}
+
+/** JupyterLab keeps the model of a closed widget too, so empty its bulky traits once the views have gone. */
+function initialize({ model }: InitializeProps): () => void {
+  const frames = model.get("_setup").panels.map((_: unknown, panel: number) => `_frame_${panel}`);
+  return () => {
+    const bulky = ["_paint", "_selected", "_thumbnails", "_marks", ...frames].map((name) => model.get(name));
+    setTimeout(() => {
+      for (const trait of bulky) for (const key of Object.keys(trait)) delete trait[key];
+    });
+  };
+}
+
+export default { initialize, render };
