@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 import tugmap as tm
 
 from .lab import until
+from .screens import DESKTOP, PHONE, Fingers, cut_off, dot_at
 
 MARKUP = '</script><!--<img src=x onerror="document.title=1"><b>x</b>'
 SQUARE = np.array([[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [1.0, 1.0], [0.5, 0.5]])
@@ -23,10 +24,10 @@ def opened(lab, tmp_path):
     """Exports a view and opens the file. The page must raise no error, and ask for nothing but itself."""
     pages, faults = [], []
 
-    def open_one(view, reduced_motion="no-preference", **options):
+    def open_one(view, reduced_motion="no-preference", device=DESKTOP, **options):
         address = view.export(tmp_path / f"{len(pages)}.html", **options).as_uri()
         view.close()
-        page = lab._browser.new_page(viewport={"width": 1100, "height": 700}, reduced_motion=reduced_motion)
+        page = lab._browser.new_page(reduced_motion=reduced_motion, **device)
         pages.append(page)
         page.on("pageerror", faults.append)
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
@@ -66,7 +67,7 @@ def test_hover_search_select_and_recolour(opened):
     )
     view = tm.watch(table, layout=SQUARE, features=["x", "y"], color="side", hover="name", names=None)
     page = opened(view, fields=["size"], title=MARKUP)
-    assert controls(page) == {"Colour", "Pan", "Select", "Fit", "Search"}
+    assert controls(page) == {"Colour", "Pan", "Select", "Zoom", "Fit", "Search"}
     until(lambda: (ink(page) < 200).any(), "the points")
 
     point_at(page, 0.5, 0.5)
@@ -148,6 +149,7 @@ def test_the_animation_plays_scrubs_and_says_that_it_was_edited(opened):
         "Colour",
         "Pan",
         "Select",
+        "Zoom",
         "Fit",
         "Search",
         "Pause",
@@ -186,3 +188,49 @@ def test_a_comparison_rests_for_a_reader_who_prefers_that(opened):
     page.locator(".tm-label:visible").first.click()
     expect(page.locator(".tm-selection")).to_have_text("100 selected")
     until(lambda: all((ink(page, panel) > 150).any() for panel in range(2)), "both maps")
+
+
+def test_a_phone_pinches_and_opens_a_post(opened):
+    posts = [f"post {row} " + "and more words " * 200 for row in range(5)]
+    groups = [f"comp.sys.hardware.number{row}" for row in range(5)]
+    page = opened(tm.watch(SQUARE, layout=SQUARE, color=groups, hover={"text": posts}, names=None), device=PHONE)
+    fingers, canvas = Fingers(page), page.locator(".tm-points")
+    x, y = until(lambda: dot_at(canvas, 0.5, 0.5), "the middle point")
+    fingers.pinch([(x - 40, y), (x - 20, y)], [(x - 70, y + 50), (x - 10, y + 50)])  # 3 times, about (x - 30, y)
+    until(lambda: dot_at(canvas, page=(x + 50, y + 50)), "the point to follow the fingers")
+    assert page.evaluate("visualViewport.scale") == 1
+
+    page.touchscreen.tap(x + 62, y + 58)
+    expect(page.locator(".tm-row-details")).to_contain_text("post 4")
+    expect(page.locator(".tm-side-panel")).to_be_in_viewport(ratio=0.99)
+    expect(canvas).to_be_in_viewport(ratio=0.99)
+    assert cut_off(page.locator(".tugmap")) == []
+
+
+def test_a_grid_on_a_phone_is_readable_and_scrolls_until_it_is_zoomed(opened):
+    sweep = {"perplexity": [5, 30], "exaggeration": [1, 4, 12]}
+    view = tm.compare(X[:120], sweep=sweep, color=Y[:120], steps=60, early_steps=20, wait=True)
+    page = opened(view, device=PHONE, animation=False)
+    expect(page.locator(".tm-scores .tm-statistic")).to_have_count(12)
+    assert cut_off(page.locator(".tugmap")) == []
+    boxes = [each.bounding_box() for each in page.locator(".tm-map").all()]
+    assert min(box["width"] for box in boxes) > 160
+    assert [box["x"] for box in boxes] == [boxes[0]["x"]] * 3 + [boxes[3]["x"]] * 3
+
+    fingers, y = Fingers(page), boxes[1]["y"] + 80
+    fingers.drag((100, y), (100, y - 100))
+    until(lambda: page.evaluate("scrollY") > 0, "the page to scroll")
+    y = page.locator(".tm-map").nth(1).bounding_box()["y"] + 80
+    fingers.pinch([(160, y), (230, y)], [(100, y), (290, y)])  # a finger on each of two panels
+    expect(page.locator(".tm-fitted")).to_have_count(0)
+
+
+def test_a_search_that_finds_nothing_keeps_the_selection(opened):
+    view = tm.watch(SQUARE, layout=SQUARE, hover=["ant", "bee", "cat", "cow", "dog"])
+    view.selection = [0, 1, 4]
+    page = opened(view)
+    page.keyboard.press("/")
+    page.keyboard.type("c")
+    expect(page.locator(".tm-selection")).to_have_text("2 selected")
+    page.keyboard.type("z")
+    expect(page.locator(".tm-selection")).to_have_text("3 selected")

@@ -46,6 +46,9 @@ export function derived<T>(inputs: Readable<unknown>[], compute: () => T): Reada
   return result;
 }
 
+/** A pending timeout, or 0. It is no number under Node, where the unit tests run. */
+export type Timer = ReturnType<typeof setTimeout> | 0;
+
 /** Clean up when `lifetime` ends. The listener is dropped then, as a host may keep the signal for ever. */
 export function onEnd(lifetime: AbortSignal, cleanUp: () => void): void {
   lifetime.addEventListener("abort", cleanUp, { once: true });

@@ -1,5 +1,5 @@
 import { clamp, unpack } from "../core/numbers";
-import { derived, type Readable, Signal } from "../core/signal";
+import { derived, type Readable, Signal, type Timer } from "../core/signal";
 import type { DialValue, Report } from "../model/runs";
 import type { PointFrame } from "../model/scene";
 import type { Content, MovingFrame, StoredFrame } from "./content";
@@ -16,7 +16,7 @@ export class Player {
   #at: Signal<number>;
   #running = new Signal(false);
   #speed = new Signal<DialValue>(1);
-  #timer: ReturnType<typeof setTimeout> | undefined;
+  #timer: Timer = 0;
 
   constructor(private content: Content) {
     this.#at = new Signal(this.#end);

@@ -12,6 +12,7 @@ import type {
   SidePanelLine,
   Source,
 } from "../model/protocol";
+import type { Selected } from "../model/scene";
 import { isSelected, selectionOf } from "../model/selection";
 import type { Content } from "./content";
 import type { Player } from "./player";
@@ -36,8 +37,15 @@ export function pageSource(content: Content, player: Player): Source {
   const search = searcher(columns);
   const codeOf = (row: number) => coloring.value.paint.codes?.getUint16(2 * row, true) ?? 0;
 
+  /** What was selected before the search, which comes back while the search finds nothing. */
+  let beforeSearch = content.selected;
+
+  function selectionWith(includes: (row: number) => boolean): Selected {
+    return { ...selectionOf(setup.n, includes), edges: content.selected.edges };
+  }
+
   function select(includes: (row: number) => boolean): void {
-    selected.value = { ...selectionOf(setup.n, includes), edges: content.selected.edges };
+    selected.value = beforeSearch = selectionWith(includes);
   }
 
   function describe(row: number, longest: number): RowInfo {
@@ -52,6 +60,7 @@ export function pageSource(content: Content, player: Player): Source {
   function find(query: string): void {
     if (!query.trim()) {
       sidePanel.value = null;
+      selected.value = beforeSearch;
       return;
     }
     const { rows, exact, match } = search(query);
@@ -62,7 +71,8 @@ export function pageSource(content: Content, player: Player): Source {
       sentences: [count],
       lists: [{ title: "", lines: rows.slice(0, LISTED).map((row) => ({ ...line(row), match: match(row) })) }],
     };
-    select((row) => found.has(row));
+    selected.value = found.size > 0 ? selectionWith((row) => found.has(row)) : beforeSearch;
+    if (found.size === 0) return;
     player.finish();
     const boxes = player.frames.map((frame) => bounds(frame.value, rows.slice(0, exact || undefined)));
     zoomTarget.value = { serial: (zoomTarget.value?.serial ?? 0) + 1, boxes };
@@ -89,6 +99,7 @@ export function pageSource(content: Content, player: Player): Source {
       select((row) => (inside(row) ? mode !== "subtract" : mode !== "replace" && isSelected(selected.value, row)));
     },
     dismiss() {
+      beforeSearch = selected.value;
       sidePanel.value = null;
     },
     choose({ value }) {

@@ -57,3 +57,15 @@ export function boxOf(positions: XY[]): Box {
 export function distance(a: XY, b: XY): number {
   return Math.hypot(a[0] - b[0], a[1] - b[1]);
 }
+
+/** Whether a screen point lies in the rectangle that has this top left corner and size. */
+export function inRectangle([x, y]: XY, [left, top]: XY, [width, height]: XY): boolean {
+  return x >= left && x < left + width && y >= top && y < top + height;
+}
+
+/** The camera move that keeps the map under two fingers: their midpoint before and after, and the magnification. */
+export function pinch(before: XY[], after: XY[]): { from: XY; to: XY; factor: number } {
+  const middle = ([a, b]: XY[]): XY => [(a[0] + b[0]) / 2, (a[1] + b[1]) / 2];
+  const gap = ([a, b]: XY[]) => Math.max(1, distance(a, b));
+  return { from: middle(before), to: middle(after), factor: gap(after) / gap(before) };
+}

@@ -1,5 +1,5 @@
 import { onResize } from "../core/dom";
-import { derived, effect, onEnd, Signal } from "../core/signal";
+import { derived, effect, onEnd, Signal, type Timer } from "../core/signal";
 import type { Context } from "../model/context";
 import type { Box, XY } from "../model/scene";
 import { followPointColors } from "./colors";
@@ -18,8 +18,8 @@ export class PanelGroup {
   readonly panels: Panel[];
   readonly following = new Signal(true);
   #scheduled = 0;
-  #viewportTimer = 0;
-  #interactionTimer = 0; // set while the user pans or zooms, when quick rasters matter more than sharp ones
+  #viewportTimer: Timer = 0;
+  #interactionTimer: Timer = 0; // set while the user pans or zooms, when quick rasters matter more than sharp ones
   #visible = false;
 
   constructor(

@@ -38,6 +38,8 @@ export class Panel {
   layer: Layer | null = null;
   /** What was drawn last; null while there is nothing to show. */
   projection: Projection | null = null;
+  /** The thumbnails that were drawn last. */
+  thumbnails: { row: number; corner: XY; size: XY }[] = [];
   #points = html("canvas", { class: "tm-points", role: "img" });
   #overlayCanvas = html("canvas", { class: "tm-overlay" });
   #size: XY = [0, 0];
@@ -82,6 +84,11 @@ export class Panel {
   pointer(event: MouseEvent): XY {
     const { left, top } = this.element.getBoundingClientRect();
     return [event.clientX - left, event.clientY - top];
+  }
+
+  /** A place in the panel, from CSS pixels to shares of its width and height. */
+  fraction([x, y]: XY): XY {
+    return [x / this.#size[0], y / this.#size[1]];
   }
 
   /** Draw what has changed, and say whether anything is still moving. */

@@ -35,8 +35,7 @@ export function panelCard({ source }: Context, panel: Panel): HTMLElement {
 
   if (comparison) {
     header.prepend(html("span", { class: "tm-badge" }, String(panel.index + 1)));
-    header.append(status);
-    card.append(html("div", { class: "tm-caption" }, scores(report), ...details));
+    card.append(html("div", { class: "tm-caption" }, status, scores(report), ...details));
   } else {
     header.append(status, ...details);
   }

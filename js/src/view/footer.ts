@@ -33,7 +33,8 @@ export function footer(context: Context, actions: Actions): HTMLElement {
     setText(selection, count > 0 ? `${formatCount(count)} selected` : "");
   });
   const toolbar = source.live && !source.lacks?.kernel ? [selectionToolbar(context, source.live)] : [];
-  return html("div", { class: "tm-footer" }, error, notes, busy, selection, ...toolbar);
+  const bar = html("div", { class: "tm-selection-bar" }, selection, ...toolbar);
+  return html("div", { class: "tm-footer" }, error, notes, busy, bar);
 }
 
 /** What can be done with the selection, in the panel that was touched last. It shows only while there is one. */

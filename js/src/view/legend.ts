@@ -7,6 +7,7 @@ import type { Context } from "../model/context";
 import type { Live } from "../model/protocol";
 import type { Legend, LegendEntry } from "../model/scene";
 import { cssColor } from "../render/colors";
+import { repeatable } from "./controls/button";
 import { attachMenu } from "./controls/menu";
 
 const GRADIENT_STOPS = 16;
@@ -67,7 +68,7 @@ function entryButton(context: Context, { code, label, count }: LegendEntry): HTM
     const others = isolated.value.filter((other) => other !== code);
     isolated.value = others.length < isolated.value.length ? others : [...others, code];
   });
-  return button;
+  return repeatable(button);
 }
 
 function entryList(context: Context, { entries, omitted }: Legend): HTMLElement {
@@ -84,10 +85,10 @@ function colorBar(context: Context, { ticks }: Legend): HTMLElement {
     cssColor(encoding, context.theme.value, first + Math.round((span * stop) / GRADIENT_STOPS)),
   );
   const bar = html("div", { class: "tm-colorbar" });
-  bar.style.background = `linear-gradient(to top, ${stops.join(",")})`;
+  bar.style.setProperty("--tm-stops", stops.join(","));
   for (const [fraction, text] of ticks) {
     const tick = html("span", {}, text);
-    tick.style.bottom = `${100 * fraction}%`;
+    tick.style.setProperty("--tm-position", String(fraction));
     bar.append(tick);
   }
   return bar;

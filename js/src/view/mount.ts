@@ -1,7 +1,6 @@
 /** Put the parts of a view together. */
 
-import { html, onResize } from "../core/dom";
-import { clamp } from "../core/numbers";
+import { html } from "../core/dom";
 import { effect } from "../core/signal";
 import { type Context, createContext } from "../model/context";
 import type { Live, Source } from "../model/protocol";
@@ -10,11 +9,13 @@ import { panelCard } from "./card";
 import { recallCurve, tradeoffChart } from "./charts";
 import { childViews } from "./child-views";
 import { controlBar } from "./controls/bar";
+import { guardButtons } from "./controls/button";
 import { footer } from "./footer";
+import { attachGridLayout } from "./grid";
 import { createActions } from "./handlers/actions";
 import { attachHover } from "./handlers/hover";
 import { attachKeyboard } from "./handlers/keyboard";
-import { attachGestures } from "./handlers/pointer";
+import { attachPointers } from "./handlers/pointer";
 import { colorPicker, legend, legendLetters } from "./legend";
 import { attachLabels } from "./overlays/labels";
 import { attachMarkers, attachSelectionMarkers } from "./overlays/markers";
@@ -23,10 +24,6 @@ import { attachSprings } from "./overlays/springs";
 import { attachThumbnails } from "./overlays/thumbnails";
 import { sidePanel } from "./side-panel";
 import { tooltip } from "./tooltip";
-
-const NARROWEST_PANEL = 235;
-/** The height of the controls and of the notebook's own bars: all should be in sight together. */
-const RESERVED_HEIGHT = 390;
 
 /** Show `source` in `parent` until `lifetime` ends. */
 export function mountView(parent: HTMLElement, source: Source, lifetime: AbortSignal): void {
@@ -40,10 +37,10 @@ export function mountView(parent: HTMLElement, source: Source, lifetime: AbortSi
   if (live) attachOverlays(context, live, group);
   for (const panel of group.panels) {
     grid.append(panelCard(context, panel));
-    attachGestures(context, group, panel);
     attachHover(context, panel);
   }
-  onResize(grid, lifetime, () => layOutGrid(context, grid));
+  attachPointers(context, group);
+  attachGridLayout(context, grid);
 
   const chart = comparison ? tradeoffChart(context) : recallCurve(context);
   const sidebar = html("div", { class: "tm-sidebar" }, legend(context), chart);
@@ -55,12 +52,16 @@ export function mountView(parent: HTMLElement, source: Source, lifetime: AbortSi
     controlBar(context, actions, group.following),
     footer(context, actions),
   );
-  effect([source.encoding], () =>
-    root.style.setProperty("--tm-letters", String(legendLetters(source.encoding.value.legend))),
-  );
+  effect([source.encoding], () => {
+    const shown = source.encoding.value.legend;
+    root.style.setProperty("--tm-letters", String(legendLetters(shown)));
+    root.style.setProperty("--tm-entries", String(shown.entries.length));
+  });
   root.append(tooltip(context, root));
   attachKeyboard(root, actions);
-  effect([context.theme, context.tool], () => {
+  guardButtons(root);
+  effect([context.theme, context.tool, group.following], () => {
+    root.classList.toggle("tm-fitted", group.following.value);
     root.dataset.theme = context.theme.value;
     root.dataset.tool = context.tool.value;
   });
@@ -69,20 +70,6 @@ export function mountView(parent: HTMLElement, source: Source, lifetime: AbortSi
   if (!source.lacks?.colors) sidebar.prepend(colorPicker(context, live));
   body.append(sidePanel(context, live, actions));
   parent.append(childViews(live, lifetime, mountView));
-}
-
-/** Fill the rows evenly, and give the maps a height that suits their width. */
-function layOutGrid({ source: { setup } }: Context, grid: HTMLElement): void {
-  const width = grid.clientWidth;
-  if (width === 0) return;
-  const rows = Math.ceil(setup.panels.length / Math.max(2, Math.floor(width / NARROWEST_PANEL)));
-  const columns = setup.columns ?? Math.ceil(setup.panels.length / rows);
-  const available = (innerHeight - RESERVED_HEIGHT) / Math.ceil(setup.panels.length / columns);
-  // A single map keeps its height when the side panel opens.
-  const suited = setup.comparison ? (0.92 * width) / columns : 0.7 * (grid.parentElement ?? grid).clientWidth;
-  const height = Math.min(suited, clamp(available, setup.comparison ? 200 : 340, 700));
-  grid.style.setProperty("--tm-columns", String(columns));
-  grid.style.setProperty("--tm-height", `${Math.round(setup.height ?? height)}px`);
 }
 
 /** Add to the panels, lowest first, all that a kernel has them show besides their points. */

@@ -1,7 +1,7 @@
 /** The side panel: the search box, and the kernel's latest answer. It is closed while there is neither. */
 
 import { html, setText } from "../core/dom";
-import { effect } from "../core/signal";
+import { effect, Signal } from "../core/signal";
 import type { Context } from "../model/context";
 import type { Live, SidePanelContent, SidePanelLine } from "../model/protocol";
 import { iconButton } from "./controls/button";
@@ -23,13 +23,24 @@ export function sidePanel({ searching }: Context, live: Live, actions: Actions):
     iconButton("close", "Close", "Esc", actions.dismiss),
   );
   const element = html("aside", { class: "tm-side-panel" }, head, content);
-  // A click brings the list back, once a match has been read.
-  for (const event of ["input", "click"]) {
-    input.addEventListener(event, () => live.send({ type: "find", query: input.value }));
-  }
+  const shown = new Signal(live.sidePanel.value);
+  let matches: SidePanelContent | null = null;
+  live.sidePanel.listen((answer) => {
+    if (!answer || (!answer.title && !answer.row)) matches = answer;
+    shown.value = answer;
+  });
+  input.addEventListener("input", () => live.send({ type: "find", query: input.value }));
+  // A click brings the list back, once a match has been read. Searching again would replace the selection.
+  input.addEventListener("click", () => {
+    shown.value = matches ?? shown.value;
+  });
+  // The source says nothing if the line that is clicked in that list is the one that it showed last.
+  content.addEventListener("click", ({ target }) => {
+    if ((target as Element).closest("button")) shown.value = live.sidePanel.value;
+  });
 
-  effect([live.sidePanel, searching], () => {
-    const answer = live.sidePanel.value;
+  effect([shown, searching], () => {
+    const answer = shown.value;
     element.hidden = !answer && !searching.value;
     input.hidden = !searching.value;
     title.hidden = searching.value;
@@ -39,14 +50,22 @@ export function sidePanel({ searching }: Context, live: Live, actions: Actions):
     const heading = searching.value && answer?.title ? [html("b", {}, answer.title)] : [];
     content.replaceChildren(...heading, ...(answer ? sections(live, answer) : []));
     content.scrollTop = 0;
+    reveal(element);
   });
   searching.listen((open) => {
     input.value = "";
+    matches = null;
     if (!open) return;
     input.focus({ preventScroll: true });
     live.send({ type: "find", query: "" }); // the kernel prepares its texts while the user types
   });
   return element;
+}
+
+/** Under the maps, the panel may open out of sight. What Python asks for does not scroll the notebook. */
+function reveal(panel: HTMLElement): void {
+  const view = panel.closest(".tugmap:focus-within");
+  if (view && panel.offsetWidth > view.clientWidth / 2) panel.scrollIntoView({ block: "nearest" });
 }
 
 function sections(live: Live, { row, sentences, lists }: SidePanelContent): HTMLElement[] {

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import type { XY } from "../../src/model/scene";
 import { Camera } from "../../src/render/camera";
-import { boxOf, Projection, withMargin } from "../../src/render/geometry";
+import { boxOf, inRectangle, Projection, pinch, withMargin } from "../../src/render/geometry";
 import { assertClose } from "../close";
 
 const HOME = Projection.fitting([0, 0, 10, 5], 400, 400);
@@ -52,4 +53,44 @@ test("the camera eases to a box, and follows the map again when sent home", (t) 
 test("one point is shown with a fifth of the map around it, and a large part with a margin", () => {
   assertClose(withMargin(boxOf([[5, 5]]), [0, 0, 100, 50]), [-5, -5, 15, 15]);
   assertClose(withMargin([0, 0, 50, 50], [0, 0, 100, 50]), [-5, -5, 55, 55]);
+});
+
+test("a pinch keeps the map under both fingers", () => {
+  const before: XY[] = [
+    [100, 100],
+    [130, 140],
+  ];
+  const after: XY[] = [
+    [50, 60],
+    [125, 160],
+  ];
+  const [camera, { from, to, factor }] = [new Camera(), pinch(before, after)];
+  camera.move(HOME, from, to, factor);
+  assertClose(
+    before.flatMap((finger) => camera.destination(HOME).toScreen(HOME.toMap(finger))),
+    after.flat(),
+  );
+});
+
+test("fingers that start on one pixel zoom by a finite factor", () => {
+  assert.equal(
+    pinch(
+      [
+        [5, 5],
+        [5, 5],
+      ],
+      [
+        [5, 5],
+        [5, 9],
+      ],
+    ).factor,
+    4,
+  );
+});
+
+test("a pixel belongs to only one of two rectangles that touch", () => {
+  assert.deepEqual(
+    [0, 32].map((left) => inRectangle([32, 5], [left, 0], [32, 32])),
+    [false, true],
+  );
 });

@@ -7,7 +7,7 @@ import type { Context, Tool } from "../../model/context";
 import type { Live, Source } from "../../model/protocol";
 import { attachStiffness } from "../charts";
 import { type Actions, offersTool } from "../handlers/actions";
-import { iconButton, setIcon } from "./button";
+import { iconButton, repeatable, setIcon } from "./button";
 import { dial } from "./dial";
 import { attachMenu } from "./menu";
 import { timeline } from "./timeline";
@@ -36,8 +36,8 @@ export function controlBar(context: Context, actions: Actions, following: Readab
 }
 
 function transport({ source }: Context, actions: Actions): HTMLElement {
-  const play = iconButton("play", "Play", "Space", actions.playOrPause);
-  const step = iconButton("step", "Step", "→", () => actions.step(1));
+  const play = repeatable(iconButton("play", "Play", "Space", actions.playOrPause));
+  const step = repeatable(iconButton("step", "Step", "→", () => actions.step(1)));
   const running = derived([source.report], () => source.report.value.panels.some((panel) => panel.running));
   play.classList.add("tm-primary");
   effect([running], () => setIcon(play, running.value ? "pause" : "play", running.value ? "Pause" : "Play", "Space"));
@@ -66,6 +66,8 @@ function tools({ source, tool }: Context, actions: Actions, following: Readable<
     "div",
     { class: "tm-buttons tm-tools" },
     ...buttons,
+    repeatable(iconButton("zoomIn", "Zoom in", "+", actions.zoomIn)),
+    repeatable(iconButton("zoomOut", "Zoom out", "−", actions.zoomOut)),
     fit,
     ...(source.live ? menuButtons(source, source.live, actions) : []),
   );

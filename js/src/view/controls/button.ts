@@ -14,6 +14,8 @@ const ICONS = {
   search: "M7 2.5a4.5 4.5 0 1 0 .01 0M10.4 10.4 14 14",
   names: "M2.5 2.5h5.3l6 6-5.3 5.3-6-6zM5.5 5a.5.5 0 1 0 .01 0",
   export: "M8 2.5v8M4.8 7.5 8 10.7l3.2-3.2M2.8 11v2.5h10.4V11",
+  zoomIn: "M3.5 8h9M8 3.5v9",
+  zoomOut: "M3.5 8h9",
   close: "M4 4l8 8M12 4l-8 8",
   fit: "M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10M8 7.4a.6.6 0 1 0 .01 0",
 };
@@ -33,4 +35,36 @@ export function setIcon(button: HTMLButtonElement, icon: Icon, label: string, ke
   button.title = key ? `${label} (${key})` : label;
   button.dataset.icon = icon;
   button.replaceChildren(svg("svg", { viewBox: "0 0 16 16", "aria-hidden": "true" }, svg("path", { d: ICONS[icon] })));
+}
+
+/** Let a button act on every click of a quick series, as one that steps or toggles should. */
+export function repeatable<Button extends HTMLElement>(button: Button): Button {
+  button.dataset.repeatable = "";
+  return button;
+}
+
+/**
+ * For all buttons in `root`: a double click or a held Enter acts once, and a click leaves the focus on the view, so
+ * that Space then plays and does not press the button again.
+ */
+export function guardButtons(root: HTMLElement): void {
+  const buttonOf = ({ target }: Event) => (target as Element).closest("button");
+  const actsOnce = (event: Event) => buttonOf(event)?.hasAttribute("data-repeatable") === false;
+  let last: Element | null = null;
+  root.addEventListener(
+    "click",
+    (event) => {
+      const button = buttonOf(event);
+      if (!button || event.detail === 0) return; // from the keyboard
+      // Two quick taps count as a double one even on different buttons.
+      const second = event.detail > 1 && (event.pointerType !== "touch" || button === last);
+      last = button;
+      if (second && actsOnce(event)) event.stopPropagation();
+      if (button.matches(":focus")) root.focus({ preventScroll: true });
+    },
+    { capture: true },
+  );
+  root.addEventListener("keydown", (event) => {
+    if (event.repeat && event.key === "Enter" && actsOnce(event)) event.preventDefault();
+  });
 }

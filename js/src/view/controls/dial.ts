@@ -1,6 +1,6 @@
 import { html, setText } from "../../core/dom";
 import { clamp, lerp, lerpLog } from "../../core/numbers";
-import { effect } from "../../core/signal";
+import { effect, type Timer } from "../../core/signal";
 import type { Source } from "../../model/protocol";
 import type { DialSpec, DialValue } from "../../model/runs";
 
@@ -52,8 +52,8 @@ export function dial(source: Source, spec: DialSpec): HTMLElement {
   const marks = html("div", { class: "tm-dial-marks" });
   const label = html("div", { class: "tm-dial-label", title: spec.help }, html("span", {}, spec.label), readout);
   let current: DialValue = null;
-  let graceTimer: ReturnType<typeof setTimeout> | undefined;
-  let sendTimer: ReturnType<typeof setTimeout> | undefined;
+  let graceTimer: Timer = 0;
+  let sendTimer: Timer = 0;
   let dragging = false;
 
   function show(value: DialValue) {
@@ -72,12 +72,12 @@ export function dial(source: Source, spec: DialSpec): HTMLElement {
     show(value);
     clearTimeout(graceTimer);
     graceTimer = setTimeout(() => {
-      graceTimer = undefined;
+      graceTimer = 0;
       follow();
     }, GRACE_MS);
     if (sendTimer) return;
     sendTimer = setTimeout(() => {
-      sendTimer = undefined;
+      sendTimer = 0;
       source.send({ type: "dial", name: spec.name, value: current });
     }, SEND_EVERY_MS);
   }

@@ -4,6 +4,8 @@ import type { Context, Tool } from "../../model/context";
 import type { Source } from "../../model/protocol";
 import type { PanelGroup } from "../../render/panel-group";
 
+const ZOOM_STEP = 1.4;
+
 export type Actions = ReturnType<typeof createActions>;
 
 export function createActions(context: Context, group: PanelGroup) {
@@ -27,7 +29,8 @@ export function createActions(context: Context, group: PanelGroup) {
       group.fit();
       source.send({ type: "restart" });
     },
-    zoom: (factor: number) => group.zoom(factor),
+    zoomIn: () => group.zoom(ZOOM_STEP),
+    zoomOut: () => group.zoom(1 / ZOOM_STEP),
     fit: () => group.fit(),
     setTool(tool: Tool) {
       if (offersTool(source, tool)) context.tool.value = tool;

@@ -11,21 +11,21 @@ import type { PanelGroup } from "../../render/panel-group";
 import { circle, strokeWithHalo } from "../../render/shapes";
 import { rowAt } from "./hover";
 
-/** Pixels that the pointer must travel before a click becomes a drag. */
-export const DRAG_THRESHOLD = 3;
+/** The least distance between the corners of an outline, in pixels. */
+const OUTLINE_STEP = 3;
 
 /** One press of the pointer, from start to release. */
 export interface Gesture {
   move(to: XY): void;
-  /** With a pointerup, or a pointercancel. */
-  end(event: PointerEvent): void;
+  /** With the release; or with null if the browser or a second finger took over. */
+  end(release: PointerEvent | null): void;
 }
 
 export function panGesture(group: PanelGroup, panel: Panel, start: XY): Gesture {
   let last = start;
   return {
     move(to) {
-      group.move(fractionOf(panel, last), fractionOf(panel, to), 1);
+      group.move(panel.fraction(last), panel.fraction(to), 1);
       last = to;
     },
     end() {},
@@ -47,17 +47,17 @@ export function outlineGesture({ source, tool, hover }: Context, panel: Panel, s
   panel.overlays.add(overlay);
   return {
     move(to) {
-      if (distance(outline[outline.length - 1], to) < DRAG_THRESHOLD) return;
+      if (distance(outline[outline.length - 1], to) < OUTLINE_STEP) return;
       if (tool.value === "box") outline = [start, [to[0], start[1]], to, [start[0], to[1]]];
       else outline.push(to);
       hover.value = null;
       panel.refresh();
     },
-    end({ type }) {
+    end(release) {
       panel.overlays.delete(overlay);
       panel.refresh();
       const { projection } = panel;
-      if (type !== "pointerup" || !projection) return;
+      if (!release || !projection) return;
       source.send({ type: "select", panel: panel.index, outline: outline.map((at) => projection.toMap(at)), mode });
     },
   };
@@ -67,7 +67,14 @@ export function outlineGesture({ source, tool, hover }: Context, panel: Panel, s
 const awaitingGrab = new WeakSet<Live>();
 
 /** The held points move here at once, and the kernel is told as fast as it answers. Shift on release pins them. */
-export function pointDragGesture(context: Context, live: Live, group: PanelGroup, panel: Panel, start: XY): Gesture {
+export function pointDragGesture(
+  context: Context,
+  live: Live,
+  group: PanelGroup,
+  panel: Panel,
+  start: XY,
+  touch: boolean,
+): Gesture {
   const { source, theme, hover } = context;
   const wasFollowing = group.following.value;
   let pointer = start;
@@ -86,7 +93,7 @@ export function pointDragGesture(context: Context, live: Live, group: PanelGroup
   };
 
   async function grab(): Promise<boolean> {
-    const found = await rowAt(context, panel, start);
+    const found = await rowAt(context, panel, start, touch);
     if (!found || awaitingGrab.has(live)) return false;
     awaitingGrab.add(live);
     const { row, selected } = found;
@@ -114,18 +121,14 @@ export function pointDragGesture(context: Context, live: Live, group: PanelGroup
       panel.invalidate();
       live.request("drag", { to: at });
     },
-    async end(event) {
+    async end(release) {
       if (!(await grabbed)) return;
-      const completed = event.type === "pointerup" && pointer !== start;
-      live.send({ type: "drop", to: completed ? place() : null, pin: completed && event.shiftKey });
+      const completed = release !== null && pointer !== start;
+      live.send({ type: "drop", to: completed ? place() : null, pin: completed && release.shiftKey });
       panel.layer?.positions?.release();
       panel.overlays.delete(overlay);
       panel.invalidate();
-      if (wasFollowing) group.fit();
+      if (wasFollowing && release) group.fit();
     },
   };
-}
-
-export function fractionOf({ element }: Panel, [x, y]: XY): XY {
-  return [x / element.clientWidth, y / element.clientHeight];
 }

@@ -1,17 +1,18 @@
 import type { Actions } from "./actions";
 
-const ZOOM = 1.4;
+/** With Ctrl, Alt or Cmd, JupyterLab takes these to merge, move, select or undo in cells. */
+const CELL_SHORTCUTS = /^(Backspace|Arrow\w+|[amz])$/i;
 
-/** Keys act only while the focus is in the view, and those that do never reach the notebook. */
+/** Keys act only while the focus is in the view, and then none of them edits the notebook's cells. */
 export function attachKeyboard(root: HTMLElement, actions: Actions): void {
   const keys: Record<string, (event: KeyboardEvent) => void> = {
     " ": actions.playOrPause,
     ArrowRight: (event) => actions.step(event.shiftKey ? 10 : 1),
     ArrowLeft: (event) => actions.step(event.shiftKey ? -10 : -1),
     r: actions.restart,
-    "+": () => actions.zoom(ZOOM),
-    "=": () => actions.zoom(ZOOM),
-    "-": () => actions.zoom(1 / ZOOM),
+    "+": actions.zoomIn,
+    "=": actions.zoomIn,
+    "-": actions.zoomOut,
     "0": actions.fit,
     p: () => actions.setTool("pan"),
     t: () => actions.setTool("drag"),
@@ -22,20 +23,30 @@ export function attachKeyboard(root: HTMLElement, actions: Actions): void {
   };
 
   root.addEventListener("keydown", (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
-    if (belongsToControl(event)) return event.stopPropagation();
-    const action = keys[event.key];
-    if (!action) return;
+    if (!reachesNotebook(event)) event.stopPropagation();
+    const action = keys[event.key.length === 1 ? event.key.toLowerCase() : event.key];
+    if (!action || isModified(event) || belongsToControl(event)) return;
     event.preventDefault();
-    event.stopPropagation();
     action(event);
     if (event.key === "Escape") root.focus({ preventScroll: true });
   });
 }
 
-function belongsToControl({ target, key, shiftKey }: KeyboardEvent): boolean {
+type Keystroke = Pick<KeyboardEvent, "key" | "shiftKey" | "ctrlKey" | "altKey" | "metaKey">;
+
+/** Running the cell, saving and the host's other general shortcuts still work from inside a view. */
+export function reachesNotebook(stroke: Keystroke): boolean {
+  if (isModified(stroke)) return !CELL_SHORTCUTS.test(stroke.key);
+  return stroke.shiftKey && stroke.key === "Enter";
+}
+
+function isModified({ ctrlKey, altKey, metaKey }: Keystroke): boolean {
+  return ctrlKey || altKey || metaKey;
+}
+
+function belongsToControl({ target, key }: KeyboardEvent): boolean {
   if (target instanceof HTMLSelectElement) return key !== "Escape";
   if (target instanceof HTMLInputElement && target.type !== "range") return key !== "Escape";
   if (target instanceof HTMLInputElement) return /^(Arrow|Page|Home|End)/.test(key);
-  return target instanceof HTMLButtonElement && (key === " " || (key === "Enter" && !shiftKey));
+  return target instanceof HTMLButtonElement && key === " ";
 }

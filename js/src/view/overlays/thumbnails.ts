@@ -24,6 +24,7 @@ export function attachThumbnails({ theme }: Context, live: Live, panel: Panel): 
   });
 
   panel.overlays.add((target, projection) => {
+    panel.thumbnails = [];
     if (!shown) return;
     const { spots, columns, tile, image } = shown;
     const scale = shown.size / Math.max(...tile);
@@ -34,6 +35,7 @@ export function attachThumbnails({ theme }: Context, live: Live, panel: Panel): 
       const at = onScreen(panel, projection, anchor);
       const corner: XY | null = at && [Math.round(at[0] - size[0] / 2), Math.round(at[1] - size[1] / 2)];
       if (!corner || !placer.claim(corner, size)) continue;
+      panel.thumbnails.push({ row: anchor[0], corner, size });
       const from: XY = [(index % columns) * tile[0], Math.floor(index / columns) * tile[1]];
       target.fillRect(...corner, ...size);
       target.drawImage(image, ...from, ...tile, ...corner, ...size);
