@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from .screens import Fingers, cut_off, dot_at
 
+pytestmark = pytest.mark.slow
 both_renderers = pytest.mark.parametrize("renderer", ["webgl", "datashader"])
 
 
@@ -46,6 +47,21 @@ def test_fingers_pinch_pan_tap_and_lasso_on_a_phone(own_notebook):
         page.touchscreen.tap(x + 54, y - 34)
         expect(view.root.locator(".tm-row-details")).to_contain_text("middle")
         assert cut_off(view.root) == []
+
+
+def test_a_finger_drags_a_point_of_a_comparison_and_a_pinch_does_not(own_notebook):
+    notebook = own_notebook(width=700, height=900, has_touch=True)
+    view = notebook.show("view = tm.compare(X, ['umap', 'pca'], speed=math.inf)\nrun = view.runs['UMAP']")
+    view.wait_finished()
+    view.settled()
+    fingers, before = Fingers(notebook.page), view.settled(panel=1)
+    x, y = view.at(*view.place_of(np.array(notebook.value("run.positions.tolist()")), 0))
+    view.button("Tug points").tap()
+    fingers.pinch([(x, y), (x + 20, y)], [(x, y), (x + 60, y)])
+    view.settled(panel=1, unlike=before)
+    assert not notebook.value("run.status.edited")
+    fingers.drag((x, y), view.at(0.5, 0.5))
+    notebook.wait_for("run.status.edited and not len(run.pinned)")
 
 
 def test_the_legend_and_the_status_fit_a_narrow_window(notebook):

@@ -190,6 +190,7 @@ def test_a_comparison_rests_for_a_reader_who_prefers_that(opened):
     until(lambda: all((ink(page, panel) > 150).any() for panel in range(2)), "both maps")
 
 
+@pytest.mark.slow
 def test_a_phone_pinches_and_opens_a_post(opened):
     posts = [f"post {row} " + "and more words " * 200 for row in range(5)]
     groups = [f"comp.sys.hardware.number{row}" for row in range(5)]
@@ -207,6 +208,7 @@ def test_a_phone_pinches_and_opens_a_post(opened):
     assert cut_off(page.locator(".tugmap")) == []
 
 
+@pytest.mark.slow
 def test_a_grid_on_a_phone_is_readable_and_scrolls_until_it_is_zoomed(opened):
     sweep = {"perplexity": [5, 30], "exaggeration": [1, 4, 12]}
     view = tm.compare(X[:120], sweep=sweep, color=Y[:120], steps=60, early_steps=20, wait=True)
@@ -225,6 +227,7 @@ def test_a_grid_on_a_phone_is_readable_and_scrolls_until_it_is_zoomed(opened):
     expect(page.locator(".tm-fitted")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_a_search_that_finds_nothing_keeps_the_selection(opened):
     view = tm.watch(SQUARE, layout=SQUARE, hover=["ant", "bee", "cat", "cow", "dog"])
     view.selection = [0, 1, 4]
