@@ -1,14 +1,8 @@
-import os
 import threading
 import time
-from pathlib import Path
 
 import numpy as np
 import pytest
-
-# numba takes no lock on its cache, so two processes that save one function at once can swap its signatures.
-if worker := os.environ.get("PYTEST_XDIST_WORKER"):
-    os.environ["NUMBA_CACHE_DIR"] = str(Path(__file__).parents[1] / ".pytest_cache" / "numba" / worker)
 
 _CHORES = {f"tugmap {name}" for name in ("frames", "scores", "picture", "colours", "adornments", "desk")}
 

@@ -19,7 +19,7 @@ import tugmap as tm
 from tugmap.data.subset import subset
 from tugmap.graph.cache import DatasetCache
 from tugmap.io.load import open_data
-from tugmap.knn.exact import exact_neighbors
+from tugmap.knn.search import exact_neighbors
 from tugmap.methods.registry import METHODS
 from tugmap.runtime.job import Cancelled, Job
 from tugmap.space.space import build_space

@@ -61,7 +61,7 @@ def test_a_matrix_larger_than_a_worker_stays_on_the_cluster(client, monkeypatch)
     assert all(X.nbytes > worker["memory_limit"] > 0 for worker in workers.values())
     fetched, fetch = [], RemoteMatrix._fetch
     monkeypatch.setattr(RemoteMatrix, "_fetch", lambda self, part: fetched.append(part.shape[0]) or fetch(self, part))
-    monkeypatch.setattr("tugmap.knn.ivf._Cells.build", None)  # no search may run in this process
+    monkeypatch.setattr("tugmap.knn.ivf.quantize", None)  # no search may run in this process
 
     run, job = tm.Run(X, reduce=LATENT).step(2), Job()
     assert run.positions.shape == (90_000, 2)

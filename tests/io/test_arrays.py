@@ -140,7 +140,7 @@ def test_zero_rows_have_no_cosine(form, rng, distances_of):
     assert layout[3, 1] < layout[dataset.usable, 1].min()
 
 
-@pytest.mark.parametrize("reduce", ["auto", None])
+@pytest.mark.parametrize("reduce", ["auto", 50])
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
 @pytest.mark.parametrize("form", ["csr", "csc", "coo"])
 def test_sparse_data_is_not_densified(form, metric, reduce, rng, space_of):
@@ -150,7 +150,7 @@ def test_sparse_data_is_not_densified(form, metric, reduce, rng, space_of):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 100e6  # dense float32 would take 800 MB
-    assert space.euclidean == (reduce == "auto")
+    assert space.euclidean == (reduce == 50)
     assert np.isfinite(space.distances([0, 1])).all()
 
 
@@ -164,11 +164,11 @@ def test_a_memory_mapped_file_is_read_in_blocks(tmp_path, rng, space_of):
     X = rng.integers(0, 256, (40_000, 300), dtype=np.uint8)
     np.save(tmp_path / "X.npy", X)
     tracemalloc.start()
-    space = space_of(tmp_path / "X.npy")
+    space = space_of(tmp_path / "X.npy", reduce=50)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < X.size * 4  # not even one float32 copy
-    assert_array_equal(space.points, space_of(X).points)
+    assert_array_equal(space.points, space_of(X, reduce=50).points)
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])

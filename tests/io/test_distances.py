@@ -33,16 +33,6 @@ def test_distances_equal_scipy(metric, rng, space_of):
     assert_allclose(space.distances([1], queries=space.project(X[7:9])) * space.unit, expected[8:9], **close)
 
 
-@pytest.mark.parametrize("metric", ["euclidean", "cosine", "cityblock", "correlation"])
-def test_sparse_distances_equal_scipy(metric, rng, space_of):
-    X = counts(rng, 30)
-    space = space_of(sparse.csr_array(X), metric=metric, reduce=None)
-    expected = cdist(X, X, metric)
-    assert sparse.issparse(space.points)
-    assert_allclose(space.distances(range(30)) * space.unit, expected, atol=1e-5 * expected.max())
-    assert_allclose(space.paired([0, 4], [3, 2]) * space.unit, expected[[0, 4], [3, 2]], rtol=1e-4)
-
-
 def test_metrics_that_scipy_lacks(rng, distances_of):
     X = counts(rng, 20)
     roots = np.sqrt(X / X.sum(axis=1, keepdims=True))

@@ -8,9 +8,8 @@ import pytest
 from scipy import sparse
 
 from tugmap.graph.cache import DatasetCache
-from tugmap.knn import nndescent as descent
-from tugmap.knn import search
-from tugmap.knn.exact import exact_neighbors
+from tugmap.knn import nndescent, search
+from tugmap.knn.search import exact_neighbors
 from tugmap.runtime import child
 from tugmap.runtime.child import in_child
 from tugmap.runtime.job import Cancelled, Job
@@ -35,15 +34,16 @@ def topics(n):
     return kinds[random.integers(30, size=n)] * random.random((n, 500))
 
 
-def study_of(X):
-    return DatasetCache.of(sparse.csr_array(X), metric="cosine", reduce=None)
+def cache_of(X):
+    return DatasetCache.of(sparse.csr_array(X), metric="manhattan")
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("low_thresholds")
-def test_sparse_rows_with_a_crowd_agree_with_exact_search():
+def test_sparse_rows_with_duplicates_agree_with_exact_search():
     X = topics(1500)
     X[:200] = X[0]
-    space = study_of(X).space(JOB)
+    space = cache_of(X).space(JOB)
     found, true = search.find_neighbors(space, 10, JOB), exact_neighbors(space, 10, JOB)
     assert np.mean(found.distances <= true.distances[:, -1:] + 1e-5) > 0.97
     np.testing.assert_allclose(found.distances, space.paired(np.arange(1500)[:, None], found.indices), atol=1e-5)
@@ -51,10 +51,11 @@ def test_sparse_rows_with_a_crowd_agree_with_exact_search():
     assert np.bincount(found.indices.ravel()).max() < 80
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("low_thresholds")
 def test_new_rows_do_not_depend_on_the_rows_before_them():
     X = topics(3200)
-    cache = study_of(X[:3000])
+    cache = cache_of(X[:3000])
     space = cache.space(JOB)
     there_and_back = space.project(cache.dataset.encode(np.vstack([X[3000:], X[:2999:-1]])))
     found = search.find_neighbors(space, 10, JOB, queries=there_and_back)
@@ -62,10 +63,11 @@ def test_new_rows_do_not_depend_on_the_rows_before_them():
     np.testing.assert_array_equal(found.indices, found.indices[::-1])
 
 
+@pytest.mark.slow
 def test_the_seed_alone_decides_the_bits():
-    points = study_of(sparse.random_array((4000, 200), density=0.1, rng=0)).space(JOB).points
+    points = cache_of(sparse.random_array((4000, 200), density=0.1, rng=0)).space(JOB).points
     one, four, other = (
-        descent.descend(points, "cosine", 10, Job(threads), seed)
+        nndescent.nn_descent(points, "manhattan", 10, Job(threads), seed)
         for threads, seed in [(1, 2**32 - 1), (4, 2**32 - 1), (1, 0)]
     )
     np.testing.assert_array_equal(one, four)
@@ -97,11 +99,11 @@ def test_a_child_that_was_killed_at_rest_is_replaced():
 def test_the_threshold_and_the_filling_of_holes(n, calls, monkeypatch):
     made = []
 
-    def find_nothing(points, metric, k, *_):
+    def find_nothing(points, metric, k, **_):
         made.append(metric)
         return np.full((n, k), -1, np.int32), np.full((n, k), np.inf, np.float32)
 
-    monkeypatch.setattr(search, "descend", find_nothing)
+    monkeypatch.setattr(search, "nn_descent", find_nothing)
     space = DatasetCache.of(np.random.default_rng(0).normal(size=(n, 3)), metric="chebyshev").space(JOB)
     assert recall(search.find_neighbors(space, 5, JOB), exact_neighbors(space, 5, JOB)) == 1
     assert made == ["chebyshev"] * calls

@@ -11,8 +11,7 @@ import tugmap as tm
 from tugmap.data.neighbors import Neighbors
 from tugmap.graph.cache import DatasetCache
 from tugmap.knn import search
-from tugmap.knn.exact import exact_neighbors
-from tugmap.knn.search import find_neighbors
+from tugmap.knn.search import exact_neighbors, find_neighbors
 from tugmap.runtime.job import Job
 
 JOB = Job(2)
@@ -59,7 +58,7 @@ def test_haversine_reads_degrees():
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
 def test_sparse_rows(metric):
     X = sparse.random_array((200, 400), density=0.05, rng=0, format="csr")
-    assert_true_neighbors(tm.neighbors(X, metric=metric, reduce=None), cdist(X.toarray(), X.toarray(), metric), 10)
+    assert_true_neighbors(tm.neighbors(X, metric=metric), cdist(X.toarray(), X.toarray(), metric), 10)
 
 
 def test_precomputed_forms():
@@ -69,9 +68,9 @@ def test_precomputed_forms():
         assert_true_neighbors(tm.neighbors(given, metric="precomputed"), table, 10)
 
 
-@pytest.mark.parametrize("n", [search.CELLS_ABOVE, search.CELLS_ABOVE + 1])
+@pytest.mark.parametrize("n", [search.INDEX_ABOVE, search.INDEX_ABOVE + 1])
 @pytest.mark.parametrize("metric", ["euclidean", "cosine", "haversine"])
-def test_both_sides_of_the_cell_threshold(n, metric):
+def test_both_sides_of_the_index_threshold(n, metric):
     X = normal(n + 40, 2) * 15 if metric == "haversine" else normal(n + 40, 8)
     cache = DatasetCache.of(X[:n], metric=metric)
     space = cache.space(JOB)
@@ -79,7 +78,7 @@ def test_both_sides_of_the_cell_threshold(n, metric):
     for queries in (None, new):
         found = find_neighbors(space, 10, JOB, queries=queries)
         true = exact_neighbors(space, 10, JOB, queries=queries)
-        assert np.mean(found.distances <= true.distances[:, -1:]) >= (1 if n <= search.CELLS_ABOVE else 0.93)
+        assert np.mean(found.distances <= true.distances[:, -1:]) >= (1 if n <= search.INDEX_ABOVE else 0.93)
         np.testing.assert_array_equal(found.indices, find_neighbors(space, 10, Job(1), queries=queries).indices)
     alone = find_neighbors(space, 10, JOB, queries=space.project(cache.dataset.encode(X[-1:])))
     np.testing.assert_array_equal(alone.indices[0], found.indices[-1])
@@ -115,10 +114,10 @@ def test_distances_are_in_the_users_units(factor, offset):
 
 
 TIED = {
-    "four crowds": np.repeat(normal(4, 5), 200, 0),
+    "four groups": np.repeat(normal(4, 5), 200, 0),
     "all alike": np.ones((800, 3)),
-    "a crowd among others": np.vstack([normal(300, 20), np.zeros((500, 20))]),
-    "crowds of k and k + 1 and k + 2": np.repeat(normal(30, 3), [10, 11, 12] * 10, 0),
+    "a group among others": np.vstack([normal(300, 20), np.zeros((500, 20))]),
+    "groups of k and k + 1 and k + 2": np.repeat(normal(30, 3), [10, 11, 12] * 10, 0),
     "all equally far": np.eye(600),
 }
 
@@ -126,15 +125,15 @@ TIED = {
 @pytest.mark.parametrize("metric", ["euclidean", "cityblock"])
 @pytest.mark.parametrize("X", TIED.values(), ids=TIED)
 def test_duplicates_and_ties_make_no_hubs(X, metric):
-    found = tm.neighbors(X, metric=metric, reduce=None)
+    found = tm.neighbors(X, metric=metric)
     assert_true_neighbors(found, cdist(X, X, metric), 10)
     assert most_incoming(found) <= 80
 
 
-def test_a_huge_crowd_is_not_searched(monkeypatch):
+def test_a_huge_group_is_not_searched(monkeypatch):
     X = np.random.default_rng(0).permutation(np.vstack([normal(7000, 6), np.zeros((100_000, 6))]))
-    searched, cell_search = [], search.cell_search
-    monkeypatch.setattr(search, "cell_search", lambda x, *a, **kw: searched.append(len(x)) or cell_search(x, *a, **kw))
+    searched, ivf_search = [], search.ivf_search
+    monkeypatch.setattr(search, "ivf_search", lambda x, *a, **kw: searched.append(len(x)) or ivf_search(x, *a, **kw))
     found = tm.neighbors(X)
     assert searched == [7011]
     assert_valid(found, 10)
@@ -175,3 +174,31 @@ def test_bad_settings_are_named(options, message):
 def test_lists_that_cannot_fit_are_refused():
     with pytest.raises(MemoryError, match="999,999 neighbours"):
         tm.neighbors(normal(1_000_000, 1), k=10**7)
+
+
+def test_wide_data_is_searched_in_its_own_space():
+    X = normal(200, 200)
+    assert_true_neighbors(tm.neighbors(X), cdist(X, X), 10)
+
+
+def test_one_huge_cell_does_not_hide_the_other_rows_neighbours():
+    X = normal(300, 1600) + 3 * normal(6, 1600, seed=1)[np.arange(300) % 6]
+    X[7, 11] = 1e9
+    table = cdist(X, X)
+    assert_true_neighbors(tm.neighbors(X), table, 10)
+    reduced = tm.neighbors(X, reduce=20).indices
+    assert (reduced % 6 == np.arange(300)[:, None] % 6)[np.arange(300) != 7].all()
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cityblock", "cosine"])
+def test_a_tight_cluster_far_from_the_centre_keeps_its_neighbours(metric):
+    X = np.vstack([normal(500, 5), 1e4 + 1e-4 * normal(200, 5, seed=1), [[-1e4, 1, 1, 1, 1]] + 1e-5 * normal(60, 5)])
+    unit = X / np.linalg.norm(X, axis=1, keepdims=True)
+    table = cdist(unit, unit) if metric == "cosine" else cdist(X, X, metric)
+    true = np.argsort(table)[:, 1:11]
+    cache = DatasetCache.of(X, metric=metric)
+    space = cache.space(JOB)
+    for found in (find_neighbors(space, 10, JOB), exact_neighbors(space, 10, JOB)):
+        assert np.allclose(np.take_along_axis(table, found.indices, 1), np.sort(table)[:, 1:11], rtol=1e-3, atol=0)
+    new = space.project(X[510:520])
+    np.testing.assert_array_equal(find_neighbors(space, 3, JOB, queries=new).indices[:, 1:], true[510:520, :2])

@@ -194,3 +194,15 @@ def test_the_divergence_of_a_run_is_its_own_loss():
     run = tm.Run(X, perplexity=5, dof=0.5).step(20)
     assert tm.metrics.kl(run) == tm.metrics.kl(X, run.positions, perplexity=5, dof=0.5)
     assert tm.metrics.kl(run, n_neighbors=7) == tm.metrics.kl(X, run.positions, n_neighbors=7, dof=0.5)
+
+
+def test_a_run_is_scored_when_it_has_ended_or_was_paused(blobs):
+    X, _ = blobs
+    final = tm.score(X, tm.embed(X), only="recall")
+    assert tm.score(tm.Run(X).start(), only="recall") == final
+    assert tm.score(X, tm.Run(X), only="recall") == final
+    paused = tm.Run(X).step(5)
+    assert tm.score(paused, only="recall") != final
+    assert paused.iteration == 5
+    tm.score(paused.rewind(0), only="recall")
+    assert paused.iteration == 0

@@ -26,7 +26,7 @@ def to_frame(run: Run, labels: Any = None, *, scores: bool = True, job: Job | No
     """
     import pandas as pd
 
-    dataset, positions = run.dataset, _settled(run).positions
+    dataset, positions = run.dataset, run.final_positions()
     columns: dict[str, Any] = {"x": positions[:, 0], "y": positions[:, 1]}
     measured: dict[str, Any] = {each.name: each.values for each in _scores(run, job)} if scores else {}
     if len(run.parked):
@@ -65,7 +65,7 @@ def to_anndata(run: Run, adata: Any, key: str | None = None, *, scores: bool = T
         whole[cells] = values
         return whole
 
-    positions = _settled(run).positions
+    positions = run.final_positions()
     columns = {each.name: spread(each.values, np.nan) for each in (_scores(run, job) if scores else [])}
     if annotated := run.dataset.metadata.annotated():
         columns["annotation"] = _categorical(Column("", "category", spread(annotated.values, -1), annotated.levels))
@@ -81,11 +81,6 @@ def _default_key(run: Run, adata: Any) -> str:
     key = run.method.name + "_sub" * (run.dataset.parent_rows is not None and run.dataset.n < adata.n_obs)
     is_foreign = f"X_{key}" in adata.obsm and "edited_by_hand" not in adata.uns.get(key, ())
     return f"tugmap_{key}" if is_foreign or run.method.name == "pca" else key
-
-
-def _settled(run: Run) -> Run:
-    """A run that never began is run to its end. One that the user paused is taken as it stands."""
-    return (run if run.wait().iteration or run.status.edited else run.start()).wait()
 
 
 def _scores(run: Run, job: Job | None) -> list[Column]:

@@ -10,7 +10,7 @@ from tugmap.data.dataset import Dataset
 from tugmap.io.dataframes import TableEncoder
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.job import Job
-from tugmap.space.matrices import Matrix, block_size
+from tugmap.space.matrices import Matrix, block_size, take_columns, used_columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +57,9 @@ class Amounts:
         """What the data measures; for distances and graphs, the numeric columns that came with them."""
         fields, encoder = dataset.metadata, dataset.encoder
         if fields.matrix is not None:
-            return cls(fields.matrix, fields.matrix_names)
+            if (used := used_columns(fields.matrix)) is None or fields.matrix_names is not None:
+                return cls(fields.matrix, fields.matrix_names)
+            return cls(take_columns(fields.matrix, used), [f"x{column}" for column in used])
         if isinstance(encoder, TableEncoder) and encoder.spread is not None and encoder.centre is not None:
             return cls(dataset.matrix, encoder.names, encoder.spread, encoder.centre)
         if dataset.kind == "features":

@@ -16,11 +16,12 @@ from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.blas import serial_blas
 from tugmap.runtime.job import Job
 from tugmap.space.matrices import blocks
+from tugmap.space.space import Space
 
 _MOST_PAIRED, _FEWEST_A_SIDE = 1500, 50
 _MOST_RESTARTED, _FEWEST_FOLLOWED = 30_000, 200
 _MOST_AT_ONCE = 3
-_COMPONENTS = 50
+_SQUARED = ("sqeuclidean", "cosine", "correlation", "spearmanr")  # these distances are squares already
 _DIRECTIONS = 36
 _SIZE_SLACK = 1.25  # lets a cut through the null's map use a gap, as an island's shore does
 _OF_THE_START = ("init", "early_steps", "early_exaggeration", "steps", "learning_rate", "seed")
@@ -34,20 +35,32 @@ def against_null(run: Run, one: Ints, other: Ints, draws: int, job: Job) -> tupl
     one, other = (sampled(side, max(_FEWEST_A_SIDE, int(kept * len(side)))) for side in (one, other))
     pair = np.concatenate([one, other])
     k = min(NEIGHBORS, len(one) - 1, len(other) - 1)  # a small island could not hold more
-    nearest, _ = select_nearest(lambda part: space.distances(pair[part], pair), np.arange(len(pair)), k, 256, job)
-    flat = space.points if space.euclidean else run.cache.principal(_COMPONENTS, job).layout
-    coordinates = np.asarray(flat)[pair].astype(np.float64)
-    with serial_blas():
-        spreads = np.linalg.svd(coordinates - coordinates.mean(axis=0), compute_uv=False)
+    every = np.arange(len(pair))
+    between = np.vstack(job.over_rows(len(pair), lambda part: space.distances(pair[part], pair), 256))
+    nearest, _ = select_nearest(lambda i, j: between[i][:, j], every, every, k, job)
+    spreads = _spreads(space, pair, between)
     job.stage("mapping noise")
     samples = (np.random.default_rng(draw).standard_normal((len(pair), len(spreads))) for draw in range(draws))
-    noises = [DatasetCache.of(sample * spreads, reduce=None) for sample in samples]
+    noises = [DatasetCache.of(sample * spreads) for sample in samples]
     maps = _finished(run, noises, [{}] * draws, job)
     shares = [
         _best_cut(positions, noise.neighbors(k, job).indices, len(one))
         for noise, positions in zip(noises, maps, strict=True)
     ]
     return float(np.mean(nearest[: len(one)] < len(one))), shares, k * len(one)
+
+
+def _spreads(space: Space, pair: Ints, between: Floats) -> Floats:
+    """The rows' spread along each of their principal axes; without dense points, by classical scaling."""
+    points: Any = space.points
+    with serial_blas():
+        if space.euclidean and points.shape[1] < len(pair):
+            coordinates = points[pair].astype(np.float64)
+            return np.linalg.svd(coordinates - coordinates.mean(axis=0), compute_uv=False)
+        squares = between.astype(np.float64) ** (1 if space.metric in _SQUARED else 2)
+        means = squares.mean(axis=0)
+        variances = np.linalg.eigvalsh((means + means[:, None] - means.mean() - squares) / 2)[::-1]
+    return np.sqrt(np.maximum(variances[: max(1, np.count_nonzero(variances > 1e-6 * variances[0]))], 0))
 
 
 def _best_cut(positions: Floats, nearest: Ints, size: int) -> float:

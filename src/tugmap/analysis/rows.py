@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tugmap.data.dataset import Dataset
-from tugmap.knn.exact import exact_neighbors
+from tugmap.knn.search import exact_neighbors
 from tugmap.run.checks import row_positions
 from tugmap.run.run import Run
 from tugmap.runtime.arrays import Floats, Ints

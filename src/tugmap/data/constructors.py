@@ -14,7 +14,18 @@ from tugmap.data.table import Metadata
 from tugmap.runtime.arrays import Array, Floats, Ints
 from tugmap.runtime.memory import ensure_fits
 from tugmap.runtime.messages import counted, listed
-from tugmap.space.matrices import Matrix, as_matrix, as_numbers, block_size, blocks, check_finite, column_ranges, dense
+from tugmap.space.matrices import (
+    Matrix,
+    as_matrix,
+    as_numbers,
+    block_size,
+    blocks,
+    check_finite,
+    column_ranges,
+    dense,
+    take_columns,
+    used_columns,
+)
 from tugmap.space.metrics import METRICS
 from tugmap.space.projection import plan_projection
 
@@ -76,12 +87,16 @@ def check_values(matrix: Matrix, metric: str, what: str, names: list[str] | None
     reads = METRICS[metric].reads
     if reads == "places":
         _check_degrees(matrix, what)
-    elif reads == "shares" and ((low := column_ranges(matrix)[0]) < 0).any():
-        column = int(low.argmin())
-        raise ValueError(
-            f"metric={metric!r} compares distributions, but {what} holds {low[column]:g} at row "
-            f"{dense(matrix[:, [column]]).argmin()}, column {repr(names[column]) if names else column}."
-        )
+    elif reads == "shares":
+        _check_not_negative(matrix, f"metric={metric!r} compares distributions, but {what}", names)
+
+
+def _check_not_negative(matrix: Matrix, what: str, names: list[str] | None) -> None:
+    used = used_columns(matrix)
+    matrix = take_columns(matrix, used)
+    if (low := column_ranges(matrix)[0]).min() < 0:
+        row, column = dense(matrix[:, [low.argmin()]]).argmin(), low.argmin() if used is None else used[low.argmin()]
+        raise ValueError(f"{what} holds {low.min():g} at row {row}, column {repr(names[column]) if names else column}.")
 
 
 def _check_degrees(matrix: Matrix, what: str) -> None:

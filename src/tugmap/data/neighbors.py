@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from tugmap.runtime.arrays import Floats, Ints
 
 
@@ -26,3 +28,7 @@ class Neighbors:
     def k(self) -> int:
         """The number of neighbours that each row lists."""
         return int(self.indices.shape[1])
+
+    def first(self, k: int) -> "Neighbors":
+        """The lists cut to k columns, C-ordered."""
+        return Neighbors(np.ascontiguousarray(self.indices[:, :k]), np.ascontiguousarray(self.distances[:, :k]))

@@ -52,10 +52,7 @@ def _metadata(parent: Dataset, rows: Ints) -> Metadata:
 def _measurements(parent: Dataset, rows: Ints, metadata: Metadata) -> Dataset:
     if parent.projection is not None and parent.encoder is not None:
         matrix = metadata.matrix if parent.metadata.matrix is parent.matrix else _take(parent.matrix, rows)
-        reduce: int | str | None = parent.projection.components
-        if reduce is None and sparse.issparse(matrix) and not parent.projection.sparse:
-            reduce = "auto"  # few columns are in use, and are again made dense
-        names, blank = parent.feature_names, ~np.isin(rows, parent.usable)
+        reduce, names, blank = parent.projection.components, parent.feature_names, ~np.isin(rows, parent.usable)
         return from_features(matrix, parent.metric, reduce, metadata, parent.encoder, names=names, blank=blank)
     if parent.kind == "distances":
         encoder: Any = parent.encoder

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -17,10 +18,10 @@ from tugmap.data.table import Metadata
 from tugmap.graph import affinities
 from tugmap.graph.spectral.layout import spectral_layout
 from tugmap.io.load import open_data
-from tugmap.knn.search import find_neighbors, first_neighbors, given_neighbors
+from tugmap.knn.search import find_neighbors, given_neighbors
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.job import Job
-from tugmap.settings import DATA_SETTINGS, DataSettings
+from tugmap.settings import DATA_SETTINGS, Config, DataSettings
 from tugmap.space.pca import principal_axes
 from tugmap.space.space import Space, build_space
 
@@ -71,7 +72,7 @@ class DatasetCache:
 
     def neighbors(self, k: int, job: Job, seed: int = 0) -> Neighbors:
         """Each row's k nearest, or as many as there are, in space units. A repeated question gets the same answer."""
-        return first_neighbors(given_neighbors(self.space(job), k) or self._search(k, job, seed), k)
+        return (given_neighbors(self.space(job), k) or self._search(k, job, seed)).first(k)
 
     def graph(
         self, job: Job, n_neighbors: int = 10, perplexity: affinities.Perplexities | None = None, seed: int = 0
@@ -95,7 +96,7 @@ class DatasetCache:
 
     def portable(self, job: Job) -> DatasetCache:
         """A cache to send to another process: the space and the searches so far, without the input or its fields."""
-        space = self.space(job)
+        space = replace(self.space(job), matrix=None)
         if space.remote:
             space = replace(space, points=np.asarray(space.points))
         bare: dict[str, Any] = dict.fromkeys(["matrix", "feature_names", "index", "encoder", "given"])
@@ -138,6 +139,21 @@ class DatasetCache:
         return {**self.__dict__, "_results": dict(self._results), "_locks": {}}
 
 
+class BaseRun(ABC):
+    """What the layers below `run/` may ask of a Run."""
+
+    cache: DatasetCache
+
+    @property
+    @abstractmethod
+    def settings(self) -> Config:
+        """The settings now."""
+
+    @abstractmethod
+    def final_positions(self) -> Floats:
+        """The map to score or export, once no more work is under way."""
+
+
 def open_caches(
     X: Any, calls: Sequence[Mapping[str, Any]], labels: Sequence[Any] = (), layouts: Sequence[Any] = ()
 ) -> list[tuple[DatasetCache, dict[str, Any]]]:
@@ -164,5 +180,4 @@ def open_caches(
 
 def cache_of(X: Any) -> DatasetCache | None:
     """X if it is a cache, or its cache if it is a Run."""
-    cache = getattr(X, "cache", X)  # a table may have a column of that name
-    return cache if isinstance(cache, DatasetCache) else None
+    return X.cache if isinstance(X, BaseRun) else X if isinstance(X, DatasetCache) else None

@@ -1,12 +1,10 @@
-"""Keep crowds of identical rows from slowing a search and from becoming hubs.
+"""Rows that are identical, or so nearly that float32 cannot tell them apart.
 
-A search needs only k + 1 members of a crowd. Afterwards the members get neighbours scattered through their crowd,
-and edges that arrive from outside are shared among all of them.
+A search needs only k + 1 copies of a row. Afterwards the copies get neighbours scattered through their group, and
+edges that arrive from outside are shared among all of them, so that none becomes a hub.
 """
 
-from __future__ import annotations
-
-from dataclasses import dataclass
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,44 +13,58 @@ from tugmap.runtime.arrays import Array, Floats, Ints
 from tugmap.runtime.compiled import kernel
 from tugmap.runtime.draws import below, mix
 from tugmap.runtime.job import Job
+from tugmap.space.matrices import Matrix, power_of_two
+from tugmap.space.space import Space
+
+Search = Callable[[Matrix], tuple[Ints, Floats]]
 
 
-@dataclass(frozen=True)
-class Crowds:
-    """The rows, grouped by content."""
-
-    members: Ints  # all rows, with identical ones side by side
-    first: Ints  # for each row, where its group starts in `members`
-    size: Ints  # for each row, the size of its group
-    place: Ints  # for each row, its place within its group
-    kept: Ints  # the rows to search, ascending
-
-    def spread(self, indices: Ints, distances: Floats) -> tuple[Ints, Floats]:
-        """Neighbour lists of all rows, from those of the kept rows among themselves. A hole (-1) stays a hole."""
-        shape = (len(self.members), indices.shape[1])
-        all_indices, all_distances = np.zeros(shape, np.int32), np.zeros(shape, np.float32)
-        all_indices[self.kept], all_distances[self.kept] = self.renumber(indices), distances
-        _scatter(self.members, self.first, self.size, self.place, all_indices, all_distances)
-        return all_indices, all_distances
-
-    def renumber(self, indices: Ints) -> Ints:
-        """Positions among the kept rows as row numbers."""
-        return np.where(indices < 0, -1, self.kept[indices]).astype(np.int32)
-
-
-def find_crowds(points: Any, k: int, job: Job) -> Crowds | None:
-    """The groups of identical rows of a float32 array or CSR matrix; None if none has more than k + 1 members."""
+def without_duplicates(search: Search, points: Matrix, k: int, job: Job, *, own: bool) -> tuple[Ints, Floats]:
+    """`search(points)`, run on at most k + 1 copies of a row. `own` says that the lists are those of the points."""
     hashes = _row_hashes(points, job)
     ranked = np.sort(hashes)
     if not np.any(ranked[k + 1 :] == ranked[: -(k + 1)]):
-        return None
-    members = np.argsort(hashes, kind="stable")
+        return search(points)
+    members = np.argsort(hashes, kind="stable")  # all rows, with identical ones side by side
     _, firsts, sizes = np.unique(ranked, return_index=True, return_counts=True)
     position = np.empty_like(members)
     position[members] = np.arange(len(members))
-    first, size = np.repeat(firsts, sizes)[position], np.repeat(sizes, sizes)[position]
-    place = position - first
-    return Crowds(members, first, size, place, kept=np.flatnonzero(place <= k))
+    first, size = np.repeat(firsts, sizes)[position], np.repeat(sizes, sizes)[position]  # of each row's group
+    kept = np.flatnonzero(position - first <= k)
+    indices, distances = search(points[kept])
+    indices = np.where(indices < 0, -1, kept[indices]).astype(np.int32)  # a hole (-1) stays a hole
+    if not own:
+        return indices, distances
+    all_indices, all_distances = np.zeros((len(members), k), np.int32), np.zeros((len(members), k), np.float32)
+    all_indices[kept], all_distances[kept] = indices, distances
+    _scatter(members, first, size, position - first, all_indices, all_distances)
+    return all_indices, all_distances
+
+
+def separate_near_duplicates(space: Space, indices: Ints, squares: Floats, search: Search) -> None:
+    """Mend, in place, the lists of rows in groups that are too tight, for their distance from the centre, for float32.
+
+    Each group is moved to the origin in float64. One more column keeps the groups apart, so one search serves all.
+    """
+    every = np.arange(space.n)
+    if not len(blurred := space.blurred(every, indices, squares)):
+        return
+    # A true neighbour of a blurred row has its own k neighbours within twice that row's distance.
+    limits = space.resolution(every)
+    rows = np.flatnonzero(squares[:, -1] <= 9 * limits)
+    points, reach = space.precise_points(rows), 3 * np.sqrt(limits[rows])
+    groups = np.zeros(len(rows), np.int64)
+    for direction in np.random.default_rng(0).standard_normal((3, points.shape[1])):
+        along = np.einsum("ij,j->i", points, direction / np.linalg.norm(direction))
+        order = np.lexsort((along, groups))
+        cuts = (np.diff(groups[order]) != 0) | (np.diff(along[order]) > reach[order][1:])
+        groups[order] = np.concatenate([[0], np.cumsum(cuts)])
+    points -= points[np.unique(groups, return_index=True)[1]][groups]
+    scale = power_of_two(np.linalg.norm(points, axis=1).max())
+    found, found_squares = search(np.column_stack([points / scale, 4 * groups]).astype(np.float32))
+    places = np.searchsorted(rows, blurred)
+    places = places[groups[found[places, -1]] == groups[places]]
+    indices[rows[places]], squares[rows[places]] = rows[found[places]], found_squares[places] * np.float64(scale) ** 2
 
 
 def _row_hashes(points: Any, job: Job) -> Ints:

@@ -1,124 +1,136 @@
-"""True nearest neighbours under any metric, a block of distances at a time."""
-
-from __future__ import annotations
+"""True nearest neighbours, by comparing every pair: a scan of dense Euclidean points, or blocks of any distances."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
-from tugmap.data.neighbors import Neighbors
-from tugmap.knn.scan import scan
-from tugmap.knn.sharded import search_rows
+from tugmap.knn.top_k import empty_lists, insert
+from tugmap.runtime import lanes
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import inline, kernel
-from tugmap.runtime.draws import mix
 from tugmap.runtime.job import Job
-from tugmap.runtime.memory import ensure_fits
-from tugmap.space.space import Space
+from tugmap.space.dense_kernels import PANEL, accumulate, empty_tile, interleave, pack, span_of, squared_distances
 
-_DISTANCES_PER_BLOCK = 1 << 21
-_TERMS_PER_BLOCK = 1 << 26  # wide rows make smaller blocks, so that a stop is never long in coming
-_NO_ROW = -1
+LONGEST_LIST = 512  # more neighbours than this are found faster by sorting
+_LOOK_EVERY = 16  # columns between two looks at whether a tile is already too far
+_COLUMNS_AT_A_TIME = 8192
+_SHUFFLE = 0x9E3779B1  # odd, so that multiplying by it permutes the 32-bit numbers
+_UNSHUFFLE = pow(_SHUFFLE, -1, 2**32)
 
 
-def exact_neighbors(
-    space: Space, k: int, job: Job, *, rows: Ints | None = None, queries: Space | None = None
-) -> Neighbors:
-    """The k nearest rows of `space`, in space units, to each of `rows` (default: all) of `queries` or of itself.
+def distance_keys(distances: Floats, tags: Ints) -> Ints:
+    """Distances packed with 32-bit tags, so that one fast integer sort orders by distance, then by tag.
 
-    k is cut to fit. Where the user brought neighbour lists and no distances, those lists are the truth.
+    A positive float's bits sort as it does. NaN comes last. Narrowing a key to 32 bits gives its tag back.
     """
-    asked = np.arange((space if queries is None else queries).n) if rows is None else np.asarray(rows)
-    if queries is None and space.given is not None and not space.has_distances:
-        return Neighbors(space.given.indices[asked, :k], space.given.distances[asked, :k])
-    k = fitted_k(space, k, queries)
-    ensure_room(len(asked), k)
-    if k and len(asked) and space.remote:
-        return search_rows(exact_neighbors, space, k, job, asked, queries)
-    if k and len(asked) and space.euclidean:
-        points: Any = space.points
-        found, squared = scan(points, k, job, rows=asked, queries=None if queries is None else queries.points)
-        return Neighbors(found, space.from_squared(squared))
+    keys = (np.asarray(distances, np.float32).view(np.int32) & 0x7FFFFFFF).astype(np.int64)  # -0.0 loses its sign
+    keys <<= 32
+    keys |= tags
+    return keys
 
-    selves = asked if queries is None else np.full(len(asked), _NO_ROW)
-    block = 1 if space.remote else _block_rows(space)  # on a cluster, only an empty question gets here
-    return Neighbors(*select_nearest(lambda part: space.distances(asked[part], queries=queries), selves, k, block, job))
+
+def key_distances(keys: Ints) -> Floats:
+    """The distances that some keys were made of."""
+    return (keys >> 32).astype(np.int32).view(np.float32)
 
 
 def select_nearest(
-    measure: Callable[[slice], Floats], selves: Ints, k: int, block: int, job: Job
-) -> tuple[Ints, Floats]:
-    """Where each row's k smallest distances are, and what they are. Row i skips the column selves[i].
+    distances: Callable[[Ints, Ints], Floats], rows: Ints, columns: Ints, k: int, job: Job,
+    *, own: bool = True, shuffle_ties: bool = True, block: int = 64, report: bool = False,
+) -> tuple[Ints, Floats]:  # fmt: skip
+    """For each of `rows` the k nearest of the ascending `columns`, nearest first, and their distances.
 
-    `measure` gives the distances of a slice of at most `block` rows.
+    With `own`, rows and columns number the same points, and none is its own neighbour. Each row then breaks ties in a
+    random order of its own, since one order for all would make hubs; without `shuffle_ties` the lowest column wins.
     """
-    indices, distances = np.empty((len(selves), k), np.int32), np.empty((len(selves), k), np.float32)
+    found, nearest = np.empty((len(rows), k), np.int32), np.empty((len(rows), k), np.float32)
+    shuffle, unshuffle = np.array([_SHUFFLE, _UNSHUFFLE] if shuffle_ties else [1, 1], np.uint32)
 
-    def select(rows: range) -> None:
-        part = slice(rows.start, rows.stop)
-        table = np.ascontiguousarray(measure(part), np.float32)
-        _keep_nearest(table, selves[part].astype(np.int64), indices[part], distances[part])
+    def select(part: range) -> None:
+        asking = rows[part.start : part.stop]
+        salts = asking.astype(np.uint32)[:, None] * shuffle if own and shuffle_ties else np.zeros(1, np.uint32)
+        salts = (salts ^ salts >> 15) * shuffle
+        salts ^= salts >> 15
+        best = np.empty((len(asking), 0), np.int64)
+        for first in range(0, len(columns), _COLUMNS_AT_A_TIME):
+            job.check()
+            some = columns[first : first + _COLUMNS_AT_A_TIME]
+            keys = distance_keys(distances(asking, some), (some.astype(np.uint32) ^ salts) * shuffle)
+            if own:
+                places = np.minimum(np.searchsorted(some, asking), len(some) - 1)
+                selves = np.flatnonzero(some[places] == asking)
+                keys[selves, places[selves]] = np.iinfo(np.int64).max
+            if 2 * k < len(some):
+                keys.partition(k - 1, axis=1)
+            else:
+                keys.sort(axis=1)
+            best = np.sort(np.hstack([best, keys[:, :k]]), axis=1)[:, :k] if first or 2 * k < len(some) else keys[:, :k]
+        found[part.start : part.stop] = best.astype(np.uint32) * unshuffle ^ salts
+        nearest[part.start : part.stop] = np.fmin(key_distances(best), np.finfo(np.float32).max)
 
     if k:
-        job.over_rows(len(selves), select, block=block, report=True)
-    return indices, distances
+        job.over_rows(len(rows), select, block, report)
+    return found, nearest
 
 
-def fitted_k(space: Space, k: int, queries: Space | None) -> int:
-    """k, cut to the number of rows that can be a neighbour."""
-    return max(0, min(k, space.n - (queries is None)))
+def scan(
+    points: Floats, k: int, job: Job, *, rows: Ints | None = None, queries: Floats | None = None
+) -> tuple[Ints, Floats]:
+    """The k nearest dense points and their squared distances, for `rows` of `queries` (default: of the points)."""
+    source = points if queries is None else queries
+    rows = np.arange(len(source)) if rows is None else np.asarray(rows)
+    if k > LONGEST_LIST:
+        every = np.arange(len(points))
+        return select_nearest(
+            lambda i, j: squared_distances(source[i], points[j]), rows, every, k, job, own=queries is None
+        )
+    selves = rows.astype(np.int32) if queries is None else np.full(len(rows), -1, np.int32)
+    found, squares, span = np.empty((len(rows), k), np.int32), np.empty((len(rows), k), np.float32), span_of(points)
 
+    def search(part: range) -> None:
+        own = slice(part.start, part.stop)
+        asking, lists = source[rows[own]], empty_lists(len(part), k)
+        for first in range(0, len(points), span):
+            _offer(asking, selves[own], pack(points[first : first + span]), first, k, *lists)
+            job.check()
+        found[own], squares[own] = lists[0][:, :k], lists[1][:, :k]
 
-def ensure_room(n: int, k: int) -> None:
-    """Refuse neighbour lists that would not fit in memory, with the working copy that a search makes."""
-    ensure_fits(16 * n * k, f"{k:,} neighbours of each of {n:,} rows")
-
-
-def _block_rows(space: Space) -> int:
-    # Sparse Euclidean and cosine distances are a sparse product, which skips most stored values.
-    terms_per_row = space.n if space.points is None or space.metric in ("euclidean", "cosine") else space.points.size
-    return max(1, min(_DISTANCES_PER_BLOCK // max(1, space.n), _TERMS_PER_BLOCK // max(1, terms_per_row)))
+    job.over_rows(len(rows), search, int(np.clip(len(rows) // job.threads + 1, 4, 2048)))
+    return found, squares
 
 
 @inline
-def _farther(row: int, distance: float, index: int, other_distance: float, other_index: int) -> bool:
-    """Each row breaks ties in a random order of its own: one order for all would make hubs of its first rows."""
-    if distance != other_distance:
-        return distance > other_distance
-    key = mix(0, row)
-    return mix(key, index) > mix(key, other_index)
+def _nearer(tile: tuple, index: int, bound: float) -> int:
+    return lanes.less_bits(tile[2 * index], bound) | lanes.less_bits(tile[2 * index + 1], bound) << 8
 
 
 @kernel
-def _sink(row: int, distance: float, index: int, size: int, distances: Floats, indices: Ints) -> None:
-    """Put an entry in place of the farthest, which is the root of the heap held in the first `size` slots."""
-    slot = 0
-    while 2 * slot + 1 < size:
-        child = 2 * slot + 1
-        if child + 1 < size and _farther(
-            row, distances[child + 1], indices[child + 1], distances[child], indices[child]
-        ):
-            child += 1
-        if not _farther(row, distances[child], indices[child], distance, index):
-            break
-        distances[slot], indices[slot] = distances[child], indices[child]
-        slot = child
-    distances[slot], indices[slot] = distance, index
-
-
-@kernel
-def _keep_nearest(block: Floats, own: Ints, all_indices: Ints, all_distances: Floats) -> None:
-    k = all_indices.shape[1]
-    largest: Any = np.finfo(np.float32).max
-    for i in range(len(block)):
-        row, indices, distances = own[i], all_indices[i], all_distances[i]
-        indices[:], distances[:] = _NO_ROW, np.inf
-        for j in range(block.shape[1]):
-            distance = block[i, j] if block[i, j] < largest else largest  # an undefined distance ranks last
-            if distance <= distances[0] and j != row and _farther(row, distances[0], indices[0], distance, j):
-                _sink(row, distance, j, k, distances, indices)
-        for size in range(k - 1, 0, -1):
-            distance, index = distances[size], indices[size]
-            distances[size], indices[size] = distances[0], indices[0]
-            _sink(row, distance, index, size, distances, indices)
+def _offer(
+    queries: Floats, selves: Ints, panels: Floats, first_point: int, k: int, found: Ints, squares: Floats
+) -> None:
+    """Offer packed points to the queries' lists, each query skipping its own row."""
+    d, kth, last = queries.shape[1], k - 1, len(queries) - 1
+    spill, four = np.empty(4 * PANEL, np.float32), np.empty((d, 4), np.float32)
+    for a in range(0, len(queries), 4):
+        b, c, e = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+        interleave(queries, (a, b, c, e), four)
+        for panel in range(len(panels)):
+            tile, hits, column = empty_tile(), 1, 0
+            while hits and column < d:
+                until = column + _LOOK_EVERY if column + 2 * _LOOK_EVERY <= d else d
+                tile = accumulate(tile, four, panels, panel * d, column, until)
+                hits = _nearer(tile, 0, squares[a, kth]) | _nearer(tile, 1, squares[b, kth]) << 16
+                hits |= _nearer(tile, 2, squares[c, kth]) << 32 | _nearer(tile, 3, squares[e, kth]) << 48
+                column = until
+            if not hits:
+                if squares[a, kth] + squares[b, kth] + squares[c, kth] + squares[e, kth] == 0:
+                    break  # nothing beats k duplicates
+                continue
+            for index in range(8):
+                lanes.store(spill, 8 * index, tile[index])
+            while hits:
+                bit = lanes.lowest_bit(hits)
+                hits &= hits - 1
+                row, point = a + (bit >> 4), first_point + panel * PANEL + (bit & 15)
+                if row <= last and point != selves[row]:
+                    insert(found, squares, row, point, spill[bit])

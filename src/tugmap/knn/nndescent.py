@@ -12,14 +12,17 @@ from scipy import sparse
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.child import in_child
 from tugmap.runtime.job import Job
+from tugmap.space.metrics import METRICS
 
 _LEAST_WIDTH = 30  # descent follows neighbours of neighbours, and strays when the lists are short
 _QUERY_SLACK = 0.2
 
 
-def descend(points: Any, metric: str, k: int, job: Job, seed: int, queries: Any = None) -> tuple[Ints, Floats]:
+def nn_descent(points: Any, metric: str, k: int, job: Job, seed: int, queries: Any = None) -> tuple[Ints, Floats]:
     """Indices and distances, (rows, k), of the nearest `points` to each of them or of `queries`; -1 where it failed."""
-    return in_child(f"The {metric} neighbour search (pynndescent)", job, _search, points, queries, metric, k, seed)
+    what, rooted = f"The {metric} neighbour search (pynndescent)", METRICS[metric].root_of
+    indices, distances = in_child(what, job, _search, points, queries, rooted or metric, k, seed)
+    return indices, np.sqrt(distances) if rooted else distances
 
 
 def _search(points: Any, queries: Any, metric: str, k: int, seed: int) -> tuple[Any, Any]:

@@ -1,100 +1,116 @@
 """Points as one byte a column, which rule out far pairs several times faster than their floats could.
 
-With c the centre of p's cell, |q - p|² = |q - c|² + |p - c|² - 2 (q - c)·(p - c). Only the directions in that dot
-product are rounded, so its error is a small share of |q - c| |p - c| at any scale. A pair that may be near, allowing
-for that error, is then measured exactly: no rounded distance is ever kept.
+With c the centre of p's cluster, |q - p|² = |q - c|² + |p - c|² - 2 (q - c)·(p - c). Only the directions in that dot
+product are rounded, so its error is a small share of |q - c| |p - c| at any scale. That gives a low and a high
+estimate. Only the pairs that these cannot rule out are measured exactly: no rounded distance is ever returned.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from tugmap.knn.heaps import replace_worst, sort_heaps
-from tugmap.knn.rows import fetch_row, squared_gap
+from tugmap.knn.top_k import empty_lists, insert_square, rank_dense, squared_distance
 from tugmap.runtime import lanes, packed
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import inline, kernel
 from tugmap.runtime.job import Job
 from tugmap.runtime.lanes import Lanes
-from tugmap.space.dense_kernels import PANEL
+from tugmap.space.dense_kernels import PANEL, squared_distances
 
 # The lengths to which directions are scaled. A query's bytes are shifted to be unsigned, and any two products of such
 # a byte with a point's must sum within 16 bits.
 _POINT_LENGTH, _QUERY_LENGTH = 126, 90
 _SLACK = 180  # four standard deviations of the rounding error in a dot product
-_BATCH = 32  # pairs whose floats are fetched from memory together
+_LOW_TO_HIGH = np.float32(2 * _SLACK * 65536)
+_WAITING = 6  # times k: points that a query may gather before it must measure them
 _TINY = np.float32(1e-36)
 # A panel's lines, each of four bytes for sixteen points. After these come the directions, four columns a line.
 _SQUARE, _SCALE, _START, _DIRECTIONS = range(4)
 
 
-class Sketches(NamedTuple):
-    """Points in cells, each cell in whole panels."""
+class Codes(NamedTuple):
+    """Points in clusters, each cluster in whole panels."""
 
     centres: Floats  # padded with zeros to whole lanes
-    starts: Ints  # each cell's first panel
+    starts: Ints  # each cluster's first panel
     ids: Ints  # the point in each slot of the panels, or -1
     panels: Floats
 
 
-def padded(rows: Floats) -> Floats:
+def _padded(rows: Floats) -> Floats:
     """Rows with zeros added, up to a multiple of sixteen rows and of eight columns."""
     out = np.zeros((len(rows) + -len(rows) % PANEL, rows.shape[1] + -rows.shape[1] % 8), np.float32)
     out[: len(rows), : rows.shape[1]] = rows
     return out
 
 
-def sketch(points: Floats, centres: Floats, order: Ints, firsts: Ints, job: Job) -> Sketches:
-    """Cell i has the points order[firsts[i]:firsts[i + 1]]."""
+def quantize(points: Floats, centres: Floats, order: Ints, firsts: Ints, job: Job) -> Codes:
+    """Cluster i has the points order[firsts[i]:firsts[i + 1]]."""
     sizes = np.diff(firsts)
     starts = np.concatenate([[0], np.cumsum(-(-sizes // PANEL))])
     ids = np.full(starts[-1] * PANEL, -1, np.int32)
     ids[np.arange(len(order)) + np.repeat(starts[:-1] * PANEL - firsts[:-1], sizes)] = order
     panels = np.zeros((starts[-1], _DIRECTIONS - (-points.shape[1] // 4), PANEL), np.float32)
     views = panels, panels.view(np.int16), panels.view(np.int8)
-    job.over_rows(len(centres), lambda part: _draw(points, centres, starts, ids, part.start, part.stop, *views), 64)
-    return Sketches(padded(centres), starts, ids, panels)
+    job.over_rows(
+        len(centres), lambda part: _write_codes(points, centres, starts, ids, part.start, part.stop, *views), 64
+    )
+    return Codes(_padded(centres), starts, ids, panels)
 
 
 @kernel
-def _draw(
+def _write_codes(
     points: Floats, centres: Floats, starts: Ints, ids: Ints, first: int, last: int,
-    floats: Floats, halves: Ints, codes: Ints,
+    floats: Floats, halves: Ints, octets: Ints,
 ) -> None:  # fmt: skip
-    for cell in range(first, last):
-        for slot in range(starts[cell] * PANEL, starts[cell + 1] * PANEL):
+    for cluster in range(first, last):
+        for slot in range(starts[cluster] * PANEL, starts[cluster + 1] * PANEL):
             panel, lane, point = slot // PANEL, slot % PANEL, ids[slot]
             if point < 0:
                 floats[panel, _SQUARE, lane] = np.inf
                 continue
-            square = squared_gap(points, point, centres, cell)
+            square = squared_distance(points, point, centres, cluster)
             scale = np.sqrt(square + _TINY) / np.float32(_POINT_LENGTH)
             floats[panel, _SQUARE, lane], floats[panel, _SCALE, lane] = square, scale * (2 / 65536)
             halves[panel, _START, 2 * lane] = _SLACK
             for column in range(points.shape[1]):
-                code = np.int32(np.rint((points[point, column] - centres[cell, column]) / scale))
-                codes[panel, _DIRECTIONS + (column >> 2), 4 * lane + (column & 3)] = code
+                code = np.int32(np.rint((points[point, column] - centres[cluster, column]) / scale))
+                octets[panel, _DIRECTIONS + (column >> 2), 4 * lane + (column & 3)] = code
                 # The sums start where the query's shift will cancel. They may wrap round on the way.
                 halves[panel, _START, 2 * lane + (column >> 1 & 1)] -= _QUERY_LENGTH * code
 
 
-@kernel
 def probe(
-    points: Floats, sketches: Sketches, queries: Floats, selves: Ints, around: Ints, to_centres: Floats,
-    margin: float, found: Ints, squares: Floats,
-) -> None:  # fmt: skip
-    """Find the padded queries' neighbours in the cells `around`, at squared distances `to_centres` (cells, queries).
+    points: Floats, codes: Codes, queries: Floats, selves: Ints, around: Ints, margin: float, k: int
+) -> tuple[Ints, Floats]:
+    """The k nearest points to each query in the clusters `around`, and their squared distances.
 
-    A query skips a cell whose centre is farther than the first one's by `margin` times its k-th neighbour, in squares.
+    Query i skips the point selves[i], and any cluster whose centre is farther than the first by `margin` times its
+    k-th neighbour, in squares.
     """
-    centres, starts, ids, panels = sketches
-    askers, bounds = np.empty(len(queries), np.int32), np.empty(len(queries), np.float32)
+    found, squares = empty_lists(len(queries), k)
+    queries = _padded(queries)
+    to_centres = squared_distances(codes.centres.take(around, axis=0), queries)
+    _probe(points, codes, queries, selves, around, to_centres, margin, k, found, squares, squares.copy())
+    return found[:, :k], squares[:, :k]
+
+
+@kernel
+def _probe(
+    points: Floats, codes: Codes, queries: Floats, selves: Ints, around: Ints, to_centres: Floats,
+    margin: float, k: int, found: Ints, squares: Floats, highs: Floats,
+) -> None:  # fmt: skip
+    """A query's bound is the k-th of its `highs`. Points whose low estimate is within it wait to be measured."""
+    centres, starts, ids, panels = codes
+    askers, counts = np.empty(len(queries), np.int32), np.empty(len(queries), np.int32)
+    bounds = np.empty(len(queries), np.float32)
     for row in range(len(queries)):
-        bounds[row] = np.inf if row < len(found) else -np.inf
+        bounds[row], counts[row] = np.inf if row < len(found) else -np.inf, 0
     four, terms, spill = np.empty(queries.shape[1], np.float32), np.empty(12, np.float32), np.empty(64, np.float32)
-    pairs, estimates = np.empty((_BATCH + 4 * PANEL, 2), np.int32), np.empty(_BATCH + 4 * PANEL, np.float32)
+    room = _WAITING * k + 3 * PANEL
+    waiting, lows = np.empty((len(found), room), np.int32), np.empty((len(found), room), np.float32)
     for rank in range(len(around)):
-        cell, count, waiting = around[rank], 0, 0
+        cluster, count = around[rank], 0
         for first in range(0, len(bounds), 8):
             excess = lanes.load(to_centres, rank * len(bounds) + first) - lanes.load(to_centres, first)
             asking = lanes.less_bits(excess, lanes.load(bounds, first) * margin)
@@ -105,38 +121,46 @@ def probe(
             for index in range(4):
                 row = askers[min(group + index, count - 1)]
                 terms[index] = to_centres[rank, row] if group + index < count else np.inf
-                terms[4 + index] = _encode(queries, row, centres, cell, to_centres[rank, row], four, index)
+                terms[4 + index] = _encode(queries, row, centres, cluster, to_centres[rank, row], four, index)
                 terms[8 + index] = bounds[row]
-            for panel in range(starts[cell], starts[cell + 1]):
+            for panel in range(starts[cluster], starts[cluster + 1]):
                 hits = _estimate(four, terms, panels, panel, spill)
                 while hits:
                     bit = lanes.lowest_bit(hits)
                     hits &= hits - 1
-                    row, point = askers[group + (bit >> 4)], ids[panel * PANEL + (bit & 15)]
-                    pairs[waiting, 0], pairs[waiting, 1], estimates[waiting] = row, point, spill[bit]
-                    waiting += point != selves[row]
-                    fetch_row(points, point)
-                # None waits past its cell, or which cells a query skips would depend on the other queries.
-                if waiting >= _BATCH or (group + 4 >= count and panel + 1 == starts[cell + 1]):
-                    for at in range(waiting):
-                        row, point = pairs[at, 0], pairs[at, 1]
-                        if estimates[at] < bounds[row]:
-                            square = squared_gap(points, point, queries, row)
-                            if square < bounds[row]:
-                                replace_worst(squares, found, row, squares.shape[1], square, point)
-                                bounds[row] = squares[row, 0]
-                    waiting = 0
-                    for index in range(4):
-                        terms[8 + index] = bounds[askers[min(group + index, count - 1)]]
-    sort_heaps(squares, found)
+                    index, lane = bit >> 4, bit & 15
+                    row, point = askers[group + index], ids[panel * PANEL + lane]
+                    if point == selves[row]:
+                        continue
+                    waiting[row, counts[row]], lows[row, counts[row]] = point, spill[bit]
+                    counts[row] += 1
+                    insert_square(
+                        highs, row, spill[bit] + _LOW_TO_HIGH * panels[panel, _SCALE, lane] * terms[4 + index]
+                    )
+                    bounds[row] = min(bounds[row], highs[row, k - 1])
+                    if counts[row] == room:
+                        rank_dense(points, queries, row, _within(waiting, lows, row, room, bounds[row]), found, squares)
+                        bounds[row], counts[row] = min(bounds[row], squares[row, k - 1]), 0
+                    terms[8 + index] = bounds[row]
+    for row in range(len(found)):
+        rank_dense(points, queries, row, _within(waiting, lows, row, counts[row], bounds[row]), found, squares)
 
 
 @inline
-def _encode(queries: Floats, row: int, centres: Floats, cell: int, square: float, four: Floats, index: int) -> float:
+def _within(waiting: Ints, lows: Floats, row: int, count: int, bound: float) -> Ints:
+    kept = 0
+    for slot in range(count):
+        waiting[row, kept] = waiting[row, slot]
+        kept += lows[row, slot] <= bound
+    return waiting[row, :kept]
+
+
+@inline
+def _encode(queries: Floats, row: int, centres: Floats, cluster: int, square: float, four: Floats, index: int) -> float:
     """Write a query's direction from a centre into its quarter of `four`, and return its scale."""
     width, scale = queries.shape[1], np.sqrt(square + _TINY) / np.float32(_QUERY_LENGTH)
     for column in range(0, width, 8):
-        gap = lanes.load(queries, width * row + column) - lanes.load(centres, width * cell + column)
+        gap = lanes.load(queries, width * row + column) - lanes.load(centres, width * cluster + column)
         packed.store_bytes(four, width * index + column >> 2, gap * (np.float32(1) / scale) + (_QUERY_LENGTH + 0.5))
     return scale
 

@@ -1,29 +1,73 @@
-"""Improve neighbour lists by looking at the neighbours' neighbours. Each row writes only its own list."""
+"""Measure an approximate search on a sample, and improve its lists by looking at the neighbours' neighbours."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
-from tugmap.knn.heaps import replace_worst, sort_heaps
-from tugmap.knn.rows import fetch_row, squared_gap
+from tugmap.knn.top_k import empty_lists, rank_candidates
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import kernel
 from tugmap.runtime.job import Job
+from tugmap.space.matrices import Matrix
 
+_SAMPLE_ROWS = 384
 _WIDTH = 12  # neighbours followed in each direction
-_AHEAD = 8  # rows on their way from memory
+_MOST_ROUNDS, _LEAST_GAIN = 6, 0.02  # a round that adds less to the recall is the last
 
 
-def refine(points: Floats, found: Ints, squares: Floats, order: Ints, job: Job) -> None:
-    """One round, in place. In `order`, adjacent rows are near one another, and so share the rows they look at."""
-    links = _both_ways(found, min(_WIDTH, found.shape[1]))
+def rank_weights(k: int) -> Floats:
+    """What each of k neighbours adds to the recall. Those after the tenth matter less to a map, and count less."""
+    weights = np.minimum(1, 10 / np.arange(1, k + 1)) ** 2
+    return np.asarray(weights / weights.sum())
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Some rows with their true neighbours."""
+
+    rows: Ints
+    found: Ints
+    squares: Floats
+
+    @classmethod
+    def draw(cls, n: int, random: np.random.Generator, exact: Callable[[Ints], tuple[Ints, Floats]]) -> "Sample":
+        rows = random.choice(n, min(n, _SAMPLE_ROWS), replace=False)
+        return cls(rows, *exact(rows))
+
+    def recall(self, squares: Floats) -> float:
+        """The weighted share of their true neighbours in lists with these distances. A tie is as good as a hit."""
+        slack = np.float32(1 + 1e-5)
+        hits = np.zeros(squares.shape[1])
+        for true, listed in zip(self.squares, squares, strict=True):
+            hits += np.searchsorted(listed, true * slack, "right")  # how many of the first 1, 2, ... k are listed
+        hits = np.minimum(hits / len(squares), np.arange(1, len(hits) + 1))
+        return float(np.diff(hits, prepend=0) @ rank_weights(len(hits)))
+
+
+def refine(
+    points: Matrix, found: Ints, squares: Floats, order: Ints, sample: Sample, aim: float, job: Job, unit: bool = False
+) -> None:
+    """Improve the lists in place, until the sample's recall reaches the aim or stalls. Each row writes only its own.
+
+    In `order`, adjacent rows should be near one another, and so share the rows they look at.
+    """
+    k = found.shape[1]
 
     def improve(part: range) -> None:
         rows = order[part.start : part.stop]
-        heaps = squares[rows, ::-1].copy(), found[rows, ::-1].copy()  # a falling list is a heap
-        _look_around(points, links, rows, *heaps)
-        sort_heaps(*heaps)
-        squares[rows], found[rows] = heaps
+        lists = empty_lists(len(rows), k)
+        lists[0][:, :k], lists[1][:, :k] = found[rows], squares[rows]
+        rank_candidates(points, points[rows], *_two_steps_away(links, rows, found), *lists, unit)
+        found[rows], squares[rows] = lists[0][:, :k], lists[1][:, :k]
 
-    job.over_rows(len(order), improve, 2048, report=True)
+    before = -1.0
+    for _ in range(_MOST_ROUNDS):
+        recall = sample.recall(squares[sample.rows])
+        if recall >= aim or recall < before + _LEAST_GAIN:
+            return
+        before, links = recall, _both_ways(found, min(_WIDTH, k))
+        job.over_rows(len(order), improve, 512, report=True)
 
 
 @kernel
@@ -43,26 +87,22 @@ def _both_ways(found: Ints, width: int) -> Ints:
 
 
 @kernel
-def _look_around(points: Floats, links: Ints, rows: Ints, squares: Floats, found: Ints) -> None:
-    k, reach = found.shape[1], links.shape[1]
-    seen = np.full(1 << 13, -1, np.int32)  # a lossy set: a collision only costs a second look
-    fresh, lengths = np.empty(reach * (reach + 1) + 1, np.int32), np.empty(reach * (reach + 1), np.float32)
+def _two_steps_away(links: Ints, rows: Ints, found: Ints) -> tuple[Ints, Ints]:
+    """For each row the points within two links that it does not list yet, and how many they are."""
+    reach = links.shape[1]
+    fresh, counts = np.empty((len(rows), reach * (reach + 1) + 1), np.int32), np.zeros(len(rows), np.int32)
+    seen = np.zeros(len(links) + 7 >> 3, np.uint8)  # a bit for each point
     for at, row in enumerate(rows):
-        count = 0
+        seen[row >> 3] |= 1 << (row & 7)
+        for other in found[row]:
+            seen[other >> 3] |= 1 << (other & 7)
         for step in range(-1, reach):
             for other in links[row if step < 0 else links[row, step]]:
-                fresh[count] = other
-                count += seen[other & (len(seen) - 1)] != other
-                seen[other & (len(seen) - 1)] = other
-        for index in range(count):
-            fetch_row(points, fresh[min(index + _AHEAD, count - 1)])
-            lengths[index] = squared_gap(points, row, points, fresh[index])
-        for index in range(count):
-            other = fresh[index]
-            seen[other & (len(seen) - 1)] = -1
-            if lengths[index] < squares[at, 0] and other != row:
-                listed = False
-                for slot in range(k):
-                    listed |= found[at, slot] == other
-                if not listed:
-                    replace_worst(squares, found, at, k, lengths[index], other)
+                fresh[at, counts[at]] = other
+                counts[at] += ~seen[other >> 3] >> (other & 7) & 1
+                seen[other >> 3] |= 1 << (other & 7)
+        seen[row >> 3] = 0
+        for marked in (found[row], fresh[at, : counts[at]]):
+            for other in marked:
+                seen[other >> 3] = 0
+    return fresh, counts

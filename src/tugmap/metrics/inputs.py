@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any, cast
 
 from tugmap.graph.affinities import Perplexities
-from tugmap.graph.cache import DatasetCache, cache_of, open_caches
+from tugmap.graph.cache import BaseRun, DatasetCache, open_caches
 from tugmap.metrics.classes import Classes, class_codes
 from tugmap.metrics.pairing import Pairing
 from tugmap.metrics.positions import positions_of
@@ -70,7 +70,7 @@ def pair_up(X: Any, Y: Any, labels: Any, options: Options, *, every_row: bool = 
 
 def _own_loss(Y: Any, choices: Collection[str]) -> dict[str, Any]:
     """The kernel and affinities of a run of the t-SNE family, so that "kl" is the loss that it minimised."""
-    if cache_of(Y) is None or not getattr(Y, "settings", {}).get("dof"):
+    if not isinstance(Y, BaseRun) or not Y.settings.get("dof"):
         return {}
     affinities = ("n_neighbors", "perplexity")
     names = ["dof", *affinities * all(name not in choices for name in affinities)]
@@ -79,6 +79,6 @@ def _own_loss(Y: Any, choices: Collection[str]) -> dict[str, Any]:
 
 def map_or_run(X: Any, Y: Any) -> Any:
     """The map Y, or X if that is a Run and no map was given."""
-    if Y is None and (isinstance(X, DatasetCache) or cache_of(X) is None):
+    if Y is None and not isinstance(X, BaseRun):
         raise ValueError("This needs a map as well as the data: pass (X, Y), or a Run alone.")
     return X if Y is None else Y

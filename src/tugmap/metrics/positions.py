@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from tugmap.graph.cache import BaseRun
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.compiled import kernel
 
 
 def positions_of(Y: Any) -> Any:
     """The map of a Run, or of anything else with `.positions`. A map stands for itself."""
-    return getattr(Y, "positions", Y)
+    return Y.final_positions() if isinstance(Y, BaseRun) else getattr(Y, "positions", Y)
 
 
 @kernel

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tugmap.graph.cache import DatasetCache
-from tugmap.knn.exact import exact_neighbors
-from tugmap.metrics.ordering import nearest_columns
+from tugmap.knn.exact import select_nearest
+from tugmap.knn.search import exact_neighbors
 from tugmap.metrics.sampling import EXACT_ROWS, MOST_PAIRED, SAMPLE_ROWS, Undefined, check_sample, draw, each_pair
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.job import Job
@@ -98,6 +98,11 @@ class Reference:
         self.require_distances()
         self.require_rows(2)
         return self.kept("pairs", lambda: each_pair(self.space.distances, self.paired_rows))
+
+
+def nearest_columns(distances: Callable[[Ints, Ints], Floats], rows: Ints, columns: Ints, depth: int, job: Job) -> Ints:
+    """For each of `rows`, the `depth` nearest of `columns`, with ties going to the lower row, as they do on the map."""
+    return select_nearest(distances, rows, columns, depth, job, shuffle_ties=False)[0]
 
 
 def _strongest_edges(edges: csr_array, k: int) -> tuple[Ints, Ints]:

@@ -12,9 +12,9 @@ from functools import partial
 import numpy as np
 
 from tugmap.metrics.grid import Grid
-from tugmap.metrics.ordering import nearest_columns
 from tugmap.metrics.overlap import shared_by_depth
 from tugmap.metrics.pairing import Pairing
+from tugmap.metrics.reference import nearest_columns
 from tugmap.metrics.sampling import EXACT_ROWS, MOST_PAIRED, Undefined, error_of_mean
 from tugmap.runtime.arrays import Floats, Ints
 

@@ -92,7 +92,7 @@ def steps(
     if not run.iteration:
         run.start().wait()
     visited = _stops(run.timeline, every)
-    measured = [score(run.rewind(step), only=names, **_loss_options(run, names)) for step in visited]
+    measured = [score(run, run.rewind(step).positions, only=names, **_loss_options(run, names)) for step in visited]
     panels = []
     for which, color in zip(names, series_colors(len(names)), strict=True):
         band, line = _score_line(np.array(visited), measured, which, color)

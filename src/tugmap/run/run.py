@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tugmap.data.dataset import Dataset, parking
+from tugmap.graph.cache import BaseRun
 from tugmap.io.load import encode_rows
 from tugmap.methods.closed import GIVEN
 from tugmap.methods.method import Plan
@@ -22,7 +23,7 @@ from tugmap.runtime.arrays import Floats, Ints
 from tugmap.settings import LIVE_SETTINGS, LiveSettings, Settings, reject_unknown
 
 
-class Run(Driver):
+class Run(Driver, BaseRun):
     """The map of X by one method, to be stepped, changed, rewound and read. Making one only checks its input.
 
     X is an array, table, file, AnnData object, distance matrix or graph. `layout` is a map made elsewhere, which
@@ -62,6 +63,12 @@ class Run(Driver):
         """The map now: a new (n, 2) float32 array in input order. Prepares the run if need be."""
         course = self._prepared()
         return course.arrangement.positions(course.state.positions)
+
+    def final_positions(self) -> Floats:
+        """The map, after waiting. A run that never began is run to its end; a paused one is taken as it stands."""
+        if not (self.wait().timeline.furthest or self.status.edited):
+            self.start().wait()
+        return self.positions
 
     @property
     def iteration(self) -> int:

@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from tugmap.runtime.simd import FLOATS, I8, I32, I64, LANES, NOTHING, WIDTH, address, instruction, shuffle
+from tugmap.runtime.simd import FLOATS, I8, I32, I64, INTS, LANES, NOTHING, WIDTH, address, instruction, shuffle
 
 Lanes = Any  # for annotations; numba infers the real type
 
@@ -101,6 +101,25 @@ def minimum(builder: Any, a: Any, b: Any) -> Any:
 def if_less(builder: Any, a: Any, b: Any, value: Any) -> Any:
     """`value` in the lanes where a < b, and 0 in the others."""
     return builder.select(builder.fcmp_ordered("<", a, b), value, ir.Constant(FLOATS, None))
+
+
+@instruction("vvvv")
+def where_less(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    """`then` in the lanes where a < b, and `otherwise` in the others."""
+    return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
+
+
+@instruction("vv")
+def shift_in(builder: Any, before: Any, value: Any) -> Any:
+    """The last lane of `before`, then the first seven of `value`."""
+    return shuffle(builder, before, value, range(WIDTH - 1, 2 * WIDTH - 1))
+
+
+@instruction("i")
+def splat_int(builder: Any, number: Any) -> Any:
+    """The bits of an int32 in every lane, to be moved and stored but not computed with."""
+    one = builder.insert_element(ir.Constant(INTS, None), builder.trunc(number, I32), I32(0))
+    return builder.bitcast(shuffle(builder, one, one, [0] * WIDTH), FLOATS)
 
 
 @instruction("vv", types.intp)

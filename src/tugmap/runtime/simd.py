@@ -59,6 +59,7 @@ def instruction(codes: str, result: Any = LANES) -> Callable[[Callable[..., Any]
             lambda _, a: (result(a), generate),
             lambda _, a, b: (result(a, b), generate),
             lambda _, a, b, c: (result(a, b, c), generate),
+            lambda _, a, b, c, d: (result(a, b, c, d), generate),
         ]
         return intrinsic(typers[len(codes) - 1])
 

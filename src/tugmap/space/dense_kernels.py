@@ -4,11 +4,15 @@ Distances are summed from differences, not from dot products: they stay accurate
 exactly 0 apart, and no BLAS can change their last bits.
 """
 
+from typing import Any
+
 import numpy as np
 
 from tugmap.runtime import lanes
-from tugmap.runtime.arrays import Floats
+from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import inline, kernel
+
+Csr = tuple[Ints, Ints, Floats]  # where each row starts, then the columns and values of all entries
 
 PANEL = 16
 _CACHED_VALUES = 1 << 16  # packed values that stay in the second-level cache while a block of rows passes
@@ -88,3 +92,45 @@ def accumulate(tile: tuple, four: Floats, panels: Floats, panel_start: int, firs
 def _add_squares(sum0: lanes.Lanes, sum1: lanes.Lanes, low: lanes.Lanes, high: lanes.Lanes, at: lanes.Lanes) -> tuple:
     gap0, gap1 = low - at, high - at
     return sum0 + gap0 * gap0, sum1 + gap1 * gap1
+
+
+def csr_parts(matrix: Any) -> Csr:
+    """A CSR matrix as kernels take it."""
+    return matrix.indptr, matrix.indices, matrix.data
+
+
+@inline
+def from_product(product: float, one_square: float, other_square: float, unit: bool) -> float:
+    """The squared distance of two sparse rows, from float64 sums of their products and their squares.
+
+    Rows of `unit` length that share no column are exactly equally far, or rounding would make hubs of some.
+    """
+    total = one_square + other_square
+    square = 2 - 4 * product / total if unit else total - 2 * product
+    return np.float32(square if square > 1e-14 * total else 0.0)  # type: ignore[return-value]
+
+
+def sparse_squared_distances(a: Any, b: Any, unit: bool) -> Floats:
+    """(len(a), len(b)), for float32 CSR rows. The smaller matrix is turned, and the larger only read."""
+    if a.nnz > b.nnz:
+        return np.ascontiguousarray(sparse_squared_distances(b, a, unit).T)
+    out = np.empty((a.shape[0], b.shape[0]), np.float32)
+    _fill_sparse(csr_parts(a.tocsc()), csr_parts(b), unit, out)
+    return out
+
+
+@kernel
+def _fill_sparse(by_column: Csr, by_row: Csr, unit: bool, out: Floats) -> None:
+    (column_starts, rows, column_values), (starts, columns, values) = by_column, by_row
+    squares, products = np.zeros(len(out)), np.zeros(len(out))
+    for entry in range(len(rows)):
+        squares[rows[entry]] += np.float64(column_values[entry]) ** 2
+    for j in range(out.shape[1]):
+        square = 0.0
+        for entry in range(starts[j], starts[j + 1]):
+            value = np.float64(values[entry])
+            square += value * value
+            for other in range(column_starts[columns[entry]], column_starts[columns[entry] + 1]):
+                products[rows[other]] += value * column_values[other]
+        for i in range(len(out)):
+            out[i, j], products[i] = from_product(products[i], squares[i], square, unit), 0

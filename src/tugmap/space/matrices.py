@@ -10,10 +10,13 @@ import numpy as np
 from scipy import sparse
 
 from tugmap.runtime.arrays import Array, Floats, Ints
+from tugmap.runtime.memory import ensure_fits
 
 Matrix: TypeAlias = Any  # a 2-D NumPy array of any real dtype and layout, a SciPy csr_array, or a RemoteMatrix
 
 BLOCK_CELLS = 2**20
+MOST_ROWS = 2**31 - 1  # neighbours are int32
+_LEAST_BYTES_A_ROW = 32  # its number and its place on a map, wherever its values lie
 
 
 def as_numbers(given: Any, what: str = "X") -> Array:
@@ -58,6 +61,10 @@ def check_shape(matrix: Any, what: str) -> None:
         )
     if matrix.shape[1] == 0:
         raise ValueError(f"{what} has no columns.")
+    if matrix.shape[0] > MOST_ROWS:
+        raise ValueError(f"{what} has {matrix.shape[0]:,} rows, and at most {MOST_ROWS:,} can be mapped.")
+    if matrix.shape[0] > BLOCK_CELLS:  # before any pass over them
+        ensure_fits(_LEAST_BYTES_A_ROW * matrix.shape[0], f"the {matrix.shape[0]:,} rows of {what}")
 
 
 def check_real(array: Any, what: str) -> None:
@@ -135,6 +142,27 @@ def take_rows(matrix: Matrix, rows: Ints) -> Matrix:
     if len(rows) and rows[-1] - rows[0] == len(rows) - 1:
         return matrix[rows[0] : rows[-1] + 1]
     return matrix[rows]
+
+
+def used_columns(matrix: Matrix) -> Ints | None:
+    """Return the columns with a stored value if a sparse matrix has more columns than values, as hashed features do."""
+    if sparse.issparse(matrix) and matrix.shape[1] > matrix.nnz > 0:
+        return np.unique(matrix.indices).astype(np.intp)
+    return None
+
+
+def take_columns(matrix: Matrix, columns: Ints | None) -> Matrix:
+    """Return the given ascending columns, or all for None. Sparse rows cost by their values, never by their width."""
+    if columns is None:
+        return matrix
+    if not sparse.issparse(matrix):
+        return np.take(matrix, columns, axis=1)
+    if matrix.shape[1] <= max(matrix.nnz, BLOCK_CELLS):
+        return matrix[:, columns]
+    places = np.minimum(np.searchsorted(columns, matrix.indices), len(columns) - 1).astype(matrix.indices.dtype)
+    kept = columns[places] == matrix.indices
+    starts = np.concatenate([[0], np.cumsum(kept)])[matrix.indptr].astype(matrix.indptr.dtype)
+    return sparse.csr_array((matrix.data[kept], places[kept], starts), (matrix.shape[0], len(columns)))
 
 
 def dense(matrix: Matrix) -> Array:

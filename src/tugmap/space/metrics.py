@@ -14,6 +14,7 @@ class Metric:
     scipy: str | None = None  # its name in scipy.spatial.distance; otherwise pynndescent computes it
     power: int = 0  # distances grow as the data's scale to this power
     sparse: bool = True
+    root_of: str | None = None  # pynndescent has only this metric's square, under this name
 
 
 METRICS = {
@@ -29,7 +30,8 @@ METRICS = {
     "braycurtis": Metric("values", "braycurtis"),
     "hamming": Metric("values", "hamming"),
     "hellinger": Metric("shares"),
-    "jensen_shannon": Metric("shares"),
+    "jensenshannon": Metric("shares", "jensenshannon", root_of="jensen_shannon"),  # SciPy's distance
+    "jensen_shannon": Metric("shares", "jensenshannon"),  # UMAP's divergence, the square of that
     "symmetric_kl": Metric("shares"),
     "wasserstein_1d": Metric("shares"),
     "circular_kantorovich": Metric("shares", sparse=False),
@@ -52,7 +54,6 @@ ALIASES = {
     "linf": "chebyshev",
     "linfty": "chebyshev",
     "linfinity": "chebyshev",
-    "jensenshannon": "jensen_shannon",
     "circular_wasserstein": "circular_kantorovich",
 }
 

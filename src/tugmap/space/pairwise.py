@@ -7,17 +7,15 @@ import numpy as np
 from scipy import sparse
 
 from tugmap.runtime.arrays import Floats, Ints
-from tugmap.space.dense_kernels import squared_distances
+from tugmap.space.dense_kernels import sparse_squared_distances, squared_distances
 from tugmap.space.matrices import Matrix
 from tugmap.space.metrics import METRICS
 
 
-def squared_block(a: Matrix, b: Matrix) -> Floats:
-    """Return squared Euclidean distances (len(a), len(b)) in float32."""
+def squared_block(a: Matrix, b: Matrix, unit: bool = False) -> Floats:
+    """Return squared Euclidean distances (len(a), len(b)) in float32. `unit` says that all rows have length 1."""
     if sparse.issparse(a):
-        a, b = a.astype(np.float64), b.astype(np.float64)
-        squared = (a * a).sum(axis=1)[:, None] + (b * b).sum(axis=1) - 2 * (b @ a.T).toarray().T
-        return np.ascontiguousarray(np.maximum(squared, 0), dtype=np.float32)
+        return sparse_squared_distances(a, b, unit)
     return squared_distances(np.ascontiguousarray(a), np.ascontiguousarray(b))
 
 
@@ -38,7 +36,8 @@ def metric_block(metric: str, a: Matrix, b: Matrix) -> Floats:
     if METRICS[metric].reads == "presence":
         a, b = a != 0, b != 0
     # SciPy gives 0/0 for two empty rows under some metrics; they are equal.
-    return np.asarray(np.nan_to_num(cdist(a, b, name), copy=False, posinf=1.0), dtype=np.float32)
+    block = np.nan_to_num(cdist(a, b, name), copy=False, posinf=1.0)
+    return np.asarray(block**2 if metric == "jensen_shannon" else block, dtype=np.float32)
 
 
 def metric_pairs(metric: str, points: Matrix, i: Ints, j: Ints) -> Floats:
@@ -53,6 +52,8 @@ def metric_pairs(metric: str, points: Matrix, i: Ints, j: Ints) -> Floats:
 
 
 def _by_pynndescent(metric: str, a: Matrix, b: Matrix, i: Ints, j: Ints) -> Floats:
+    if squared := METRICS[metric].root_of:
+        return np.sqrt(_by_pynndescent(squared, a, b, i, j))
     out = np.empty(len(i), np.float32)
     i, j = i.astype(np.int32, copy=False), j.astype(np.int32, copy=False)
     if sparse.issparse(a):

@@ -9,13 +9,13 @@ import numpy as np
 from scipy import sparse
 
 from tugmap.io.load import open_data
-from tugmap.runtime.arrays import Floats
+from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.blas import serial_blas
 from tugmap.runtime.dask import gather
 from tugmap.runtime.job import Job
 from tugmap.runtime.messages import counted
 from tugmap.settings import DATA_SETTINGS, RULES, DataSettings, reject_unknown
-from tugmap.space.matrices import BLOCK_CELLS, Matrix, block_size, blocks
+from tugmap.space.matrices import BLOCK_CELLS, Matrix, block_size, blocks, take_columns, used_columns
 from tugmap.space.space import Space, build_space
 from tugmap.space.svd import Rows, leading_axes, signs, top_eigenpairs
 
@@ -32,7 +32,7 @@ class PrincipalAxes:
     layout: Floats  # (n, dims) float32
     mean: Floats
     axes: Floats
-    landmarks: Any = None
+    columns: Ints | None = None  # the landmarks, or the columns that sparse points use
 
     def place(self, queries: Space) -> Floats:
         """Return the coordinates (m, dims) of a space's points."""
@@ -42,9 +42,9 @@ class PrincipalAxes:
         def fill(part: slice) -> None:
             features: Matrix
             if space.table is not None:
-                features = np.square(space.table[part][:, self.landmarks], dtype=np.float64)
+                features = np.square(space.table[part][:, self.columns], dtype=np.float64)
             else:
-                features = points[part]
+                features = take_columns(points[part], self.columns)
             out[part] = _turned(axes, offset, features)
 
         points: Matrix = space.points
@@ -69,10 +69,11 @@ def principal_axes(space: Space, dims: int, job: Job) -> PrincipalAxes:
     if space.table is not None:
         fitted = PrincipalAxes(empty, *_classical_scaling(space.table, dims))
     else:
-        points: Matrix = space.points
+        used = used_columns(space.points)
+        points = take_columns(space.points, used)
         rows = points if space.remote else Rows(lambda part: points[part], space.n, points.shape[1], block_size(points))
         axes, mean = leading_axes(rows, dims, job, centred=True)
-        fitted = PrincipalAxes(empty, mean, axes)
+        fitted = PrincipalAxes(empty, mean, axes, used)
     return replace(fitted, layout=fitted._coordinates(space, job))
 
 

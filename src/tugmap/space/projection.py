@@ -8,10 +8,20 @@ import numpy as np
 from scipy import sparse
 
 from tugmap.runtime.arrays import Array, Floats, Ints
-from tugmap.space.matrices import BLOCK_CELLS, Matrix, column_ranges, dense, power_of_two, row_values
+from tugmap.space.matrices import (
+    BLOCK_CELLS,
+    Matrix,
+    column_ranges,
+    dense,
+    power_of_two,
+    row_values,
+    take_columns,
+    used_columns,
+)
 from tugmap.space.metrics import METRICS
 
 WIDE = 100  # with more columns than this, sparse rows stay sparse and an expression matrix is reduced
+FILLED = 1 / 8  # the share of stored values from which sparse rows are made dense
 EXPRESSION_COMPONENTS = 50
 CENTRE_SAMPLE = 1001
 WIDEST_RANGE = 1e16  # beyond it, the squares of ordinary differences underflow float32
@@ -34,12 +44,6 @@ class Projection:
         """The size, in the user's units, of a distance of 1 between points."""
         return float(self.scale ** METRICS[self.metric].power)
 
-    def select(self, block: Matrix) -> Matrix:
-        """Return the columns that count."""
-        if self.columns is None:
-            return block
-        return block[:, self.columns] if sparse.issparse(block) else np.take(block, self.columns, axis=1)
-
     def defined(self, matrix: Matrix) -> Ints:
         """Return the rows that have a distance under the metric: under cosine, those that are not all zero."""
         reads = METRICS[self.metric].reads
@@ -47,19 +51,21 @@ class Projection:
             return np.arange(matrix.shape[0])
 
         def has_distance(block: Matrix) -> Array:
-            block = self.select(block)
+            block = take_columns(block, self.columns)
             if reads == "profiles":
                 return np.asarray(dense(block.max(axis=1)).ravel() != dense(block.min(axis=1)).ravel())
             return np.asarray((block != 0).sum(axis=1) > 0)
 
         return np.flatnonzero(row_values(matrix, has_distance))
 
-    def standard(self, block: Matrix) -> Matrix:
-        """Return rows at a scale of about 1 in float32, not yet reduced. Narrowing comes last, to keep the digits."""
-        block = self.select(block)
+    def standard(self, block: Matrix, dtype: type = np.float32) -> Matrix:
+        """Return rows at a scale of about 1, not yet reduced. Narrowing comes last, to keep the digits."""
+        block = take_columns(block, self.columns)
         reads = METRICS[self.metric].reads
         if self.sparse:
             block = sparse.csr_array(block, dtype=np.float64, copy=True)
+            if self.centre is not None:
+                block = block - sparse.csr_array(np.ones((block.shape[0], 1))) @ sparse.csr_array(self.centre[None])
             block.eliminate_zeros()
             block.sort_indices()
             values = block.data
@@ -76,14 +82,14 @@ class Projection:
         elif reads == "shares":
             block = _divide_rows(block, block.sum(axis=1))
         else:
-            if self.centre is not None:
+            if self.centre is not None and not self.sparse:
                 values -= self.centre
             values *= 1 / self.scale
-        return block.astype(np.float32)
+        return block.astype(dtype, copy=False)
 
-    def __call__(self, block: Matrix) -> Matrix:
+    def __call__(self, block: Matrix, dtype: type = np.float32) -> Matrix:
         """Return the points of some rows. Call it under serial_blas()."""
-        points = self.standard(block)
+        points = self.standard(block, dtype)
         if self.axes is None:
             return points
         points = points @ self.axes
@@ -99,33 +105,44 @@ def plan_projection(matrix: Matrix, metric: str, reduce: Any, expression: bool =
 
     Under reduce="auto" only an `expression` matrix is reduced, as is usual in its field.
     """
-    reads, is_sparse = METRICS[metric].reads, sparse.issparse(matrix)
+    reads, n, used = METRICS[metric].reads, matrix.shape[0], used_columns(matrix)
+    width, matrix = matrix.shape[1], take_columns(matrix, used)
+    numbers = np.arange(width) if used is None else used  # of the columns at hand, in the input
     low, high = column_ranges(matrix)
     size = np.maximum(-low, high)
     if size.max() > 1e300 ** (1 / max(METRICS[metric].power, 1)):
-        raise ValueError(f"Column {size.argmax()} of X reaches {size.max():g}, so distances would overflow. Rescale X.")
-    counts = {"differences": low != high, "directions": size > 0}.get(reads, np.ones(len(low), bool))
-    columns = np.flatnonzero(counts) if counts.any() else np.arange(1)
-    components = _components(reduce, metric, matrix.shape[0], len(columns), expression)
-    # A few columns take no more room dense than reduced ones would, and dense points are searched much faster.
-    stays_sparse = is_sparse and (reduce is None or len(columns) > WIDE)
+        raise ValueError(
+            f"Column {numbers[size.argmax()]} of X reaches {size.max():g}, so distances would overflow. Rescale X."
+        )
+    columns, count = None, width
+    if reads in ("differences", "directions"):
+        counts = low != high if reads == "differences" else size > 0
+        columns = np.flatnonzero(counts) if counts.any() else np.arange(1)
+        size, count = size[columns], len(columns)
+    components = _components(reduce, metric, n, count, expression)
+    # Rows that are short or well filled take little more room dense, and dense points are searched much faster.
+    stays_sparse = sparse.issparse(matrix) and count > WIDE
+    stays_sparse = stays_sparse and (components is not None or matrix.nnz < FILLED * n * count)
     if stays_sparse and not METRICS[metric].sparse:
         raise ValueError(f"metric={metric!r} needs dense data. Pass X.toarray(), or choose another metric.")
     centre = None
-    if reads == "differences" and not stays_sparse:
-        # The median, since one far outlier would carry the mean away from all the other rows.
-        count = np.clip(4 * BLOCK_CELLS // len(columns), 11, CENTRE_SAMPLE)
-        sample = dense(matrix[:: -(-matrix.shape[0] // count)][:, columns]).astype(np.float64)
+    if reads == "differences":
+        assert columns is not None
+        # The median, since one far outlier would carry the mean away from all the other rows. Sparse rows stay sparse.
+        step = -(-n // np.clip(4 * BLOCK_CELLS // count, 11, CENTRE_SAMPLE))
+        sample = dense(take_columns(matrix[::step], columns)).astype(np.float64)
         centre = np.quantile(sample, 0.5, axis=0, method="lower")
-        size[columns] = np.maximum(high[columns] - centre, centre - low[columns])
-        if 0 < np.median(np.abs(sample - centre).max(axis=1)) < size[columns].max() / WIDEST_RANGE:
-            raise _out_of_range(matrix, int(columns[size[columns].argmax()]))
-    kept = None if len(columns) == len(low) else columns
-    return Projection(metric, kept, centre, power_of_two(size[columns].max()), stays_sparse, components)
+        size = np.maximum(high[columns] - centre, centre - low[columns])
+        if 0 < np.median(np.abs(sample - centre).max(axis=1)) < size.max() / WIDEST_RANGE:
+            column = columns[size.argmax()]
+            raise _out_of_range(dense(matrix[:, [column]]).ravel(), numbers[column])
+        if stays_sparse and not centre.any():
+            centre = None
+    kept = None if count == width else numbers[columns]
+    return Projection(metric, kept, centre, power_of_two(size.max()), stays_sparse, components)
 
 
-def _out_of_range(matrix: Matrix, column: int) -> ValueError:
-    values = dense(matrix[:, [column]]).ravel()
+def _out_of_range(values: Floats, column: int) -> ValueError:
     row = np.abs(values - np.median(values)).argmax()
     return ValueError(
         f"X holds {values[row]:g} at row {row}, column {column}, so far from the rest that their differences would "

@@ -13,10 +13,13 @@ from tugmap.runtime.blas import serial_blas
 from tugmap.runtime.job import Job
 from tugmap.runtime.memory import ensure_fits
 from tugmap.space.matrices import BLOCK_CELLS, Matrix, block_size, blocks, dense, power_of_two, release_pages, take_rows
+from tugmap.space.metrics import METRICS
 from tugmap.space.pairwise import metric_block, metric_pairs, squared_block, squared_pairs
 from tugmap.space.projection import WIDEST_RANGE, Projection
 from tugmap.space.remote import RemoteMatrix, RemotePoints
 from tugmap.space.svd import Rows, leading_axes
+
+_RESOLUTION = 2.0**-16  # as a share of a point's length: a distance this short is still right to 1%
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,6 +35,7 @@ class Space:
     table: Floats | None = None  # precomputed distances, from these rows to those of the fitted space
     given: Neighbors | None = None  # neighbours that the user brought, in this numbering and these units
     weights: sparse.csr_array | None = None  # a graph that the user brought: symmetric float32, no loops
+    matrix: Matrix | None = None  # the input in memory, from which dense points can be made again in float64
 
     def __repr__(self) -> str:
         return f"Space({self.n:,} rows, {self.name}, {self.metric})"
@@ -49,7 +53,7 @@ class Space:
     @property
     def euclidean(self) -> bool:
         """Whether the points are dense, and their Euclidean distances are in the metric's order."""
-        return isinstance(self.points, np.ndarray | RemotePoints) and self._follows_squares
+        return isinstance(self.points, np.ndarray | RemotePoints) and self.follows_squares
 
     @property
     def remote(self) -> bool:
@@ -57,10 +61,41 @@ class Space:
         return isinstance(self.points, RemotePoints)
 
     @property
-    def _follows_squares(self) -> bool:
+    def follows_squares(self) -> bool:
+        """Whether the points' Euclidean distances are in the metric's order."""
         if self.metric in ("correlation", "spearmanr"):
             return not sparse.issparse(self.points)  # sparse rows cannot be centred
         return self.metric in ("euclidean", "sqeuclidean", "cosine", "haversine")
+
+    @property
+    def unit_rows(self) -> bool:
+        """Whether the points all have length 1."""
+        return self.metric == "cosine"
+
+    def precise_points(self, rows: Ints) -> Floats:
+        """Return some points in float64. It needs `matrix`."""
+        assert self.projection is not None
+        assert self.matrix is not None
+        with serial_blas():
+            return np.asarray(self.projection(self.matrix[self.rows[rows]], np.float64))
+
+    def resolution(self, rows: Any) -> Floats:
+        """Return for some dense points the squared distance below which rounding to float32 distorts distances."""
+        points: Matrix = self.points
+        return np.asarray(np.einsum("ij,ij->i", some := points[rows], some) * _RESOLUTION**2)
+
+    def blurred(self, rows: Ints, indices: Ints, squares: Floats, queries: "Space | None" = None) -> Ints:
+        """Return which of some rows' neighbour lists lie within float32's resolution, and are not of mere copies."""
+        source: Any = self if queries is None else queries
+        if self.matrix is None or source.matrix is None:
+            return np.empty(0, np.intp)
+        width, squares, found = source.points.shape[1], squares[:, -1], [np.empty(0, np.intp)]
+        close = np.flatnonzero(squares < width * _RESOLUTION**2)  # no coordinate of the space's points exceeds 1
+        for part in blocks(len(close), block_size(self.matrix)):
+            places = close[part][squares[close[part]] < source.resolution(rows[close[part]])]
+            own, first, last = source.precise_points(rows[places]), indices[places, 0], indices[places, -1]
+            found.append(places[((own != self.precise_points(first)) | (own != self.precise_points(last))).any(axis=1)])
+        return np.concatenate(found)
 
     def from_squared(self, d2: Floats) -> Floats:
         """Turn squared Euclidean distances between points into the metric's distances, in space units."""
@@ -84,7 +119,20 @@ class Space:
                 return np.array(source.table[rows, columns], order="C")
             return np.asarray(source.table[np.ix_(rows, columns)])
         a, b = source.points[rows], self.points[columns]
-        return self.from_squared(squared_block(a, b)) if self._follows_squares else metric_block(self.metric, a, b)
+        if self.follows_squares:
+            block, kind = squared_block(a, b, self.unit_rows), "sqeuclidean"
+        else:
+            block, kind = metric_block(self.metric, a, b), METRICS[self.metric].scipy or ""
+        if self.matrix is not None and source.matrix is not None:
+            limits = source.resolution(rows) ** (1 if self.follows_squares else 0.5)
+            close = block < limits[:, None]
+            if np.count_nonzero(close) > (len(block) if queries is None else 0):  # more than each row and itself
+                from scipy.spatial.distance import cdist
+
+                i, j = np.flatnonzero(close.any(axis=1)), np.flatnonzero(close.any(axis=0))
+                a, b = source.precise_points(_picked(rows, i)), self.precise_points(_picked(columns, j))
+                block[np.ix_(i, j)] = np.where(close[np.ix_(i, j)], cdist(a, b, kind), block[np.ix_(i, j)])
+        return self.from_squared(block) if self.follows_squares else block
 
     def paired(self, i: Any, j: Any) -> Floats:
         """Return the float32 distance from point i[t] to point j[t], for each t."""
@@ -92,14 +140,18 @@ class Space:
         i, j = np.broadcast_arrays(np.asarray(i, np.intp), np.asarray(j, np.intp))
         if self.table is not None:
             return np.asarray(self.table[i, j])
-        points: Matrix = np.asarray(self.points) if self.remote and not self._follows_squares else self.points
+        points: Matrix = np.asarray(self.points) if self.remote and not self.follows_squares else self.points
         out = np.empty(i.size, np.float32)
         firsts, seconds = i.ravel(), j.ravel()
         for part in blocks(len(out), block_size(points)):
-            if self._follows_squares:
+            if self.follows_squares:
                 out[part] = self.from_squared(squared_pairs(points[firsts[part]], points[seconds[part]]))
             else:
                 out[part] = metric_pairs(self.metric, points, firsts[part], seconds[part])
+        if self.follows_squares and self.matrix is not None:
+            close = np.flatnonzero(out < self.from_squared(points.shape[1] * _RESOLUTION**2))
+            for part in (close[part] for part in blocks(len(close), block_size(self.matrix))):
+                out[part] = self.from_squared(squared_pairs(*map(self.precise_points, (firsts[part], seconds[part]))))
         return out.reshape(i.shape)
 
     def project(self, matrix: Matrix) -> "Space":
@@ -111,12 +163,12 @@ class Space:
         rows = self.projection.defined(matrix)
         points: Matrix = self.points
         if not len(rows):
-            return replace(self, rows=rows, points=points[:0], given=None)
+            return replace(self, rows=rows, points=points[:0], given=None, matrix=None)
         with np.errstate(over="ignore", invalid="ignore"):
             points = _points(self.projection, matrix, rows, Job(threads=1))
         if len(far := np.flatnonzero(~(dense(abs(points).max(axis=1)).ravel() < WIDEST_RANGE))):
             raise ValueError(f"New row {rows[far[0]]} is too far from the original data to be compared with it.")
-        return replace(self, rows=rows, points=points, given=None)
+        return replace(self, rows=rows, points=points, given=None, matrix=None if self.matrix is None else matrix)
 
     def require_distances(self) -> None:
         """Raise a ValueError if the data gives only neighbours or edges."""
@@ -128,11 +180,16 @@ class Space:
 
 
 def _selector(rows: Any) -> Any:
-    if rows is None:
-        return slice(None)
-    if isinstance(rows, range) and rows.step == 1:
-        return slice(rows.start, rows.stop)
-    return rows if isinstance(rows, slice) else np.atleast_1d(np.asarray(rows, np.intp))
+    """A slice where the rows are consecutive, since that copies nothing."""
+    if rows is None or isinstance(rows, slice):
+        return rows or slice(None)
+    rows = np.atleast_1d(np.asarray(rows, np.intp))
+    consecutive = len(rows) > 1 and rows[0] >= 0 and (np.diff(rows) == 1).all()
+    return slice(rows[0], rows[-1] + 1) if consecutive else rows
+
+
+def _picked(selector: Any, places: Ints) -> Ints:
+    return np.asarray(places + (selector.start or 0) if isinstance(selector, slice) else selector[places])
 
 
 def build_space(dataset: Dataset, job: Job) -> Space:
@@ -142,6 +199,8 @@ def build_space(dataset: Dataset, job: Job) -> Space:
         projection = _with_axes(dataset.projection, dataset.matrix, dataset.usable, job)
         points = _points(projection, dataset.matrix, dataset.usable, job)
         space = replace(space, points=points, projection=projection, unit=projection.unit)
+        if isinstance(points, np.ndarray) and (space.follows_squares or METRICS[space.metric].reads == "differences"):
+            space = replace(space, matrix=dataset.matrix)
     elif dataset.kind == "distances":
         unit = power_of_two(float(dataset.matrix.max()))
         space = replace(space, table=_table(dataset.matrix, unit, job), unit=unit)
@@ -191,7 +250,9 @@ def _points(projection: Projection, matrix: Matrix, usable: Ints, job: Job) -> M
         first = read(slice(0, 1))
         if sparse.issparse(first):
             return sparse.csr_array(sparse.vstack(job.map(read, blocks(len(usable), block_size(matrix)))))
-        ensure_fits(first.nbytes * len(usable), f"{len(usable):,} points of {first.shape[1]:,} columns")
+        ensure_fits(
+            first.nbytes * len(usable), f"{len(usable):,} points of {first.shape[1]:,} columns (reduce= keeps fewer)"
+        )
         points = np.empty((len(usable), first.shape[1]), np.float32)
         job.map(fill, blocks(len(usable), min(block_size(matrix), max(1, BLOCK_CELLS // first.shape[1]))))
     return points

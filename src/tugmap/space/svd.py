@@ -24,6 +24,7 @@ EXACT_ROWS = 300  # up to this many rows, the sketch spans them all
 OVERSAMPLE = 20
 POWER_STEPS = 6
 PARTS_AT_ONCE = 16
+_DOMINANT = 1e10  # a variance so many times another's leaves too few of its digits in a Gram matrix
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,8 @@ def _by_gram(
 
     total = rows.total(job, moments, (0, 0.8))
     gram, mean = total[:-1], total[-1] / rows.n * centred
+    if isinstance(rows, Rows) and gram.diagonal().max() > _DOMINANT * np.median(gram.diagonal()) > 0:
+        return _by_sketch(rows, count, job, centred, np.float64)
     values, axes = top_eigenpairs(gram - rows.n * np.outer(mean, mean), count)
     if dtype is np.float32 and values[-1] < 1e-5 * gram.trace():
         # The weakest axes are near float32's rounding of the strongest, as with a far outlier.
@@ -114,25 +117,30 @@ def _applied_gram(right: Floats, _: slice, block: Array) -> Floats:
     return np.asarray(block.T @ np.column_stack([block @ right, np.ones(len(block))]))
 
 
-def _by_sketch(rows: Rows, count: int, job: Job, centred: bool) -> tuple[Floats, Floats]:
+def _by_sketch(rows: Rows, count: int, job: Job, centred: bool, dtype: type = np.float32) -> tuple[Floats, Floats]:
     """Seeded subspace iteration. The mean is taken off the products, so a sparse matrix stays sparse."""
     spans_all = rows.n <= max(EXACT_ROWS, count + OVERSAMPLE)
     size = rows.n if spans_all else min(count + OVERSAMPLE, rows.width)
     ensure_fits(4 * size * (10 * rows.width + 4 * rows.n), f"Reducing {rows.width:,} columns")
     multiply, multiply_transposed = _products(rows, size, job)
     if spans_all:
-        left = np.eye(size, dtype=np.float32)
+        left = np.eye(size, dtype=dtype)
     else:
-        left = np.random.default_rng(0).standard_normal((rows.n, size), dtype=np.float32)
+        left = np.random.default_rng(0).standard_normal((rows.n, size), dtype=np.float32).astype(dtype)
     steps = 0 if spans_all else POWER_STEPS
     for step in range(steps + 1):
         if centred:
             left -= left.mean(axis=0, dtype=np.float64)  # A'(L - mean L) = (A - mean A)'L
         right = multiply_transposed(left).astype(np.float64)
-        strengths, turn = top_eigenpairs(right.T @ right, size)
-        # Whitening by the small Gram matrix orthonormalises at a fraction of a QR's cost.
-        alive = strengths > 1e-13 * strengths[0]
-        right = (right @ (turn * alive / np.sqrt(np.where(alive, strengths, 1)))).astype(np.float32)
+        if dtype is np.float64:
+            right = linalg.svd(right, full_matrices=False, check_finite=False)[0]
+        else:
+            strengths, turn = top_eigenpairs(right.T @ right, size)
+            if _DOMINANT * strengths[count - 1] < strengths[0]:
+                return _by_sketch(rows, count, job, centred, np.float64)  # as with a far outlier
+            # Whitening by the small Gram matrix orthonormalises at a fraction of a QR's cost.
+            alive = strengths > 1e-13 * strengths[0]
+            right = (right @ (turn * alive / np.sqrt(np.where(alive, strengths, 1)))).astype(np.float32)
         job.advance(0.8 * (step + 1) / (steps + 1))
         if step < steps:
             left = multiply(right)

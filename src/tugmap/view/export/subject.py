@@ -56,7 +56,7 @@ class Subject:
 
 def scored(panel: Panel) -> list[str]:
     """A map's scores. A comparison has them already."""
-    return scores_text(panel.scores or score(panel.run, only=SCORE_NAMES))
+    return scores_text(panel.scores or score(panel.run, panel.run.positions, only=SCORE_NAMES))
 
 
 def untitled(panel: Panel, settings: dict[str, str]) -> list[str]:

@@ -1,4 +1,7 @@
+import tracemalloc
 from contextlib import nullcontext
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -7,6 +10,8 @@ from scipy import sparse
 from scipy.spatial.distance import cdist, pdist
 from sklearn.decomposition import PCA
 
+import tugmap as tm
+from tugmap.analysis.remap import remap
 from tugmap.io.load import open_data
 from tugmap.runtime.blas import serial_blas
 from tugmap.runtime.job import Cancelled, Job
@@ -122,3 +127,56 @@ def test_classical_scaling_recovers_a_plane_and_places_new_rows(n, rng, space_of
 def test_pca_of_distances_is_pca_of_the_data(rng):
     X = fading(rng, 90, 6)
     assert_equal_up_to_sign(pca(cdist(X, X), metric="precomputed"), pca(X))
+
+
+def test_only_genes_are_reduced_by_default(rng):
+    anndata = pytest.importorskip("anndata")
+    X = rng.normal(size=(80, 120)).astype(np.float32)
+    cells = anndata.AnnData(X, obsm={"X_wide": X})
+    assert open_data(cells).space_name == "50 PCs"
+    assert any("reduced to 50 PCs, as is usual for expression" in note for note in open_data(cells).notes)
+    assert open_data(cells, reduce=None).space_name == "120 genes"
+    assert open_data(cells, use="X_wide").space_name == "120 columns"
+
+
+@pytest.mark.parametrize("width", [200, 1600])
+@pytest.mark.parametrize("outlier", [1e6, 1e9, 1e12])
+def test_one_huge_cell_leaves_the_other_components_right(width, outlier, rng):
+    X = fading(rng, 320, width)
+    X[7, 11] = outlier
+    rest = np.delete(X, 7, axis=0)
+    rest[:, 11] = 0
+    found, expected = np.delete(pca(X, dims=4), 7, axis=0)[:, 1:], PCA(3, svd_solver="full").fit_transform(rest)
+    assert_equal_up_to_sign(found, expected, 1e-2)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_memory_follows_the_stored_values_and_not_the_width(metric, rng):
+    narrow = sparse.random_array((200, 3000), density=0.01, rng=rng, format="csr")
+    wide = sparse.csr_array((narrow.data, narrow.indices * 20_000, narrow.indptr), (200, 2**26))
+    expected = tm.neighbors(narrow, metric=metric), pca(narrow, metric=metric)
+    tracemalloc.start()
+    found = tm.neighbors(wide, metric=metric), pca(wide, metric=metric)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2**26
+    assert_array_equal(found[0].indices, expected[0].indices)
+    assert_allclose(found[1], expected[1], atol=1e-4)
+
+
+def test_too_many_rows_are_refused_before_any_is_read(monkeypatch):
+    monkeypatch.setattr("tugmap.data.constructors.check_finite", None)
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=2**34))
+    with pytest.raises(MemoryError, match="2,000,000,000 rows"):
+        tm.neighbors(np.broadcast_to(np.float32(1), (2 * 10**9, 2)))
+    with pytest.raises(ValueError, match="at most 2,147,483,647"):
+        tm.neighbors(sparse.coo_array((3 * 10**9, 2)))
+
+
+@pytest.mark.parametrize("name", ["wide_unstarted", "texts_unstarted"])
+def test_a_file_of_the_first_release_keeps_its_reduction(name):
+    """Version 0.1.0 saved both files with its default reduce="auto", and gave the neighbours beside them."""
+    run = tm.load(Path(__file__).with_name(f"{name}.tug"))
+    assert run.dataset.space_name.startswith("50 ")
+    assert_array_equal(run.cache.neighbors(5, Job()).indices, np.load(Path(__file__).with_name(f"{name}.npy")))
+    assert remap(run, np.arange(60)).dataset.space_name == run.dataset.space_name
