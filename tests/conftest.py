@@ -4,7 +4,7 @@ import time
 import numpy as np
 import pytest
 
-_CHORES = {f"tugmap {name}" for name in ("frames", "scores", "picture", "colours", "adornments", "desk")}
+_WORKERS = {f"tugmap {name}" for name in ("frames", "scores", "preview", "colours", "overlays", "side panel")}
 
 
 @pytest.fixture
@@ -31,4 +31,4 @@ def closing(until):
     yield lambda view: views.append(view) or view
     for view in views:
         view.close()
-    until(lambda: not _CHORES & {thread.name for thread in threading.enumerate()})
+    until(lambda: not _WORKERS & {thread.name for thread in threading.enumerate()})

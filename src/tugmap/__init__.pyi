@@ -14,3 +14,6 @@ from .run.run import load as load
 from .space.pca import pca as pca
 from .view.compare import compare as compare
 from .view.watch import watch as watch
+from .view.widget import View as View
+
+__version__: str

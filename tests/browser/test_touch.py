@@ -39,7 +39,7 @@ def test_pulling_a_stranded_half_across_heals_the_cluster(notebook, renderer):
     notebook.wait_for("view.run.status.edited and not len(view.run.pinned) and view.run.status.finished")
     assert notebook.value("gap(view.run.positions)") < 0.12
     expect(view.root.get_by_text("edited by hand")).to_be_visible()
-    expect(view.root.locator(".tm-by-hand").first).to_be_visible()
+    expect(view.root.locator(".tm-by-drag").first).to_be_visible()
 
 
 def test_a_held_point_follows_the_pointer_without_the_kernel(notebook):

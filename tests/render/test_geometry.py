@@ -3,9 +3,7 @@ import pytest
 from scipy.linalg import orthogonal_procrustes
 from scipy.spatial import Delaunay, KDTree
 
-from tugmap.render.alignment import Turn, best_turn
-from tugmap.render.picking import nearest_row, rows_inside
-from tugmap.render.placement import place
+from tugmap.render.geometry import RigidTransform, align_to, geometry_of, nearest_row, rows_inside
 
 
 def cloud(n, seed=0):
@@ -25,33 +23,33 @@ def cloud(n, seed=0):
     ],
 )
 def test_any_map_gets_a_box_that_holds_it(positions):
-    placement = place(positions)
-    box, shown = placement.box, placement.positions[np.isfinite(positions[:, 0])].astype(float)
+    geometry = geometry_of(positions)
+    box, shown = geometry.box, geometry.positions[np.isfinite(positions[:, 0])].astype(float)
     assert 0 < box.width < np.inf
     assert 0 < box.height < np.inf
-    assert 0 < placement.radius < np.inf
+    assert 0 < geometry.radius < np.inf
     assert ((shown > box[:2]) & (shown < box[2:])).all()
 
 
 def test_the_radius_follows_the_spacing_of_the_points():
-    assert place(cloud(2000) * 100).radius == pytest.approx(100 * place(cloud(2000)).radius, rel=0.05)
-    assert place(cloud(200_000)).radius == pytest.approx(place(cloud(2000)).radius / 10, rel=0.2)
+    assert geometry_of(cloud(2000) * 100).radius == pytest.approx(100 * geometry_of(cloud(2000)).radius, rel=0.05)
+    assert geometry_of(cloud(200_000)).radius == pytest.approx(geometry_of(cloud(2000)).radius / 10, rel=0.2)
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_the_turn_is_scipys_procrustes(seed):
+def test_the_alignment_is_scipys_procrustes(seed):
     reference = cloud(500, seed)
     positions = (reference @ np.random.default_rng(seed).normal(size=(2, 2)) + cloud(500, 99) + 7).astype(np.float32)
     rotation, _ = orthogonal_procrustes(positions - positions.mean(axis=0), reference - reference.mean(axis=0))
-    np.testing.assert_allclose(best_turn(positions, reference).apply(positions), positions @ rotation, atol=1e-3)
+    np.testing.assert_allclose(align_to(positions, reference).apply(positions), positions @ rotation, atol=1e-3)
 
 
 def test_a_moving_map_is_mirrored_only_for_a_clear_gain():
     reference = cloud(500)
-    assert best_turn(reference * [1, -0.01], reference).mirrored
-    assert not best_turn(reference * [1, -0.01], reference, keeping=Turn()).mirrored
-    assert best_turn(reference * [1, -1], reference, keeping=Turn()).mirrored
-    assert best_turn(np.zeros((500, 2)), reference) == Turn()
+    assert align_to(reference * [1, -0.01], reference).mirrored
+    assert not align_to(reference * [1, -0.01], reference, previous=RigidTransform()).mirrored
+    assert align_to(reference * [1, -1], reference, previous=RigidTransform()).mirrored
+    assert align_to(np.zeros((500, 2)), reference) == RigidTransform()
 
 
 def test_a_lasso_agrees_with_a_triangulation():
@@ -72,3 +70,9 @@ def test_the_nearest_row_agrees_with_a_tree():
     for x, y in cloud(20, 1):
         assert nearest_row(positions, x, y, 10) == KDTree(positions).query([x, y])[1]
     assert nearest_row(positions, 50, 50, 1) is None
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_a_transform_can_be_undone(mirrored):
+    transform, points = RigidTransform(np.exp(0.7j), mirrored), np.float32([[1, 2], [-3, 0.5]])
+    np.testing.assert_allclose(transform.undo(transform.apply(points)), points, atol=1e-5)

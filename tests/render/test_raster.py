@@ -1,19 +1,16 @@
-import io
-
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
+from scipy import sparse
 from scipy.ndimage import gaussian_filter
 
 from tugmap.data.columns import Column
-from tugmap.render.coloring import DIMMED_CODE, FIRST_CODE, color_by, plain_coloring
-from tugmap.render.placement import Box, place
-from tugmap.render.raster import Rasterizer
-from tugmap.render.scene import Scene
-from tugmap.render.shading import shade
-from tugmap.render.still import Exhibit, draw_still
+from tugmap.render.colors import DIMMED_CODE, FIRST_CODE, color_by, plain_coloring
+from tugmap.render.geometry import Box, geometry_of
+from tugmap.render.raster import Rasterizer, shade, shade_edges
+from tugmap.render.scene import MOST_EDGES, Scene, sample_edges
 
-CORNERS = place(np.array([[0, 0], [1, 0], [0, 1]]))
+CORNERS = geometry_of(np.array([[0, 0], [1, 0], [0, 1]]))
 
 
 def categories(codes, levels=3):
@@ -38,8 +35,8 @@ def test_points_are_drawn_in_their_places_and_colours(aggregate):
 
 @pytest.mark.parametrize("aggregate", [False, True])
 def test_missing_values_lie_underneath(aggregate):
-    coloring, placement = categories([0] * 5 + [-1] * 500), place(np.zeros((505, 2)))
-    image = Rasterizer(Scene(coloring), "light", aggregate=aggregate).draw(placement, placement.box, 601, 601)
+    coloring, geometry = categories([0] * 5 + [-1] * 500), geometry_of(np.zeros((505, 2)))
+    image = Rasterizer(Scene(coloring), "light", aggregate=aggregate).draw(geometry, geometry.box, 601, 601)
     assert np.abs(image[300, 300, :3].astype(int) - coloring.tables["light"][FIRST_CODE]).max() <= 1
 
 
@@ -52,34 +49,11 @@ def test_opacity_builds_up_as_in_blending(count):
 def test_aggregating_first_gives_the_same_picture():
     rng = np.random.default_rng(0)
     labels = rng.integers(3, size=50_000)
-    placement, scene = place(rng.normal(size=(50_000, 2)) + 3 * labels[:, None]), Scene(categories(labels))
-    images = [Rasterizer(scene, "dark", aggregate=a).draw(placement, Box(-2, 0, 6, 6), 400, 300) for a in (False, True)]
+    geometry, scene = geometry_of(rng.normal(size=(50_000, 2)) + 3 * labels[:, None]), Scene(categories(labels))
+    images = [Rasterizer(scene, "dark", aggregate=a).draw(geometry, Box(-2, 0, 6, 6), 400, 300) for a in (False, True)]
     direct, aggregated = (gaussian_filter(image[..., :3] * (image[..., 3:] / 255), (3, 3, 0)) for image in images)
     assert direct.mean() > 20
     assert np.abs(direct - aggregated).mean() < 3
-
-
-@pytest.mark.parametrize(
-    "coloring",
-    [
-        plain_coloring(3),
-        categories([0, 1, -1], 300),
-        color_by(Column("x" * 999, "number", np.array([0, 1, np.nan]), [])),
-    ],
-)
-@pytest.mark.parametrize("panels", [1, 12])
-def test_a_still_shows_the_points(coloring, panels):
-    png = draw_still(Scene(coloring), [Exhibit("A title\nthat is long " * 30, "recall 0.50", CORNERS)] * panels)
-    pixels = np.asarray(Image.open(io.BytesIO(png))).astype(int)
-    on_white = 255 - 0.72 * (255 - coloring.tables["light"][coloring.codes[0]])
-    assert (np.abs(pixels - on_white).max(axis=2) < 5).sum() > 30 * panels
-
-
-@pytest.mark.parametrize("panels", [1, 3])
-def test_a_still_has_a_line_between_its_maps(panels):
-    png = draw_still(Scene(plain_coloring(3)), [Exhibit("", "", CORNERS)] * panels)
-    inked = (np.asarray(Image.open(io.BytesIO(png))) < 255).any(axis=2)
-    assert (inked.mean(axis=0) > 0.8).sum() == panels - 1
 
 
 @pytest.mark.parametrize("window", [Box(-5, -5, 9, 9), Box(0, 1, 2, 1.5), Box(0, 40, 2, 41), Box(0, -41, 2, -40)])
@@ -88,7 +62,25 @@ def test_a_map_drawn_again_from_its_bands_is_the_same(window):
     labels = rng.integers(-1, 3, size=5000)
     positions = rng.normal(size=(5000, 2)) + labels[:, None]
     positions[:50] = np.nan
-    placement, rasterizer = place(positions), Rasterizer(Scene(categories(labels)), "light", aggregate=True)
-    first, *later = (rasterizer.draw(placement, window, 120, 90) for _ in range(3))
+    geometry, rasterizer = geometry_of(positions), Rasterizer(Scene(categories(labels)), "light", aggregate=True)
+    first, *later = (rasterizer.draw(geometry, window, 120, 90) for _ in range(3))
     assert first.any() == (abs(window.top) < 10)
     np.testing.assert_array_equal(later, [first, first])
+
+
+def test_a_large_graph_shows_an_even_sample_of_distinct_edges():
+    graph = sparse.csr_array(1 - np.eye(600))
+    pairs = sample_edges(graph).pairs
+    assert 0.95 * MOST_EDGES < len(np.unique(np.sort(pairs), axis=0)) == len(pairs) <= MOST_EDGES
+    assert (pairs[:, 0] != pairs[:, 1]).all()
+    assert (pairs < 300).mean() == pytest.approx(0.5, abs=0.02)
+
+
+@pytest.mark.parametrize("end", [(90, 70), (30, 95), (5000, 20)])
+def test_an_edge_lies_where_pillow_draws_it(end):
+    scene = Scene(plain_coloring(3), graph=sparse.csr_array(1 - np.eye(3)))
+    positions = np.array([(10, 20), end, (np.nan, np.nan)], np.float32)
+    alpha = shade_edges(scene, "light", positions, Box(0, 0, 100, 100), 100, 100, 1)[..., 3]
+    wide = Image.new("1", (100, 100))
+    ImageDraw.Draw(wide).line((10, 80, end[0], 100 - end[1]), 1, 5)
+    assert alpha[np.asarray(wide)].sum() > 0.97 * alpha.sum() > 200 * 70

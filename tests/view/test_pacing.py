@@ -5,21 +5,21 @@ from types import SimpleNamespace
 
 import pytest
 
-from tugmap.view import audience, pacing
-from tugmap.view.audience import Audience
-from tugmap.view.pacing import Pacer
+from tugmap.view import pacing
+from tugmap.view.pacing import FlowControl, Pacer
 
 
 @pytest.fixture
 def clock(monkeypatch):
     clock = SimpleNamespace(now=100.0)
-    for module in (audience, pacing):
-        monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    monkeypatch.setattr(pacing, "time", SimpleNamespace(monotonic=lambda: clock.now))
     return clock
 
 
-def kernel(in_cell, attended=True):
-    return SimpleNamespace(in_cell=in_cell, busy=in_cell, attended=attended, idle_since=100.0, arrival_seconds=3.0)
+def kernel(in_cell, interactive=True):
+    return SimpleNamespace(
+        in_cell=in_cell, busy=in_cell, interactive=interactive, idle_since=100.0, arrival_seconds=3.0
+    )
 
 
 def fake_run(steps=750, n=1000):
@@ -47,30 +47,30 @@ def play(runs, clock, costs):
 @pytest.mark.parametrize("n", [1000, 70_000])
 def test_a_fast_run_is_stretched(clock, speed, least, most, n):
     runs = [fake_run(n=n)]
-    Pacer(runs, Audience(kernel(in_cell=True))).speed = speed
+    Pacer(runs, FlowControl(kernel(in_cell=True))).speed = speed
     assert least <= play(runs, clock, [1e-4])[0][0] <= most
 
 
 def test_a_slow_run_is_not_slowed_further(clock):
     runs = [fake_run()]
-    Pacer(runs, Audience(kernel(in_cell=True)))
+    Pacer(runs, FlowControl(kernel(in_cell=True)))
     assert play(runs, clock, [0.1])[0][0] == pytest.approx(75, rel=0.01)
 
 
 def test_nobody_waits_for_a_batch_runner(clock):
     runs = [fake_run()]
-    Pacer(runs, Audience(kernel(in_cell=True, attended=False)))
+    Pacer(runs, FlowControl(kernel(in_cell=True, interactive=False)))
     assert play(runs, clock, [1e-4])[0][0] < 0.1
 
 
 def test_runs_of_different_cost_and_length_keep_together(clock):
     runs = [fake_run(750), fake_run(200), fake_run(750)]
-    Pacer(runs, Audience(kernel(in_cell=True)))
+    Pacer(runs, FlowControl(kernel(in_cell=True)))
     assert play(runs, clock, [1e-4, 1e-4, 0.03])[1] < 0.06
 
 
 def test_a_silent_tab_is_sent_a_bounded_amount(clock):
-    closed_tab, size, sent = Audience(kernel(in_cell=True)), 280_000, []
+    closed_tab, size, sent = FlowControl(kernel(in_cell=True)), 280_000, []
     while clock.now < 100 + 3600:
         assert closed_tab.ready
         closed_tab.sent(len(sent), size)
@@ -81,8 +81,8 @@ def test_a_silent_tab_is_sent_a_bounded_amount(clock):
 
 
 def test_a_browser_that_never_comes_or_stops_drawing_stops_the_pacing(clock):
-    viewers = Audience(kernel(in_cell=False))
-    assert viewers.arriving
+    viewers = FlowControl(kernel(in_cell=False))
+    assert viewers.connecting
     clock.now += 10
     assert not viewers.watching
     viewers.join("a")

@@ -14,7 +14,8 @@ from scipy import sparse
 
 import tugmap as tm
 from tugmap.methods.registry import METHODS
-from tugmap.view import options, scoring
+from tugmap.model import scores
+from tugmap.view import options
 
 QUICK = {"steps": 60, "early_steps": 20}
 ENDLESS = {"steps": 10**7}
@@ -134,13 +135,13 @@ def test_an_error_in_the_worker_shows_and_is_raised(watch, blobs, monkeypatch, u
 def test_recolouring(watch, blobs):
     X, labels = blobs
     browser = watch(X, layout=X[:, :2], color=labels)
-    assert [entry["count"] for entry in browser.state("_paint")["legend"]["entries"]] == [100] * 3
+    assert [entry["count"] for entry in browser.state("_encoding")["legend"]["entries"]] == [100] * 3
     browser.view.color = X[:, 0]
     with pytest.raises(ValueError, match="300 rows"):
         browser.view.color = labels[:5]
-    assert browser.state("_paint")["legend"]["kind"] == "number"
+    assert browser.state("_encoding")["legend"]["kind"] == "number"
     browser.view.color = None
-    assert browser.state("_paint")["legend"]["kind"] == "none"
+    assert browser.state("_encoding")["legend"]["kind"] == "none"
 
 
 def test_selection_by_outline_and_from_python(watch, blobs):
@@ -198,23 +199,23 @@ def test_rasters_follow_the_window_and_not_the_number_of_rows(watch):
         X = np.random.default_rng(0).uniform(size=(n, 2))
         browser = watch(X, layout=X, color=np.arange(n) % 3, renderer="datashader")
         viewport = {"width": 120, "height": 60, "window": [0.5, 0.25, 1.5, 0.75]}
-        browser.say("look", viewports=[viewport], ratio=1, theme="dark", highlight=[], roaming=False)
+        browser.say("viewport", panels=[viewport], ratio=1, theme="dark", highlight=[], navigating=False)
         browser.view.selection = X[:, 0] > 0.7
         data = browser.state("_frame_0")["data"]
         opacity = np.asarray(Image.open(io.BytesIO(data)))[..., 3]
         assert opacity.shape == (60, 120)
         assert opacity[:, :58].mean() > 150
         assert not opacity[:, 63:].any()
-        assert browser.state("_paint")["codes"] is browser.state("_selected")["bits"] is None
+        assert browser.state("_encoding")["codes"] is browser.state("_selected")["bits"] is None
         sizes.append(len(data))
     assert sizes[1] < 1.2 * sizes[0]
 
 
 def test_rasters_are_coarse_only_while_the_camera_moves(watch, blobs):
     browser, sizes = watch(blobs[0], layout=blobs[0][:, :2], renderer="datashader"), []
-    for roaming in (True, False):
+    for navigating in (True, False):
         viewport = {"width": 800, "height": 500, "window": [0, 0, 8, 5]}
-        browser.say("look", viewports=[viewport], ratio=2, theme="dark", highlight=[], roaming=roaming)
+        browser.say("viewport", panels=[viewport], ratio=2, theme="dark", highlight=[], navigating=navigating)
         browser.view.wait()
         sizes.append(Image.open(io.BytesIO(browser.state("_frame_0")["data"])).size)
     assert sizes[0][0] < 800
@@ -301,8 +302,8 @@ def test_data_without_distances_opens_and_is_compared(watch, compare, blobs):
 
 
 def test_the_curve_covers_the_steps_taken_while_its_probe_was_being_built(watch, blobs, monkeypatch, until):
-    built, probe = threading.Event(), scoring.RecallProbe
-    monkeypatch.setattr(scoring, "RecallProbe", lambda *arguments: built.wait() and probe(*arguments))
+    built, probe = threading.Event(), scores.RecallProbe
+    monkeypatch.setattr(scores, "RecallProbe", lambda *arguments: built.wait() and probe(*arguments))
     browser = watch(blobs[0], paused=True, **ENDLESS)
     browser.say("hello", viewer="a")
     browser.say("play")

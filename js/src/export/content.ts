@@ -1,4 +1,4 @@
-/** What a page holds. src/tugmap/view/export/page.py writes it. */
+/** What a page holds. src/tugmap/export/html.py writes it. */
 
 import type { Label } from "../model/overlays";
 import type { Report, Setup, Timeline } from "../model/runs";
@@ -24,9 +24,9 @@ export interface Column {
 
 export interface Coloring {
   label: string;
-  paint: Encoding;
+  encoding: Encoding;
   /** By panel. */
-  names: Label[][];
+  labels: Label[][];
 }
 
 export interface Content {
@@ -37,8 +37,8 @@ export interface Content {
   timeline: Timeline;
   selected: Selected;
   /** Each panel's map at rest. */
-  ends: StoredFrame[];
-  scenes: Keyframe[];
+  finalFrames: StoredFrame[];
+  keyframes: Keyframe[];
   droppedBits: number;
   columns: Column[];
   /** The page opens with the first. */
@@ -46,8 +46,8 @@ export interface Content {
 }
 
 export async function readContent(): Promise<Content> {
-  const [content, columns, scenes] = await Promise.all(["content", "columns", "scenes"].map(readPart));
-  return { ...content, columns, scenes };
+  const [content, columns, keyframes] = await Promise.all(["content", "columns", "keyframes"].map(readPart));
+  return { ...content, columns, keyframes };
 }
 
 /** Base64 of gzip of: a length, that much JSON, and the bytes that its `{"$bytes": [start, length]}` point into. */

@@ -21,7 +21,7 @@ export class Player {
   constructor(private content: Content) {
     this.#at = new Signal(this.#end);
     let serial = 0;
-    this.frames = content.ends.map((end, panel) => {
+    this.frames = content.finalFrames.map((end, panel) => {
       const moving = decodeKeyframes(content, panel);
       const stored = derived([this.#at], () => inCameraBox(moving[this.#at.value]) ?? end);
       // With reduced motion only resting frames are shown, and a keyframe that the reader stops at is one.
@@ -56,7 +56,7 @@ export class Player {
   /** Pause at the keyframe nearest to a step. */
   rewind(step: number): void {
     const steps = [
-      ...this.content.scenes.map((keyframe) => Math.max(...keyframe.steps)),
+      ...this.content.keyframes.map((keyframe) => Math.max(...keyframe.steps)),
       this.content.timeline.furthest,
     ];
     const gaps = steps.map((each) => Math.abs(each - step));
@@ -73,7 +73,7 @@ export class Player {
   }
 
   get #end(): number {
-    return this.content.scenes.length;
+    return this.content.keyframes.length;
   }
 
   #wait(): void {
@@ -87,7 +87,7 @@ export class Player {
   }
 
   #report(): Content["report"] {
-    const keyframe = this.content.scenes[this.#at.value];
+    const keyframe = this.content.keyframes[this.#at.value];
     const panels = this.content.report.panels.map((last, panel) => {
       if (!keyframe?.frames[panel]) return last;
       const [step, phase] = [keyframe.steps[panel], keyframe.phases[panel]];
@@ -100,9 +100,9 @@ export class Player {
 }
 
 /** Add up one panel's changes. Each is folded to be positive, and all low bytes come before all high ones. */
-export function decodeKeyframes({ scenes, droppedBits }: Content, panel: number): (MovingFrame | null)[] {
+export function decodeKeyframes({ keyframes, droppedBits }: Content, panel: number): (MovingFrame | null)[] {
   let before: Uint16Array | null = null;
-  return scenes.map(({ frames: { [panel]: frame } }) => {
+  return keyframes.map(({ frames: { [panel]: frame } }) => {
     if (!frame) return null;
     const bytes = unpack(frame.data, Uint8Array);
     const coordinates = before?.slice() ?? new Uint16Array(bytes.length / 2);

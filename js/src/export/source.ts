@@ -35,7 +35,7 @@ export function pageSource(content: Content, player: Player): Source {
   const sidePanel = new Signal<SidePanelContent | null>(null);
   const zoomTarget = new Signal<Live["zoomTarget"]["value"]>(null);
   const search = searcher(columns);
-  const codeOf = (row: number) => coloring.value.paint.codes?.getUint16(2 * row, true) ?? 0;
+  const codeOf = (row: number) => coloring.value.encoding.codes?.getUint16(2 * row, true) ?? 0;
 
   /** What was selected before the search, which comes back while the search finds nothing. */
   let beforeSearch = content.selected;
@@ -54,7 +54,7 @@ export function pageSource(content: Content, player: Player): Source {
 
   function line(row: number): SidePanelLine {
     const text = [...new Set(fieldsOf(columns, row, 200).map(([, value]) => spaced(value)))].join(" · ");
-    return { text, figure: "", bar: null, flag: null, picture: null, command: { type: "read", panel: 0, row } };
+    return { text, value: "", bar: null, flag: null, image: null, command: { type: "read", panel: 0, row } };
   }
 
   function find(query: string): void {
@@ -79,8 +79,8 @@ export function pageSource(content: Content, player: Player): Source {
   }
 
   function read(panel: number, row: number): void {
-    const ties = { panel, true: setup.panels.map(() => []), torn: [], false: [] };
-    sidePanel.value = { ...BLANK, title: `row ${row}`, row: { ...describe(row, Infinity), ties } };
+    const neighbors = { panel, true: setup.panels.map(() => []), torn: [], false: [] };
+    sidePanel.value = { ...BLANK, title: `row ${row}`, row: { ...describe(row, Infinity), neighbors } };
   }
 
   const handlers: Handlers = {
@@ -93,12 +93,12 @@ export function pageSource(content: Content, player: Player): Source {
     find: ({ query }) => find(query),
     read: ({ panel, row }) => read(panel, row),
     deselect: () => select(() => false),
-    select_name: ({ name }) => select((row) => codeOf(row) === name?.[1]),
+    select_label: ({ label }) => select((row) => codeOf(row) === label?.[1]),
     select({ panel, outline, mode }) {
       const inside = insideOf(player.frames[panel].value, outline);
       select((row) => (inside(row) ? mode !== "subtract" : mode !== "replace" && isSelected(selected.value, row)));
     },
-    dismiss() {
+    close_side_panel() {
       beforeSearch = selected.value;
       sidePanel.value = null;
     },
@@ -123,7 +123,7 @@ export function pageSource(content: Content, player: Player): Source {
 
   const none = new Signal(null);
   const live: Live = {
-    labels: derived([coloring], () => coloring.value.names),
+    labels: derived([coloring], () => coloring.value.labels),
     timeline: new Signal(content.timeline),
     sidePanel,
     zoomTarget,
@@ -136,7 +136,7 @@ export function pageSource(content: Content, player: Player): Source {
     setup,
     selected,
     frames: player.frames,
-    encoding: derived([coloring], () => coloring.value.paint),
+    encoding: derived([coloring], () => coloring.value.encoding),
     report: derived([player.report, error], () => ({ ...player.report.value, error: error.value })),
     theme: new Signal(content.theme),
     showRepulsion: new Signal(false),
@@ -147,7 +147,7 @@ export function pageSource(content: Content, player: Player): Source {
       kernel: true,
       search: !columns.some((column) => column.searched),
       colors: colorings.length < 2,
-      playback: content.scenes.length === 0,
+      playback: content.keyframes.length === 0,
     },
     live,
   };

@@ -7,19 +7,19 @@ export type Anchor = [row: number, at: XY | null];
 
 export interface Label {
   text: string;
-  spot: Anchor;
+  anchor: Anchor;
   /** Of what it names, in map units. A name that would hide that goes beside it. */
   radius: number;
   /** What to send for the rows that it stands for. */
   select: [group: string, level: number] | null;
   /** The colour code of those rows, if they have one. */
   code: number | null;
-  picture: string | null;
+  image: string | null;
 }
 
 export interface Thumbnails {
-  spots: Anchor[];
-  /** A PNG of a tile for each spot, in rows of `columns`. */
+  anchors: Anchor[];
+  /** A PNG of a tile for each anchor, in rows of `columns`. */
   atlas: DataView;
   columns: number;
   tile: [width: number, height: number];
@@ -32,7 +32,7 @@ export interface Markers {
   pins: Anchor[];
   pinned: number;
   /** float32 places of some of the `placed`. */
-  newcomers: DataView | null;
+  newPoints: DataView | null;
   placed: number;
 }
 

@@ -1,4 +1,7 @@
-/** Every message between a view and its source. Python decides what is shown; this side draws it. */
+/**
+ * Every message between a view and its source. Python decides what is shown; this side draws it.
+ * tests/view/test_protocol.py holds Python to these types.
+ */
 
 import type { Readable } from "../core/signal";
 import type { Label, Markers, NeighborLinks, Springs, Thumbnails } from "./overlays";
@@ -13,7 +16,10 @@ export type Command =
   | { type: "dial"; name: string; value: DialValue }
   | { type: "axes"; panel: number; axes: [number, number] }
   | { type: "select"; panel: number; outline: XY[]; mode: SelectMode }
-  | { type: "look"; viewports: Viewport[]; ratio: number; theme: Theme; highlight: number[]; roaming: boolean };
+  | { type: "viewport"; panels: Viewport[]; ratio: number; theme: Theme; highlight: number[]; navigating: boolean };
+
+/** Which the kernel's source sends by itself: that a view has opened or closed, or has drawn the frames so far. */
+export type FlowCommand = { type: "hello" | "goodbye"; viewer: string } | { type: "drawn"; serial: number };
 
 export type Question = { type: "describe"; row: number } | { type: "pick"; panel: number; at: XY; reach: number };
 
@@ -25,7 +31,7 @@ export interface RowInfo {
   /** Where the row lies in each panel. */
   places: (XY | null)[];
   /** A data URL. */
-  picture?: string | null;
+  image?: string | null;
   selected?: boolean;
 }
 
@@ -33,11 +39,11 @@ export interface SidePanelLine {
   text: string;
   /** Where a search found its words. */
   match?: [before: string, found: string, after: string] | null;
-  figure: string;
+  value: string;
   /** From -1 to 1. */
   bar: number | null;
   flag: string | null;
-  picture: string | null;
+  image: string | null;
   command: LiveCommand | null;
 }
 
@@ -47,7 +53,7 @@ export interface SidePanelContent {
   working: boolean;
   failed: boolean;
   sentences: string[];
-  row: (RowInfo & { ties: NeighborLinks }) | null;
+  row: (RowInfo & { neighbors: NeighborLinks }) | null;
   lists: { title: string; lines: SidePanelLine[] }[];
 }
 
@@ -61,21 +67,22 @@ export interface MenuItem {
 }
 
 export type LiveCommand =
-  | { type: "fork" | "dismiss" }
-  | { type: "check" | "explain" | "remap" | "pin" | "unplace"; panel: number }
+  | { type: "fork" | "close_side_panel" }
+  | { type: "analyze"; name: string; panel: number }
+  | { type: "remap" | "pin" | "clear_new_points"; panel: number }
   | { type: "rewind"; step: number }
   | { type: "drop"; to: XY | null; pin: boolean }
   | { type: "unpin"; panel: number; row: number | null }
   | { type: "read"; panel: number; row: number }
-  | { type: "select_name"; panel: number; name: Label["select"] }
+  | { type: "select_label"; panel: number; label: Label["select"] }
   | { type: "choose"; menu: MenuName; value: unknown }
   | { type: "find"; query: string }
   | { type: "annotate" | "show_feature"; name: string }
-  | { type: "close_offshoot"; ref: string };
+  | { type: "close_child_view"; ref: string };
 
 /** Each request's fields, and its answer. */
 export interface Requests {
-  ties: [{ panel: number; row: number }, NeighborLinks];
+  neighbors: [{ panel: number; row: number }, NeighborLinks];
   /** Answers with where some of the held rows lie from the one that was grabbed. */
   grab: [{ panel: number; row: number; selection: boolean }, XY[]];
   drag: [{ to: XY }, null];

@@ -32,6 +32,8 @@ export interface Setup {
   height: number | null;
   speed: DialSpec;
   dials: DialSpec[];
+  /** What the side panel can say of a selection, a button each. */
+  analyses: { name: string; label: string; help: string }[];
 }
 
 export interface Score {
@@ -79,5 +81,5 @@ export interface Timeline {
   earliest: number;
   furthest: number;
   phases: [first: number, name: string][];
-  marks: { step: number; until: number; kind: "hand" | "dial"; text: string }[];
+  marks: { step: number; until: number; kind: "drag" | "dial"; text: string }[];
 }

@@ -31,9 +31,9 @@ export interface Encoding {
   dimmedCode: number;
   opacity: number;
   /** As a share of a panel's shorter side. */
-  leastRadius: number;
+  minRadius: number;
   /** In CSS pixels. */
-  greatestRadius: number;
+  maxRadius: number;
 }
 
 export interface Selected {
@@ -41,7 +41,7 @@ export interface Selected {
   /** One bit a point, lowest first; absent when the kernel draws. */
   bits: DataView | null;
   /** False while the rest keep their colours. */
-  dims?: boolean;
+  dimsRest?: boolean;
   /** Of a graph: two uint32 rows for each edge to draw. */
   edges?: { pairs: DataView; opacity: number } | null;
 }

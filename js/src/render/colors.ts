@@ -29,12 +29,12 @@ export function followPointColors({ source, theme, highlight }: Context): Readab
     const { codes, tables, missingCode, dimmedCode } = source.encoding.value;
     if (!codes) return null;
     const shown = unpack(codes, Uint16Array);
-    const { bits, edges, dims = true } = source.selected.value;
+    const { bits, edges, dimsRest = true } = source.selected.value;
     const bright = new Set(highlight.value);
     const table = unpack(tables[theme.value], Uint8Array);
     const colors = new Uint8Array(4 * shown.length);
     for (let row = 0; row < shown.length; row++) {
-      const unselected = dims && bits !== null && !hasBit(bits, row);
+      const unselected = dimsRest && bits !== null && !hasBit(bits, row);
       if (unselected || (bright.size > 0 && !bright.has(shown[row]))) shown[row] = dimmedCode;
       for (let channel = 0; channel < 3; channel++) colors[4 * row + channel] = table[3 * shown[row] + channel];
     }

@@ -26,10 +26,10 @@ export class LabelPlacer {
 }
 
 /** Where a label's top left corner may go, best first. */
-export function labelCorners({ radius, picture }: Label, [x, y]: XY, [width, height]: XY, seen: Projection): XY[] {
+export function labelCorners({ radius, image }: Label, [x, y]: XY, [width, height]: XY, seen: Projection): XY[] {
   const [left, top] = [clamp(x - width / 2, 0, seen.width - width), clamp(y - height / 2, 0, seen.height - height)];
   const pixels = radius * seen.scale;
-  const hides = pixels < (picture ? 3 : 1) * height;
+  const hides = pixels < (image ? 3 : 1) * height;
   const away = GAP + Math.min(pixels, FURTHEST);
   const on: XY = [left, top];
   const [right, before, over, under]: XY[] = [

@@ -139,11 +139,11 @@ export class PanelGroup {
       if (viewports.some(({ width, height }) => width === 0 || height === 0)) return;
       const colors = { theme: theme.value, highlight: highlight.value };
       source.send({
-        type: "look",
-        viewports,
+        type: "viewport",
+        panels: viewports,
         ratio: devicePixelRatio,
         ...colors,
-        roaming: this.#interactionTimer !== 0,
+        navigating: this.#interactionTimer !== 0,
       });
     }, VIEWPORT_EVERY_MS);
   }

@@ -58,9 +58,9 @@ export class PointLayer implements Layer {
     this.#buffers.colors.bind(gl, gl.ARRAY_BUFFER, pointColors.colors);
     gl.vertexAttribPointer(2, 3, gl.UNSIGNED_BYTE, true, 4, 0);
 
-    const { opacity, leastRadius, greatestRadius } = this.context.source.encoding.value;
-    const least = leastRadius * Math.min(projection.width, projection.height);
-    const radius = clamp(tween.radius * projection.scale, least, greatestRadius);
+    const { opacity, minRadius, maxRadius } = this.context.source.encoding.value;
+    const least = minRadius * Math.min(projection.width, projection.height);
+    const radius = clamp(tween.radius * projection.scale, least, maxRadius);
     const [x, y, across, down] = projection.rectangle(tween.box);
     const [perX, perY] = [2 / projection.width, 2 / projection.height];
     const uniform = (name: string) => gl.getUniformLocation(program, name);

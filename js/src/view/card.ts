@@ -146,7 +146,7 @@ function panelChips(live: Live, panel: number): HTMLElement {
     "div",
     { class: "tm-chips" },
     chip("pinned", "pinned", "Let all go", { type: "unpin", panel, row: null }),
-    chip("placed", "new", "Remove the new points", { type: "unplace", panel }),
+    chip("placed", "new", "Remove the new points", { type: "clear_new_points", panel }),
     springLegend,
   );
 }

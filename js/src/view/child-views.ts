@@ -18,7 +18,7 @@ export function childViews(live: Live, lifetime: AbortSignal, mount: Mount): HTM
     const source = await live.open(ref, childLifetime);
     if (childLifetime.aborted) return;
     mount(container, source, childLifetime);
-    const close = iconButton("close", "Close this map", "", () => live.send({ type: "close_offshoot", ref }));
+    const close = iconButton("close", "Close this map", "", () => live.send({ type: "close_child_view", ref }));
     close.classList.add("tm-close");
     container.querySelector(".tugmap")?.append(close);
     // By then the maps have their height.

@@ -6,8 +6,6 @@ import type { Live } from "../model/protocol";
 import type { Actions } from "./handlers/actions";
 
 const SELECTION_BUTTONS = [
-  ["check", "Check", "How well does the data support this island?"],
-  ["explain", "Explain", "What sets these rows apart?"],
   ["remap", "Remap", "Open these rows as a map of their own"],
   ["pin", "Pin", "Hold these points where they are"],
 ] as const;
@@ -44,6 +42,11 @@ function selectionToolbar({ source, activePanel, clickedLabel }: Context, live: 
   name.addEventListener("keydown", ({ key }) => {
     if (key === "Enter") live.send({ type: "annotate", name: name.value });
   });
+  const analyses = source.setup.analyses.map(({ name, label, help }) => {
+    const button = html("button", { type: "button", title: help }, label);
+    button.addEventListener("click", () => live.send({ type: "analyze", name, panel: activePanel.value }));
+    return button;
+  });
   const buttons = SELECTION_BUTTONS.map(([type, label, help]) => {
     const button = html("button", { type: "button", title: help }, label);
     button.addEventListener("click", () => live.send({ type, panel: activePanel.value }));
@@ -53,7 +56,7 @@ function selectionToolbar({ source, activePanel, clickedLabel }: Context, live: 
       );
     return button;
   });
-  const element = html("div", { class: "tm-selection-toolbar" }, name, ...buttons);
+  const element = html("div", { class: "tm-selection-toolbar" }, name, ...analyses, ...buttons);
   effect([source.selected], () => {
     element.hidden = source.selected.value.count === 0;
     name.value = clickedLabel.value;

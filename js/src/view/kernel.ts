@@ -2,7 +2,7 @@
 
 import type { AnyModel, Host } from "@anywidget/types";
 import { derived, onEnd, type Readable, Signal } from "../core/signal";
-import type { Source } from "../model/protocol";
+import type { FlowCommand, Source } from "../model/protocol";
 import type { Report } from "../model/runs";
 import type { Frame } from "../model/scene";
 
@@ -65,35 +65,36 @@ export function kernelSource(model: AnyModel, host: Host, lifetime: AbortSignal)
   }
 
   const viewer = uniqueId();
-  model.send({ type: "hello", viewer });
-  onEnd(lifetime, () => model.send({ type: "goodbye", viewer }));
+  const flow = (command: FlowCommand) => model.send(command);
+  flow({ type: "hello", viewer });
+  onEnd(lifetime, () => flow({ type: "goodbye", viewer }));
 
   return {
     setup,
     report,
     frames,
-    encoding: trait("_paint"),
+    encoding: trait("_encoding"),
     selected: trait("_selected"),
     theme: trait("theme"),
     showRepulsion: trait("show_repulsion"),
     send: (command) => model.send(command),
     ask,
     live: {
-      labels: latest("_name_tags"),
+      labels: latest("_labels"),
       thumbnails: latest("_thumbnails"),
-      markers: latest("_marks"),
+      markers: latest("_markers"),
       springs: latest("_springs"),
       stiffness: latest("_stiffness"),
       timeline: latest("_timeline"),
-      sidePanel: latest("_sheet"),
-      zoomTarget: latest("_flight"),
-      childViews: latest("_offshoots"),
+      sidePanel: latest("_side_panel"),
+      zoomTarget: latest("_zoom_target"),
+      childViews: latest("_child_views"),
       open: async (ref, childLifetime) => kernelSource(await host.getModel(ref), host, childLifetime),
       send: (command) => model.send(command),
       request: (type, fields) => ask({ type, ...fields }),
     },
     drawn() {
-      if (unconfirmed !== null) model.send({ type: "drawn", serial: unconfirmed });
+      if (unconfirmed !== null) flow({ type: "drawn", serial: unconfirmed });
       unconfirmed = null;
     },
   };

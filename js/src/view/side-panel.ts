@@ -6,7 +6,7 @@ import type { Context } from "../model/context";
 import type { Live, SidePanelContent, SidePanelLine } from "../model/protocol";
 import { iconButton } from "./controls/button";
 import type { Actions } from "./handlers/actions";
-import { fieldList, picture } from "./tooltip";
+import { fieldList, rowImage } from "./tooltip";
 
 /** About how many letters of a line are shown. */
 const VISIBLE_LETTERS = 60;
@@ -20,7 +20,7 @@ export function sidePanel({ searching }: Context, live: Live, actions: Actions):
     { class: "tm-side-panel-head" },
     input,
     title,
-    iconButton("close", "Close", "Esc", actions.dismiss),
+    iconButton("close", "Close", "Esc", actions.closeSidePanel),
   );
   const element = html("aside", { class: "tm-side-panel" }, head, content);
   const shown = new Signal(live.sidePanel.value);
@@ -73,19 +73,19 @@ function sections(live: Live, { row, sentences, lists }: SidePanelContent): HTML
     html("div", {}, html("div", { class: "tm-heading", title }, title), ...lines.map((each) => line(live, each))),
   );
   return [
-    ...(row ? [html("div", { class: "tm-row-details" }, ...picture(row.picture), fieldList(row.fields))] : []),
+    ...(row ? [html("div", { class: "tm-row-details" }, ...rowImage(row.image), fieldList(row.fields))] : []),
     ...sentences.map((sentence) => html("p", {}, sentence)),
     html("div", { class: "tm-lists" }, ...listed),
   ];
 }
 
-function line(live: Live, { text, match, figure, bar, flag, picture: image, command }: SidePanelLine): HTMLElement {
+function line(live: Live, { text, match, value, bar, flag, image, command }: SidePanelLine): HTMLElement {
   const element = html(
     command ? "button" : "div",
     { class: "tm-line", title: text },
-    ...picture(image),
+    ...rowImage(image),
     html("span", { class: "tm-line-words" }, ...highlighted(text, match)),
-    html("small", flag ? { class: "tm-flag" } : {}, flag ?? figure),
+    html("small", flag ? { class: "tm-flag" } : {}, flag ?? value),
   );
   if (command) element.addEventListener("click", () => live.send(command));
   if (bar !== null) {

@@ -24,11 +24,11 @@ export function tooltip(context: Context, root: HTMLElement): HTMLElement {
 
 function fullContent(context: Context, info: Omit<RowInfo, "row" | "places">): HTMLElement[] {
   const title = html("div", { class: "tm-tooltip-title" }, swatch(context, info.code), info.title);
-  return [title, ...picture(info.picture), fieldList(info.fields)];
+  return [title, ...rowImage(info.image), fieldList(info.fields)];
 }
 
-export function picture(url: RowInfo["picture"]): HTMLElement[] {
-  return url ? [html("img", { class: "tm-picture", src: url, alt: "" })] : [];
+export function rowImage(url: RowInfo["image"]): HTMLElement[] {
+  return url ? [html("img", { class: "tm-image", src: url, alt: "" })] : [];
 }
 
 export function fieldList(fields: RowInfo["fields"]): HTMLElement {

@@ -28,7 +28,7 @@ function render({ model, el, host }: RenderProps): () => void {
 function initialize({ model }: InitializeProps): () => void {
   const frames = model.get("_setup").panels.map((_: unknown, panel: number) => `_frame_${panel}`);
   return () => {
-    const bulky = ["_paint", "_selected", "_thumbnails", "_marks", ...frames].map((name) => model.get(name));
+    const bulky = ["_encoding", "_selected", "_thumbnails", "_markers", ...frames].map((name) => model.get(name));
     setTimeout(() => {
       for (const trait of bulky) for (const key of Object.keys(trait)) delete trait[key];
     });

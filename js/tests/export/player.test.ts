@@ -14,8 +14,8 @@ function animation(): Content {
   const changes = [Uint8Array.of(88, 2, 2, 0), Uint8Array.of(1, 4, 0, 0), Uint8Array.of(0, 5, 0, 0)];
   return {
     droppedBits: 6,
-    scenes: changes.map((bytes, index) => ({ frames: [frame(bytes)], steps: [10 * index], phases: ["early"] })),
-    ends: [frame(Uint16Array.of(1, 1))],
+    keyframes: changes.map((bytes, index) => ({ frames: [frame(bytes)], steps: [10 * index], phases: ["early"] })),
+    finalFrames: [frame(Uint16Array.of(1, 1))],
     timeline: { furthest: 30 },
     report: { panels: [{ step: 30, steps: 30, running: false, curve: [] }] },
   } as unknown as Content;

@@ -8,7 +8,7 @@ import { LabelPlacer, labelCorners } from "../../src/render/labels";
 const SEEN = new Projection(0, 0, 1, 200, 100);
 
 function bestCorner(radius: number, at: XY): XY {
-  return labelCorners({ radius, picture: null } as Label, at, [40, 10], SEEN)[0];
+  return labelCorners({ radius, image: null } as Label, at, [40, 10], SEEN)[0];
 }
 
 test("rectangles may touch, but not overlap or leave the panel", () => {

@@ -45,15 +45,20 @@ class Gravity:
 
 
 @kernel
-def best_turn(reference: Floats, y: Floats) -> Floats:
-    """The flat 2 x 2 rotation or reflection that best takes the reference to y, times the ratio of their sizes."""
+def best_turn(reference: Floats, y: Floats, mirror_gain: float = 1.0) -> Floats:
+    """The flat 2 x 2 rotation or reflection that best takes the reference to y, times the ratio of their sizes.
+
+    It reflects only if that fits `mirror_gain` times as well.
+    """
     xx = xy = yx = yy = map_size = reference_size = 0.0
     for i in range(len(y)):
         u, v, x, height = np.float64(reference[i, 0]), np.float64(reference[i, 1]), y[i, 0], y[i, 1]
         xx, xy, yx, yy = xx + u * x, xy + u * height, yx + v * x, yy + v * height
         map_size += np.float64(x) * x + np.float64(height) * height
         reference_size += u * u + v * v
-    flip = 1.0 if xx * yy >= xy * yx else -1.0
+    # The squared fits of the rotation and the reflection differ by four times the determinant.
+    handicap = (1 - mirror_gain * mirror_gain) / 4 * ((xx + yy) ** 2 + (xy - yx) ** 2)
+    flip = 1.0 if xx * yy >= xy * yx + handicap else -1.0
     angle = np.arctan2(xy - flip * yx, xx + flip * yy)
     size = np.sqrt(map_size / max(reference_size, 1e-300))
     cos, sin = size * np.cos(angle), size * np.sin(angle)

@@ -60,10 +60,10 @@ class Chart:
         from IPython.display import display
 
         from tugmap.plots.live import LiveChart
-        from tugmap.view.notebook import Notebook
+        from tugmap.view.hosts import Host
 
-        if (notebook := Notebook()).attended:
-            LiveChart(page=self.html()).show(notebook)
+        if (host := Host()).interactive:
+            LiveChart(page=self.html()).show(host)
         else:  # no browser will send a picture
             display({"text/html": self._repr_html_(), "text/plain": repr(self)}, raw=True)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from anywidget import AnyWidget
 from traitlets import Unicode
 
-from tugmap.view.notebook import Notebook
+from tugmap.view.hosts import Host
 
 
 class LiveChart(AnyWidget):
@@ -22,8 +22,8 @@ class LiveChart(AnyWidget):
     page = Unicode().tag(sync=True)
     picture = Unicode().tag(sync=True)  # a PNG, as base64
 
-    def show(self, notebook: Notebook) -> None:
+    def show(self, host: Host) -> None:
         """Display the chart."""
-        self.observe(lambda change: notebook.show_still(b64decode(change.new), "A chart"), "picture")
+        self.observe(lambda change: host.show_preview(b64decode(change.new), "A chart"), "picture")
         if bundle := self._repr_mimebundle_():
-            notebook.show(self, *bundle)
+            host.show(self, *bundle)

@@ -10,9 +10,9 @@ from tugmap.data.chaos import chaos_image, chaos_words
 from tugmap.graph.public import eigenmaps
 from tugmap.metrics.inputs import Options, open_cache
 from tugmap.plots.chart import Chart, side_by_side
-from tugmap.plots.style import BARE, finish, hex_colors, shortened, styled
-from tugmap.render.coloring import FIRST_CODE, Coloring, color_by, plain_coloring
-from tugmap.render.placement import place
+from tugmap.plots.style import BARE, finish, shortened, styled
+from tugmap.render.colors import FIRST_CODE, Coloring, as_hex, color_by, plain_coloring
+from tugmap.render.geometry import geometry_of
 from tugmap.render.raster import Rasterizer
 from tugmap.render.scene import Scene
 from tugmap.settings import RULES, DataSettings
@@ -52,8 +52,8 @@ def eigenvectors(
     rasterizer = Rasterizer(Scene(coloring), "light", aggregate=dataset.n > _DATASHADE_ABOVE)
     panels = []
     for first, second in pairs:
-        placement, pixels = place(vectors[:, [first, second]]), _SIDE * _SHARPNESS
-        image = rasterizer.draw(placement, placement.box.widened(1), pixels, pixels, _SHARPNESS)
+        geometry, pixels = geometry_of(vectors[:, [first, second]]), _SIDE * _SHARPNESS
+        image = rasterizer.draw(geometry, geometry.box.widened(1), pixels, pixels, _SHARPNESS)
         panels.append(finish(hv.RGB(image), f"eigenvectors {first + 1} and {second + 1}", (_SIDE, _SIDE), **BARE))
     columns = min(3, len(panels))
     if coloring.legend != "none":
@@ -65,7 +65,7 @@ def eigenvectors(
 
 def _legend(coloring: Coloring) -> Any:
     """A panel of swatches and texts, placed by line. A colour bar is a column of overlapping swatches."""
-    table = hex_colors(coloring.tables["light"])
+    table = as_hex(coloring.tables["light"])
     bar_length = _LEGEND_LINES - 3
     shades = table[FIRST_CODE:] if coloring.legend == "number" else []
     swatches = list(zip(np.linspace(bar_length, 0, len(shades)), shades, strict=True))

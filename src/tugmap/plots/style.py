@@ -6,8 +6,7 @@ from typing import Any
 import holoviews as hv
 from bokeh.models import PlainText
 
-from tugmap.render import palette
-from tugmap.runtime.arrays import Array
+from tugmap.render.colors import as_hex, distinct_colors
 
 WIDE = (380, 260)
 SQUARE = (260, 260)
@@ -17,12 +16,7 @@ _LONGEST_NAME = 40
 
 def series_colors(count: int) -> list[str]:
     """A colour for each line."""
-    return hex_colors(palette.distinct(count)["light"])
-
-
-def hex_colors(table: Array) -> list[str]:
-    """An (m, 3) colour table as "#rrggbb" strings."""
-    return [f"#{color.tobytes().hex()}" for color in table]
+    return as_hex(distinct_colors(count)["light"])
 
 
 def named(things: Any, what: str) -> dict[str, Any]:

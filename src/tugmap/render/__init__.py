@@ -1,1 +1,1 @@
-"""One Scene behind every picture of a map: colours, sizes, extents, rasters and stills."""
+"""Pictures of maps: colours, geometry, rasters, labels and figures. Nothing here knows of runs or widgets."""

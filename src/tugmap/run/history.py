@@ -24,6 +24,7 @@ class Timeline:
     furthest: int
     phases: list[tuple[int, str]]
     marks: list[tuple[int, str]]
+    commands: list[tuple[int, Command]] = field(default_factory=list, compare=False, repr=False)  # behind the marks
 
 
 @dataclass
@@ -42,8 +43,9 @@ class History:
 
     @property
     def timeline(self) -> Timeline:
-        marks = [(step, str(command)) for step, command in [*self.log]]
-        return Timeline(self.checkpoints[0].step, self.furthest, [*self.phases], marks)
+        log = [*self.log]
+        marks = [(step, str(command)) for step, command in log]
+        return Timeline(self.checkpoints[0].step, self.furthest, [*self.phases], marks, log)
 
     def pending(self, state: State) -> list[Command]:
         """The commands that came next, at this same step, when the run was here before."""

@@ -1,1 +1,1 @@
-"""The notebook widget: a list of panels, each showing a Run."""
+"""The live view: the widget that shows a ViewModel, and `watch` and `compare`, which open one."""

@@ -10,15 +10,15 @@ import numpy as np
 from tugmap.graph.cache import open_caches
 from tugmap.methods.closed import GIVEN
 from tugmap.methods.registry import find_method
+from tugmap.model.encodings import named_columns
+from tugmap.model.panels import Panel
+from tugmap.model.view_model import ViewModel
 from tugmap.run.run import Run
 from tugmap.settings import DATA_SETTINGS, RULES, reject_unknown
-from tugmap.view.board import Board, Panel
-from tugmap.view.hover import named_columns
-from tugmap.view.options import Keywords, split
+from tugmap.view.options import Keywords, split_keywords
 from tugmap.view.widget import View, open_view
 
 MOST_PANELS = 24
-
 Entry = dict[str, Any] | Run
 
 
@@ -40,7 +40,7 @@ def compare(
         tm.compare(X, sweep={"exaggeration": [1, 4, 30]})
         tm.compare(X, {"mine": {"dof": 0.5}, "theirs": Y})
     """
-    chosen, shared = split(X, keywords)
+    options, shared = split_keywords(X, keywords)
     if methods is None and sweep is None:
         raise ValueError('Say what to compare: a list such as ["pca", "tsne"], named entries, or sweep={...}.')
     entries, swept = _entries(methods), _sweep({} if sweep is None else sweep, shared)
@@ -56,7 +56,7 @@ def compare(
     used = {"method", *DATA_SETTINGS}.union(*(_takes(own, common) for own, common in new))
     reject_unknown([*shared, *swept], used, "This comparison")
     calls = [{name: common[name] for name in common if name in _takes(own, common)} | own for own, common in new]
-    runs = (Run(cache, **settings) for cache, settings in open_caches(X, calls, named_columns(X, chosen)))
+    runs = (Run(cache, **settings) for cache, settings in open_caches(X, calls, named_columns(X, options)))
     panels = []
     for title, entry, varied in grid:
         run = entry if isinstance(entry, Run) else next(runs)
@@ -72,7 +72,7 @@ def compare(
 
     is_grid = sum(len(axis) > 1 for axis in (entries, *swept.values())) > 1
     columns = len(list(swept.values())[-1]) if is_grid else None
-    return open_view(Board(panels, comparison=True, columns=columns), **chosen)
+    return open_view(ViewModel(panels, comparison=True, columns=columns), **options)
 
 
 def _takes(own: Mapping[str, Any], shared: Mapping[str, Any]) -> frozenset[str]:

@@ -1,34 +1,30 @@
 """What the view's menus offer, and what choosing does."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tugmap.data.columns import Column
-from tugmap.render.edges import graph_of
-from tugmap.view.board import Board
-from tugmap.view.frames import Message
-from tugmap.view.measures import measures
-from tugmap.view.springs import has_springs
-from tugmap.view.text import cut
-
-if TYPE_CHECKING:
-    from tugmap.view.widget import View
+from tugmap.export.files import FORMATS
+from tugmap.model.captions import cut
+from tugmap.model.coloring import map_colorings
+from tugmap.model.panels import Message
+from tugmap.model.view_model import ViewModel
+from tugmap.render.scene import graph_of
+from tugmap.view.overlays import has_springs
+from tugmap.view.traits import ViewTraits
 
 _LISTED = 60
-
-Item = tuple[str, str, Any]  # label, hint, value
+MenuItem = tuple[str, str, Any]  # label, hint, value
 
 
 class Menus:
     """The "color" menu sets the view's trait of that name; the "names" menu sets `names`, `edges` and `springs`."""
 
-    def __init__(self, view: View, board: Board) -> None:
-        self._view, self._board = view, board
+    def __init__(self, view: ViewTraits, model: ViewModel) -> None:
+        self._view, self._model = view, model
         # Values from Python have no name by which to get them back, so an item's value is [their place here].
         self._given: list[tuple[str, Any]] = []
 
-    def choices(self, menu: str, query: str) -> Message:
+    def items_for(self, menu: str, query: str) -> Message:
         """The items that hold `query`: exact matches first, then those that start with it."""
         items = {"color": self._colors, "names": self._names, "export": _formats}[menu]()
         if wanted := query.strip().casefold():
@@ -48,10 +44,12 @@ class Menus:
             self._given_items(menu)
             setattr(self._view, menu, self._given[value[0]][1] if isinstance(value, list) else value)
 
-    def _given_items(self, menu: str) -> list[Item]:
+    def _given_items(self, menu: str) -> list[MenuItem]:
         """The menus offer whatever values were given as color, names or hover."""
-        board, view = self._board, self._view
-        hovered = [each for label, each in (board.hover or {}).items() if label not in board.dataset.metadata.columns]
+        model, view = self._model, self._view
+        hovered = [
+            each for label, each in (model.encodings.hover or {}).items() if label not in model.dataset.metadata.columns
+        ]
         offered = [("color", view.color), ("names", view.names), *(("hover", each) for each in hovered)]
         for keyword, values in offered:
             if not isinstance(values, str | int | None) and not any(values is known for _, known in self._given):
@@ -75,41 +73,43 @@ class Menus:
             return current is self._given[value[0]][1]
         return isinstance(current, str | None) and current == value
 
-    def _colors(self) -> list[Item]:
-        fields = self._board.dataset.metadata
-        names = fields.names()
-        annotated = [each.name for each in [fields.annotated()] if each]
-        mapped = set(self._board.dataset.feature_names or ())
-        leading = dict.fromkeys([*annotated, *[name for name in fields.columns if name not in mapped][: _LISTED // 2]])
+    def _colors(self) -> list[MenuItem]:
+        metadata = self._model.dataset.metadata
+        names = metadata.names()
+        annotated = [each.name for each in [metadata.annotated()] if each]
+        mapped = set(self._model.dataset.feature_names or ())
+        leading = dict.fromkeys(
+            [*annotated, *[name for name in metadata.columns if name not in mapped][: _LISTED // 2]]
+        )
         return [
             ("none", "", None),
             *self._given_items("color"),
             *((name, "", name) for name in leading),
-            *((title, "of the map", title) for title in measures(self._board) if title not in names),
+            *((title, "of the map", title) for title in map_colorings(self._model) if title not in names),
             *((name, "", name) for name in names if name not in leading),
         ]
 
-    def _names(self) -> list[Item]:
-        columns = self._board.dataset.metadata.columns
+    def _names(self) -> list[MenuItem]:
+        columns = self._model.dataset.metadata.columns
         worded = [
             name
             for name, column in columns.items()
             if (column.kind in ("category", "text") if isinstance(column, Column) else column.dtype.kind in "OUST")
         ]
-        springs: Item = ("springs", "stretched or squeezed", {"toggle": "springs"})
-        edges: Item = ("edges", "of the graph", {"toggle": "edges"})
+        toggles: list[MenuItem] = []
+        if graph_of(self._model.dataset) is not None:
+            toggles.append(("edges", "of the graph", {"toggle": "edges"}))
+        if any(map(has_springs, self._model.runs)):
+            toggles.append(("springs", "stretched or squeezed", {"toggle": "springs"}))
         return [
             ("no names", "", None),
             ("by colour", "", "auto"),
             ("islands", "found and named", "islands"),
-            *[edges] * (graph_of(self._board.dataset) is not None),
-            *[springs] * any(map(has_springs, self._board.runs)),
+            *toggles,
             *self._given_items("names"),
             *((name, "column", name) for name in worded),
         ]
 
 
-def _formats() -> list[Item]:
-    from tugmap.view.export.files import FORMATS
-
+def _formats() -> list[MenuItem]:
     return [(suffix, "", suffix) for suffix in FORMATS]

@@ -3,75 +3,121 @@
 import difflib
 from collections.abc import Mapping
 from numbers import Integral, Real
-from typing import Any, Literal, TypedDict
+from typing import Annotated, Any, Literal, TypedDict, get_type_hints
+
+import numpy as np
 
 from tugmap.data.dataset import Example
-from tugmap.settings import Settings
+from tugmap.model.encodings import check_theme
+from tugmap.model.messages import MOST_WEBGL_POINTS
+from tugmap.settings import Rule, Settings
 
 Renderer = Literal["auto", "webgl", "datashader"]
-
 # WebGL needs every point in every frame. Past these, a picture is the cheaper thing to send.
 WEBGL_ROWS, WEBGL_POINTS = 300_000, 1_000_000
-MOST_WEBGL_POINTS = 5_000_000
+
+
+def _check_renderer(name: str, value: Any) -> str:
+    if not (isinstance(value, str) and value in ("auto", "webgl", "datashader")):
+        raise ValueError(f"{name} must be 'auto', 'webgl' or 'datashader', not {value!r}.")
+    return value
+
+
+def _check_speed(name: str, value: Any) -> float:
+    if not (isinstance(value, Real) and float(value) >= 0.01):
+        raise ValueError(f"{name} must be a number of 0.01 or more, or math.inf for flat out, not {value!r}.")
+    return float(value)
+
+
+def _check_height(name: str, value: Any) -> int | None:
+    if value is not None and not (isinstance(value, Integral) and 80 <= int(value) <= 2000):
+        raise ValueError(f"{name} must be a whole number of pixels from 80 to 2,000, not {value!r}.")
+    return None if value is None else int(value)
+
+
+def _check_edges(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f'{name} must be True or False. To map a graph, pass its edges as X, with metric="graph".')
+    return bool(value)
 
 
 class ViewOptions(TypedDict, total=False):
     """How the maps are shown."""
 
-    color: Any
-    """A column's name, or one value for each row: categories, numbers or hex colours. Or "recall" and the like."""
-    palette: Any
-    """A mapping from categories to colours, or a list of colours: for the categories in turn, or a number's scale."""
-    hover: Any
-    """What the tooltip shows: a name, a list of names, n values, a frame of them, or a mapping from labels to those."""
-    names: Any
-    """What is written on the map: "auto" for the colour's categories, "islands", a column, n values, or None."""
-    images: Any
-    """The shape of a row as an image, such as (28, 28), or an array of n images. False hides those of signatures."""
-    edges: bool
-    """False hides the edges of a graph."""
-    springs: bool
-    """Draw the shortest springs of a spring method, on up to 2,000 rows."""
-    renderer: Renderer
-    """By default "webgl" up to 300,000 rows and a million points in all panels, and "datashader" beyond."""
-    speed: float
-    """How fast the run is shown: 1 by default, and `math.inf` for flat out."""
-    theme: Literal["auto", "light", "dark"]
-    """By default the notebook's."""
-    height: int | None
-    """The height of a map in pixels. By default it suits the width."""
-    show_repulsion: bool
-    """Show the effective repulsion, n / (exaggeration Z)."""
-    paused: bool
-    """Prepare, show the start, and wait for Play."""
-    wait: bool
-    """Return only when the maps have finished. By default, only under a batch runner and in Colab."""
-    show: bool
-    """False keeps the view from showing itself, for one that goes into a box of widgets."""
+    color: Annotated[
+        Any,
+        Rule("A column's name, or a value for each row: categories, numbers or hex colours. Or 'recall' and the like."),
+    ]
+    palette: Annotated[
+        Any,
+        Rule(
+            "A mapping from categories to colours, or a list of colours: for categories in turn, or a number's scale."
+        ),
+    ]
+    hover: Annotated[
+        Any,
+        Rule("What the tooltip shows: a name, a list of names, n values, a frame, or a mapping from labels to those."),
+    ]
+    names: Annotated[
+        Any,
+        Rule(
+            "The labels on the map: 'auto' for the colour's categories, 'islands', a column, n values, or None.", "auto"
+        ),
+    ]
+    images: Annotated[
+        Any, Rule("The shape of a row as an image, such as (28, 28), or n images. False hides those of signatures.")
+    ]
+    edges: Annotated[bool, Rule("False hides the edges of a graph.", True, _check_edges)]
+    springs: Annotated[bool, Rule("Draw the shortest springs of a spring method, on up to 2,000 rows.", False)]
+    renderer: Annotated[
+        Renderer,
+        Rule(
+            "'auto' is 'webgl' up to 300,000 rows and a million points in all panels, then 'datashader'.",
+            "auto",
+            _check_renderer,
+        ),
+    ]
+    speed: Annotated[float, Rule("How fast the run is shown; math.inf is flat out.", 1.0, _check_speed)]
+    theme: Annotated[Literal["auto", "light", "dark"], Rule("'auto' follows the notebook.", "auto", check_theme)]
+    height: Annotated[
+        int | None, Rule("The height of a map in pixels. By default it suits the width.", None, _check_height)
+    ]
+    show_repulsion: Annotated[bool, Rule("Show the effective repulsion, n / (exaggeration Z).", False)]
+    paused: Annotated[bool, Rule("Prepare, show the start, and wait for Play.", False)]
+    wait: Annotated[
+        bool | None,
+        Rule("Return only when the maps have finished. By default, only under a batch runner and in Colab."),
+    ]
+    show: Annotated[
+        bool, Rule("False keeps the view from showing itself, for one that goes into a box of widgets.", True)
+    ]
+
+
+VIEW_RULES: dict[str, Rule] = {
+    name: hint.__metadata__[0] for name, hint in get_type_hints(ViewOptions, include_extras=True).items()
+}
 
 
 class Keywords(Settings, ViewOptions, total=False):
     """All keywords of `watch` and `compare`."""
 
 
-def split(X: Any, keywords: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+def split_keywords(X: Any, keywords: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """Separate the view's options from the runs' settings. An Example brings its own colours and images."""
     known = list(Keywords.__annotations__)
     for name in keywords.keys() - set(known):
         close = difflib.get_close_matches(name, known, n=1)
-        if close and close[0] in ViewOptions.__annotations__:
+        if close and close[0] in VIEW_RULES:
             raise ValueError(f"There is no setting {name!r}. Did you mean {close[0]!r}?")
-    options = {name: value for name, value in keywords.items() if name in ViewOptions.__annotations__}
+    options = {name: value for name, value in keywords.items() if name in VIEW_RULES}
     if options.get("paused") and options.get("wait"):
         raise ValueError("paused=True and wait=True do not go together: a paused map never finishes.")
     defaults = {"color": "label", "images": X.images} if isinstance(X, Example) else {}
     return defaults | options, {name: value for name, value in keywords.items() if name not in options}
 
 
-def chosen_renderer(renderer: Any, n: int, panels: int) -> str:
+def chosen_renderer(renderer: str, n: int, panels: int) -> str:
     """The renderer that draws, given the one asked for."""
-    if not (isinstance(renderer, str) and renderer in ("auto", "webgl", "datashader")):
-        raise ValueError(f"renderer must be 'auto', 'webgl' or 'datashader', not {renderer!r}.")
     if renderer == "webgl" and n * panels > MOST_WEBGL_POINTS:
         raise ValueError(
             f"renderer='webgl' draws up to {MOST_WEBGL_POINTS:,} points, not {n * panels:,}. Use 'datashader'."
@@ -79,24 +125,3 @@ def chosen_renderer(renderer: Any, n: int, panels: int) -> str:
     if renderer == "auto":
         return "webgl" if n <= WEBGL_ROWS and n * panels <= WEBGL_POINTS else "datashader"
     return renderer
-
-
-def checked_speed(speed: Any) -> float:
-    """The speed as a float."""
-    if not (isinstance(speed, Real) and float(speed) >= 0.01):
-        raise ValueError(f"speed must be a number of 0.01 or more, or math.inf for flat out, not {speed!r}.")
-    return float(speed)
-
-
-def checked_theme(theme: Any) -> str:
-    """The theme's name."""
-    if not (isinstance(theme, str) and theme in ("auto", "light", "dark")):
-        raise ValueError(f"theme must be 'auto', 'light' or 'dark', not {theme!r}.")
-    return theme
-
-
-def checked_height(height: Any) -> int | None:
-    """The height in pixels."""
-    if height is not None and not (isinstance(height, Integral) and 80 <= int(height) <= 2000):
-        raise ValueError(f"height must be a whole number of pixels from 80 to 2,000, not {height!r}.")
-    return None if height is None else int(height)

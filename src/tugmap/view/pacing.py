@@ -1,4 +1,4 @@
-"""Slow a watched run down, so that the eye can follow. Pacing never changes a result."""
+"""How fast frames go to the browser, and how a watched run is slowed for the eye. Neither changes a result."""
 
 import math
 import time
@@ -8,8 +8,13 @@ from functools import partial
 
 from tugmap.run.reports import Status
 from tugmap.run.run import Run
-from tugmap.view.audience import Audience
+from tugmap.view.hosts import Host
 
+_STALLED_SECONDS = 2.0
+_WINDOW = 2  # confirmations that may be outstanding
+# A confirmation costs the kernel more than a frame does, so small frames share one.
+_CONFIRM_FRAMES, _CONFIRM_BYTES = 3, 1_000_000
+_BLIND_BYTES_PER_SECOND, _BLIND_PATIENCE_BYTES = 8e6, 48e6
 _RUN_SECONDS = 2.6
 _STEP_SECONDS = (0.005, 0.03)
 # Most of the motion comes in the first steps of a phase, so these take longer.
@@ -17,30 +22,116 @@ _OPENING_SECONDS, _OPENING_STEPS = 0.04, 22
 _FRAME_SECONDS, _LONGEST_WAIT = 0.06, 0.25
 
 
+class FlowControl:
+    """Frames are dropped, never queued: an idle kernel sends more only when earlier ones were drawn.
+
+    A busy kernel reads no confirmations and sends blind. Silence may also be a closed tab, for which the server keeps
+    every message, so the blind rate halves with each 33 MB that goes unconfirmed.
+    """
+
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._viewers: set[str] = set()
+        self._expected = host.interactive  # a browser has not said hello yet, but should
+        self._awaited: list[tuple[int, float]] = []  # serial and time of each confirmation asked for
+        self._frames_since_asking = self._bytes_since_asking = self._unconfirmed_bytes = 0
+
+    def expect(self) -> None:
+        """The view is being displayed once more."""
+        self._expected = self._host.interactive
+
+    def join(self, viewer: str) -> None:
+        """A browser has shown the view."""
+        self._viewers.add(viewer)
+        self._expected = False
+        self.confirm(math.inf)
+
+    def leave(self, viewer: str) -> bool:
+        """A browser has removed the view. Says whether it was the last."""
+        self._viewers.discard(viewer)
+        return not self._viewers
+
+    def forget_viewers(self) -> None:
+        """Count on nobody, until a browser says hello again."""
+        self._viewers.clear()
+        self._expected = False
+
+    def confirm(self, serial: float) -> None:
+        """The frames up to `serial` are on a screen."""
+        self._awaited = [asked for asked in self._awaited if asked[0] > serial]
+        self._unconfirmed_bytes = 0
+
+    @property
+    def connected(self) -> bool:
+        """Whether a browser has the view, or is about to."""
+        waited = time.monotonic() - self._host.idle_since
+        on_its_way = self._host.busy or waited < self._host.arrival_seconds
+        return bool(self._viewers) or (self._expected and on_its_way)
+
+    @property
+    def connecting(self) -> bool:
+        """Whether a browser is known to be still setting the view up."""
+        return self.connected and not self._viewers and not self._host.in_cell
+
+    @property
+    def ready(self) -> bool:
+        """Whether to send a moving frame now."""
+        return self.connected and (self._host.busy or len(self._awaited) < _WINDOW)
+
+    @property
+    def watching(self) -> bool:
+        """Whether frames are being drawn, as far as can be known."""
+        awaited = self._awaited
+        stalled = bool(awaited) and time.monotonic() - awaited[0][1] > _STALLED_SECONDS
+        return self.connected and (self._host.busy or not stalled)
+
+    def sent(self, serial: int, size: int) -> bool:
+        """Count a message of moving frames, and say whether it should ask to be confirmed."""
+        self._unconfirmed_bytes += size
+        self._bytes_since_asking += size
+        self._frames_since_asking += 1
+        due = self._frames_since_asking >= _CONFIRM_FRAMES or self._bytes_since_asking >= _CONFIRM_BYTES
+        if not due or len(self._awaited) >= _WINDOW:
+            return False
+        self._frames_since_asking = self._bytes_since_asking = 0
+        self._awaited = [*self._awaited, (serial, time.monotonic())]
+        return True
+
+    def stored(self, size: int) -> None:
+        """Count resting frames, which are sent whoever is looking."""
+        self._unconfirmed_bytes += size
+
+    def rest_after(self, size: int) -> float:
+        """The seconds to leave after sending `size` bytes."""
+        if not self._host.in_cell:
+            return 0.0
+        return size / _BLIND_BYTES_PER_SECOND * math.exp(min(7, self._unconfirmed_bytes / _BLIND_PATIENCE_BYTES))
+
+
 @dataclass
-class _Stride:
-    """Where one run is in its show."""
+class _Progress:
+    """How far one run has been shown."""
 
     due: float = 0.0
     phase: str = ""
     phase_began: int = 0
     steps: int = 0
-    stretch_began: int = 0  # the step at which a dial last added steps
+    first_step: int = 0  # the step at which a dial last added steps
 
     def share(self, status: Status) -> float:
-        return max(0, status.iteration - self.stretch_began) / max(1, status.steps - self.stretch_began)
+        return max(0, status.iteration - self.first_step) / max(1, status.steps - self.first_step)
 
 
 class Pacer:
-    """Paces runs while an audience watches, and holds back those that get ahead of the others."""
+    """Paces runs while they are watched, and holds back those that get ahead of the others."""
 
-    def __init__(self, runs: list[Run], audience: Audience, held: Callable[[], object] = bool) -> None:
+    def __init__(self, runs: list[Run], flow: FlowControl, held: Callable[[], object] = bool) -> None:
         self.speed = 1.0
-        self._audience, self._held = audience, held  # whether points are being dragged
+        self._flow, self._held = flow, held  # whether points are being dragged
         # A step after a rest starts with cold caches, so large maps rest less often and for longer.
         self._shortest_wait = min(_FRAME_SECONDS, 1e-6 * runs[0].dataset.n)
-        self._strides = [(run, _Stride()) for run in runs if run.method.iterative]
-        self._paces = [(run, partial(self._wait, stride)) for run, stride in self._strides]
+        self._progress = [(run, _Progress()) for run in runs if run.method.iterative]
+        self._paces = [(run, partial(self._wait, progress)) for run, progress in self._progress]
         for run, pace in self._paces:
             run.pace = pace
 
@@ -50,35 +141,35 @@ class Pacer:
             if run.pace is pace:
                 run.pace = None
 
-    def _wait(self, stride: _Stride, status: Status) -> float | None:
+    def _wait(self, progress: _Progress, status: Status) -> float | None:
         step = status.iteration
-        if status.phase != stride.phase or step < stride.phase_began:
-            stride.phase, stride.phase_began = status.phase, step
-        if status.steps != stride.steps or step < stride.stretch_began:
-            stride.steps, stride.stretch_began = status.steps, step
+        if status.phase != progress.phase or step < progress.phase_began:
+            progress.phase, progress.phase_began = status.phase, step
+        if status.steps != progress.steps or step < progress.first_step:
+            progress.steps, progress.first_step = status.steps, step
         if self._held():
-            return self._wait_while_held(stride)
-        if self.speed == math.inf or not self._audience.watching:
+            return self._wait_while_held(progress)
+        if self.speed == math.inf or not self._flow.watching:
             return None
-        if self._audience.arriving:
+        if self._flow.connecting:
             return _LONGEST_WAIT
         usual = min(max(_RUN_SECONDS / max(1, status.steps), _STEP_SECONDS[0]), _STEP_SECONDS[1])
-        seconds = (usual + _OPENING_SECONDS * math.exp((stride.phase_began - step) / _OPENING_STEPS)) / self.speed
+        seconds = (usual + _OPENING_SECONDS * math.exp((progress.phase_began - step) / _OPENING_STEPS)) / self.speed
         now = time.monotonic()
         # The time that the step itself took counts towards its share.
-        stride.due = min(max(stride.due + seconds, now), now + seconds + self._shortest_wait)
-        wait = max(stride.due - now, self._lead(stride.share(status)))
+        progress.due = min(max(progress.due + seconds, now), now + seconds + self._shortest_wait)
+        wait = max(progress.due - now, self._lead(progress.share(status)))
         return wait if wait >= self._shortest_wait else None
 
-    def _wait_while_held(self, stride: _Stride) -> float | None:
+    def _wait_while_held(self, progress: _Progress) -> float | None:
         """Only steps that are too quick to see are slowed, or a drag on a small map would log thousands a second."""
         now = time.monotonic()
-        stride.due = min(max(stride.due + _STEP_SECONDS[0], now), now + _STEP_SECONDS[0])
-        return stride.due - now or None
+        progress.due = min(max(progress.due + _STEP_SECONDS[0], now), now + _STEP_SECONDS[0])
+        return progress.due - now or None
 
     def _lead(self, share: float) -> float:
-        if len(self._strides) == 1:
+        if len(self._progress) == 1:
             return 0.0
-        statuses = [(run.status, stride) for run, stride in self._strides]
-        slowest = min((stride.share(status) for status, stride in statuses if status.running), default=share)
+        statuses = [(run.status, progress) for run, progress in self._progress]
+        slowest = min((progress.share(status) for status, progress in statuses if status.running), default=share)
         return min(_LONGEST_WAIT, 4 * (share - slowest - 0.01))

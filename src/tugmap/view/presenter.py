@@ -1,47 +1,53 @@
-"""The background side of a view: what it starts, wakes and stops."""
+"""The background side of a view: it follows the model and the runs, and keeps the browser and the notebook current."""
 
+import time
 from collections.abc import Callable
 
-from tugmap.view.adornments import Adornments
-from tugmap.view.audience import Audience
-from tugmap.view.board import Board
-from tugmap.view.chore import Chore
-from tugmap.view.errands import Errands
-from tugmap.view.frames import Message
-from tugmap.view.keepsake import Keepsake
-from tugmap.view.notebook import Notebook
-from tugmap.view.pacing import Pacer
-from tugmap.view.scoring import Scorer
-from tugmap.view.stream import Stream, Wire
-from tugmap.view.styling import Styler
+from tugmap.export.figure import preview_png
+from tugmap.model import messages
+from tugmap.model.captions import preview_caption
+from tugmap.model.coloring import ColorUpdater
+from tugmap.model.labels import Labeler
+from tugmap.model.panels import Message
+from tugmap.model.scores import Scorer
+from tugmap.model.view_model import ViewModel
+from tugmap.render.scene import Scene
+from tugmap.runtime.job import Job
+from tugmap.view.hosts import Host
+from tugmap.view.overlays import Overlays
+from tugmap.view.pacing import FlowControl, Pacer
+from tugmap.view.streaming import Comm, FrameStream, PointEncoder, RasterEncoder
+from tugmap.view.workers import BackgroundWorker
+
+_QUIET_SECONDS = 0.4
+_TASK_KINDS = ("timeline", "side panel", "annotate", "remap", "neighbors", "export")
 
 
 class Presenter:
-    """Follows the runs with a chore each for frames, scores, colours and so on. None has a thread while all rests."""
+    """Has a worker each for frames, scores, colours and so on, and for each kind of task that the browser asks for."""
 
-    def __init__(self, board: Board, notebook: Notebook, wire: Wire, report: Callable[[], Message]) -> None:
-        self._board = board
+    def __init__(self, model: ViewModel, host: Host, comm: Comm, report: Callable[[], Message]) -> None:
+        self._model, self._comm, threads = model, comm, model.runs[0].settings.threads
         self.error: Exception | None = None
-        self.audience = Audience(notebook)
-        self.pacer = Pacer(board.runs, self.audience, lambda: board.held)
-        self.stream = Stream(board, self.audience, wire, report)
-        self.keepsake = Keepsake(board, notebook)
-        self.styler = Styler(board, self.stream, wire, self.refresh)
-        self.adornments = Adornments(board, self.stream, self.audience, wire)
-        self.errands = Errands(board.runs[0].settings.threads, self.fail)
+        self.flow = FlowControl(host)
+        self.pacer = Pacer(model.runs, self.flow, lambda: model.held)
+        self.stream = FrameStream(model, self.flow, comm, report)
+        self.preview = StaticPreview(model, host)
+        self.colors = ColorUpdater(model)
+        self.overlays = Overlays(model, self.flow, comm)
+        self.tasks = {kind: BackgroundWorker(kind, self.fail, threads) for kind in _TASK_KINDS}
         self._open = False
-        self._scorer = Scorer(board, self._poke)
-        self._frames = Chore("frames", self.stream.tick, self.fail)
-        self._adorning = Chore("adornments", self.adornments.tick, self.fail)
-        self._colors = Chore("colours", self.styler.tick, self.fail)
-        self._chores = [
-            Chore("scores", self._scorer.tick, self.fail),
-            self._colors,
-            self._frames,
-            self._adorning,
-            Chore("picture", self.keepsake.tick, self.fail),
-        ]
-        self._unsubscribers = [run.subscribe(self._poke) for run in board.runs]
+        self._sent: tuple[Scene | None, str] = None, ""  # and for which renderer
+        self._scorer = Scorer(model, self._wake)
+        self._workers = {
+            "scores": BackgroundWorker("scores", self.fail, 1, self._scorer.tick),
+            "colours": BackgroundWorker("colours", self.fail, 1, lambda _job: self.colors.tick()),
+            "frames": BackgroundWorker("frames", self.fail, 1, self.stream.tick),
+            "overlays": BackgroundWorker("overlays", self.fail, threads, self.overlays.tick),
+            "preview": BackgroundWorker("preview", self.fail, threads, self.preview.tick),
+        }
+        model.on_change = self._send_changes
+        self._unsubscribers = [run.subscribe(self._wake) for run in model.runs]
 
     def begin(self) -> None:
         """The view is whole, and can be drawn."""
@@ -51,43 +57,102 @@ class Presenter:
     def refresh(self) -> None:
         """Show a change that the user made, without waiting for the next frame's turn."""
         if self._open:
-            for chore in (self._frames, self._adorning, self._colors):
-                chore.hurry()
-            self._poke()
+            for name in ("frames", "overlays", "colours"):
+                self._workers[name].wake_now()
+            self._wake()
+
+    def use_renderer(self, name: str) -> None:
+        """Draw by "webgl" or "datashader" from now on."""
+        self.stream.encoder = PointEncoder() if name == "webgl" else RasterEncoder()
+        self._model.update()
 
     def fail(self, error: Exception | None) -> None:
         """Show one of the view's own errors; None takes it away."""
         news, self.error = repr(error) != repr(self.error), error
         if news:
-            self._frames.hurry()
+            self._workers["frames"].wake_now()
 
-    def finish(self) -> None:
+    def wait_for_tasks(self) -> None:
+        """Block until all that the browser asked for is done."""
+        for worker in self.tasks.values():
+            worker.wait()
+
+    def wait(self) -> None:
         """Block until the scores, the last frames and the picture are out. The runs must be at rest."""
-        self.errands.finish()
-        for chore in self._chores:
-            chore.finish()
+        self.wait_for_tasks()
+        for worker in self._workers.values():
+            worker.wait()
 
     def leave(self) -> None:
         """Nobody is looking any more."""
-        self.audience.dismiss()
-        self._board.abandon()
-        self._scorer.cancel()
-        self.styler.cancel()
-        self.adornments.cancel()
+        self.flow.forget_viewers()
+        self._model.pause_owned()
+        self.colors.cancel()
+        self._workers["scores"].cancel()
+        self._workers["overlays"].cancel()
 
     def close(self) -> None:
         """Stop for good."""
         for unsubscribe in self._unsubscribers:
             unsubscribe()
-        for chore in self._chores:
-            chore.stop()
-        self.errands.stop()
+        for worker in (*self._workers.values(), *self.tasks.values()):
+            worker.stop()
         self.pacer.release()
         self.leave()
 
-    def _poke(self) -> None:
-        if not self._open:
-            return
-        self._scorer.keep_up()
-        for chore in self._chores:
-            chore.poke()
+    def _send_changes(self) -> None:
+        scene, renderer = self._model.scene, self.stream.encoder.name
+        (before, drawn_by), self._sent = self._sent, (scene, renderer)
+        if before is None or renderer != drawn_by or scene.coloring is not before.coloring:
+            self._comm.store("_encoding", messages.encoding(scene, renderer))
+        if before is None or renderer != drawn_by or not scene.selects_like(before):
+            self._comm.store("_selected", messages.selection(scene, renderer))
+        self.refresh()
+
+    def _wake(self) -> None:
+        if self._open:
+            self._scorer.keep_up()
+            for worker in self._workers.values():
+                worker.wake()
+
+
+class StaticPreview:
+    """Keeps a picture in the notebook for readers without a kernel, redrawn when the maps have rested for a moment."""
+
+    def __init__(self, model: ViewModel, host: Host) -> None:
+        self._model, self._host = model, host
+        self._labelers = [Labeler(model, panel) for panel in model.panels]
+        self._drawn: object = None
+        self._seen: object = None
+        self._seen_at = 0.0
+
+    def forget(self) -> None:
+        """Draw again, for a new output."""
+        self._drawn = None
+
+    def tick(self, job: Job) -> float | None:
+        """Returns the seconds until the next tick, or None if the picture is up to date."""
+        model = self._model
+        if not self._host.wants_preview:
+            return None
+        if model.running:
+            return _QUIET_SECONDS
+        state = (
+            (model.scene, model.encodings.names, model.dataset.metadata.annotations.revision),
+            [(panel.run.status.revision, preview_caption(panel)) for panel in model.panels],
+        )
+        if state == self._drawn:
+            return None
+        if state != self._seen:
+            self._seen, self._seen_at = state, time.monotonic()
+        if (wait := self._seen_at + _QUIET_SECONDS - time.monotonic()) > 0:
+            return wait
+        model.arrange()
+        if shown := [
+            (panel, labeler) for panel, labeler in zip(model.panels, self._labelers, strict=True) if panel.geometry
+        ]:
+            png = preview_png(model.copy([panel for panel, _ in shown]), [labeler for _, labeler in shown], job)
+            titles = ", ".join(panel.title for panel in model.panels)
+            self._host.show_preview(png, f"A map of {model.dataset.n:,} points: {titles}")
+        self._drawn = state
+        return None

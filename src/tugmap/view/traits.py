@@ -1,118 +1,125 @@
-"""The traits that say how a view's maps look. Each validator checks a value and hands it to the board."""
+"""The traits by which a user changes a view. Each is checked, and handed to the model or to the runs."""
 
+import threading
 from typing import Any
 
 import numpy as np
 import traitlets
 
-from tugmap.render.edges import graph_of
-from tugmap.render.pictures import Pictures
+from tugmap.model.dials import SharedSettings
+from tugmap.model.encodings import hover_columns, names_column
+from tugmap.model.selection import as_mask
+from tugmap.model.view_model import ViewModel
+from tugmap.render.images import RowImages
+from tugmap.render.scene import graph_of
 from tugmap.runtime.arrays import Ints
-from tugmap.view import options
-from tugmap.view.board import Board
-from tugmap.view.frames import PointEncoder, RasterEncoder
-from tugmap.view.hover import hover_fields
-from tugmap.view.names import checked_names
+from tugmap.settings import Rule
+from tugmap.view.options import VIEW_RULES, chosen_renderer
+from tugmap.view.overlays import MOST_SPRING_ROWS, has_springs
 from tugmap.view.presenter import Presenter
-from tugmap.view.selection import as_mask
-from tugmap.view.springs import MOST_ROWS, has_springs
 
-# Assigned in this order, so that their validators set the board up. Hex colours look for labels in hover and names.
+# Assigned in this order, so that their validators set the model up. Hex colours look for labels in hover and names.
 FIRST_VALUES = {"hover": None, "names": "auto", "color": None, "images": None, "selection": None, "renderer": "auto"}
 
 
-class _Checked(traitlets.TraitType[Any, Any]):
-    """Any value. Unlike traitlets.Any, it passes None to its validator too."""
+class _Option(traitlets.TraitType[Any, Any]):
+    """A keyword of `watch`. Unlike traitlets.Any, it passes None to its validator too."""
 
-    default_value = None
+    def __init__(self, name: str) -> None:
+        self._rule = VIEW_RULES.get(name, Rule(""))
+        super().__init__(self._rule.default, help=self._rule.doc)
+
+    def validate(self, owner: traitlets.HasTraits | None, value: Any) -> Any:
+        return self._rule.check(str(self.name), value)
 
 
-class Traits(traitlets.HasTraits):
+class ViewTraits(traitlets.HasTraits):
     """Part of View."""
 
-    _board: Board
+    _model: ViewModel
     _presenter: Presenter
 
-    color: Any = _Checked()
-    palette: Any = _Checked()
-    hover: Any = _Checked()
-    names: Any = _Checked("auto")
-    images: Any = _Checked()
-    edges: Any = _Checked(True)
-    springs: Any = _Checked(False)
-    selection: Any = _Checked()
-    renderer: Any = _Checked("auto")
-    speed: Any = _Checked(1.0)
-    theme: Any = _Checked("auto").tag(sync=True)
+    color: Any = _Option("color")
+    palette: Any = _Option("palette")
+    hover: Any = _Option("hover")
+    names: Any = _Option("names")
+    images: Any = _Option("images")
+    edges: Any = _Option("edges")
+    springs: Any = _Option("springs")
+    selection: Any = _Option("selection")
+    renderer: Any = _Option("renderer")
+    speed: Any = _Option("speed")
+    theme: Any = _Option("theme").tag(sync=True)
     show_repulsion = traitlets.CBool(False).tag(sync=True)
 
-    @traitlets.validate("color")
-    def _recolor(self, proposal: Any) -> Any:
-        self._presenter.styler.color(proposal.value)
-        return proposal.value
-
-    @traitlets.validate("palette")
-    def _repaint(self, proposal: Any) -> Any:
-        self._presenter.styler.use_palette(proposal.value)
-        return proposal.value
-
-    @traitlets.validate("hover")
-    def _set_hover(self, proposal: Any) -> Any:
-        self._board.hover = hover_fields(self._board.dataset, proposal.value)
-        return proposal.value
-
-    @traitlets.validate("names")
-    def _set_names(self, proposal: Any) -> Any:
-        self._board.names = checked_names(self._board, proposal.value)
-        self._presenter.styler.label_hex_colors()
-        self._presenter.refresh()
-        return proposal.value
-
-    @traitlets.validate("images")
-    def _set_images(self, proposal: Any) -> Any:
-        self._board.pictures = Pictures.of(self._board.dataset, proposal.value)
-        self._presenter.refresh()
-        return proposal.value
-
-    @traitlets.validate("edges")
-    def _show_edges(self, proposal: Any) -> bool:
-        if not isinstance(proposal.value, bool | np.bool_):
-            raise ValueError('edges must be True or False. To map a graph, pass its edges as X, with metric="graph".')
-        self._presenter.styler.restyle(graph=graph_of(self._board.dataset) if proposal.value else None)
-        return bool(proposal.value)
+    @traitlets.validate("color", "palette", "hover", "names", "images", "edges", "renderer", "speed", "theme")
+    def _apply(self, proposal: Any) -> Any:
+        model, presenter, value = self._model, self._presenter, proposal.value
+        match proposal.trait.name:
+            case "color":
+                presenter.colors.set_color(value)
+            case "palette":
+                presenter.colors.set_palette(value)
+            case "hover":
+                model.update(hover=hover_columns(model.dataset, value))
+            case "names":
+                model.update(names=names_column(model.dataset, value))
+                presenter.colors.label_hex_colors()
+            case "images":
+                model.update(images=RowImages.of(model.dataset, value))
+            case "edges":
+                model.update(graph=graph_of(model.dataset) if value else None)
+            case "renderer":
+                presenter.use_renderer(chosen_renderer(value, model.dataset.n, len(model.panels)))
+            case "speed":
+                presenter.pacer.speed = value
+            case "theme":
+                model.update(theme=value)
+        return value
 
     @traitlets.validate("springs")
     def _show_springs(self, proposal: Any) -> bool:
-        if proposal.value and not any(map(has_springs, self._board.runs)):
-            raise ValueError(f"Springs are drawn for the spring methods, such as fdp-mds, on up to {MOST_ROWS:,} rows.")
-        self._board.springs = bool(proposal.value)
-        self._presenter.refresh()
-        return self._board.springs
+        if proposal.value and not any(map(has_springs, self._model.runs)):
+            raise ValueError(
+                f"Springs are drawn for the spring methods, such as fdp-mds, on up to {MOST_SPRING_ROWS:,} rows."
+            )
+        self._model.update(springs=bool(proposal.value))
+        return bool(proposal.value)
 
     @traitlets.validate("selection")
     def _select(self, proposal: Any) -> Ints:
-        mask = as_mask(self._board.dataset, proposal.value)
+        mask = as_mask(self._model.dataset, proposal.value)
         rows = np.flatnonzero(mask)
         rows.flags.writeable = False
-        self._presenter.styler.restyle(selected=mask if len(rows) else None, dims=True)
+        self._model.update(selected=mask if len(rows) else None, dims_rest=True)
         return rows
-
-    @traitlets.validate("renderer")
-    def _choose_renderer(self, proposal: Any) -> Any:
-        chosen = options.chosen_renderer(proposal.value, self._board.dataset.n, len(self._board.panels))
-        self._presenter.stream.encoder = PointEncoder() if chosen == "webgl" else RasterEncoder()
-        self._presenter.styler.restyle()
-        return proposal.value
-
-    @traitlets.validate("speed")
-    def _set_speed(self, proposal: Any) -> float:
-        self._presenter.pacer.speed = options.checked_speed(proposal.value)
-        return self._presenter.pacer.speed
-
-    @traitlets.validate("theme")
-    def _set_theme(self, proposal: Any) -> str:
-        return options.checked_theme(proposal.value)
 
     @traitlets.observe("speed")
     def _show_speed(self, _change: Any) -> None:
         self._presenter.refresh()
+
+
+class LiveSetting(traitlets.TraitType[Any, Any]):
+    """A live setting of the runs as a trait, so that it can be assigned, observed and linked."""
+
+    def __init__(self, settings: SharedSettings, value: Any) -> None:
+        super().__init__(value)
+        self._settings, self._following = settings, threading.local()
+
+    def validate(self, owner: traitlets.HasTraits | None, value: Any) -> Any:
+        # traitlets validates the default too, when it is first read; that must not undo a later change.
+        if owner is None or self.name is None or not owner.trait_has_value(self.name):
+            return value
+        value = self._settings.rules[self.name].check(self.name, value)
+        if not getattr(self._following, "on", False):
+            self._settings.set(self.name, value)
+        return value
+
+    def follow(self, owner: traitlets.HasTraits, value: Any) -> None:
+        """Take a value that was set on the runs directly, without setting it again."""
+        if self.get(owner) != value:
+            self._following.on = True
+            try:
+                self.set(owner, value)
+            finally:
+                self._following.on = False

@@ -3,10 +3,11 @@
 from typing import Any, Unpack
 
 from tugmap.graph.cache import open_caches
+from tugmap.model.encodings import named_columns
+from tugmap.model.panels import Panel
+from tugmap.model.view_model import ViewModel
 from tugmap.run.run import Run, as_run
-from tugmap.view.board import Board, Panel
-from tugmap.view.hover import named_columns
-from tugmap.view.options import Keywords, split
+from tugmap.view.options import Keywords, split_keywords
 from tugmap.view.widget import View, open_view
 
 
@@ -26,12 +27,12 @@ def watch(X: Any, *, layout: Any = None, **keywords: Unpack[Keywords]) -> View:
     renderer: "webgl" or "datashader", in place of the choice by size.
     speed, theme, height, edges, springs, show_repulsion, show: see `tugmap.view.options.ViewOptions`.
     """
-    chosen, settings = split(X, keywords)
+    options, settings = split_keywords(X, keywords)
     if layout is not None:
         settings["layout"] = layout
     if isinstance(X, Run):
         run = as_run(X, **settings)
     else:
-        [(cache, settings)] = open_caches(X, [settings], named_columns(X, chosen))
+        [(cache, settings)] = open_caches(X, [settings], named_columns(X, options))
         run = Run(cache, **settings)
-    return open_view(Board([Panel(run.method.label, run, owned=run is not X)]), **chosen)
+    return open_view(ViewModel([Panel(run.method.label, run, owned=run is not X)]), **options)

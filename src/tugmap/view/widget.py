@@ -2,34 +2,55 @@
 
 import uuid
 from functools import partial
+from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, Unpack, cast
 
 import anywidget
 import traitlets
 
+from tugmap.analysis.check import Evidence
+from tugmap.analysis.explain import Explanation
+from tugmap.analysis.export import to_anndata, to_frame
+from tugmap.analysis.find import Matches
+from tugmap.analysis.islands import Islands
+from tugmap.analysis.neighbors import Neighborhood
+from tugmap.analysis.rows import chosen_rows
+from tugmap.export.files import export
+from tugmap.export.options import ExportOptions
+from tugmap.model import messages
+from tugmap.model.dials import SharedSettings
+from tugmap.model.panels import Message, Panel
+from tugmap.model.view_model import ViewModel
 from tugmap.run.run import Run
-from tugmap.view import adornments, desk, options, report
-from tugmap.view.board import Board
-from tugmap.view.commands import Commands
-from tugmap.view.dials import Dials
-from tugmap.view.frames import Message
-from tugmap.view.notebook import Notebook
-from tugmap.view.offshoots import Nested, Opening
+from tugmap.runtime.arrays import Floats, Ints
+from tugmap.runtime.signatures import with_keywords
+from tugmap.settings import LiveSettings, Settings
+from tugmap.view.child_views import ChildViews, ViewSpec, forked, remapped
+from tugmap.view.handlers import Handlers
+from tugmap.view.hosts import Host
+from tugmap.view.options import VIEW_RULES
+from tugmap.view.overlays import OVERLAY_TRAITS
 from tugmap.view.presenter import Presenter
-from tugmap.view.stream import Wire
-from tugmap.view.traits import FIRST_VALUES, Traits
-from tugmap.view.verbs import Verbs
+from tugmap.view.side_panel import SidePanel, buttons
+from tugmap.view.streaming import Comm
+from tugmap.view.traits import FIRST_VALUES, LiveSetting, ViewTraits
 
 _STATIC = Path(__file__).parent / "static"
+_STORED = ("_encoding", "_selected", "_side_panel", "_zoom_target", "_child_views", *OVERLAY_TRAITS)
 
 
-class View(Verbs, Traits, anywidget.AnyWidget):
-    """Live maps of one data set. These traits can be read, assigned, observed and linked:
+class View(ViewTraits, anywidget.AnyWidget):
+    """Live maps of one data set, as `watch` and `compare` return them.
+
+    These traits can be read, assigned, observed and linked:
 
     color, palette, hover, names, images, edges, springs, renderer, speed, theme, show_repulsion: as in `watch`.
     selection: the selected rows' positions, sorted. Assign positions, a mask or None.
     exaggeration, dof, axes...: each live setting of the runs, unless the panels differ in it.
+
+    In its methods, `rows` is the selection by default, and `panel`, a title, is a comparison's first. Questions wait
+    for a map that is still forming, so that Run All gets the same answers as a patient user.
     """
 
     _esm = (_STATIC / "view.js").read_text(encoding="utf-8")
@@ -37,26 +58,24 @@ class View(Verbs, Traits, anywidget.AnyWidget):
 
     _name = traitlets.Unicode().tag(sync=True)
     _setup = traitlets.Dict().tag(sync=True)
-    _paint = traitlets.Dict().tag(sync=True)
-    _selected = traitlets.Dict().tag(sync=True)
     _report = traitlets.Dict().tag(sync=True)
-    _offshoots = traitlets.Dict().tag(sync=True)
 
     def __init__(
-        self, board: Board, *, height: int | None = None, show: bool = True, paused: bool = False, **traits: Any
+        self, model: ViewModel, *, height: int | None = None, show: bool = True, paused: bool = False, **traits: Any
     ) -> None:
-        self._board, self._dials, self._notebook = board, Dials(board.runs), Notebook()
+        self._model, self._settings, self._host, comm = model, SharedSettings(model.runs), Host(), Comm(self)
         self._shown_during: str | None = None
-        self._presenter = Presenter(board, self._notebook, Wire(self), self._current_report)
-        self._desk = desk.Desk(board, self._presenter, Wire(self), lambda rows: self.set_trait("selection", rows))
-        self._nested = Nested(Wire(self), partial(self._open, show=False))
-        self.add_traits(
-            **self._dials.traits(),
-            **{name: traitlets.Dict().tag(sync=True) for name in (*adornments.TRAITS, *desk.TRAITS)},
-            **{f"_frame_{index}": traitlets.Dict().tag(sync=True) for index in range(len(board.panels))},
+        self._presenter = Presenter(model, self._host, comm, self._current_report)
+        self._answers = SidePanel(
+            model, self._presenter.tasks["side panel"], comm, partial(self.set_trait, "selection")
         )
+        self._children = ChildViews(comm, partial(self._open, show=False))
+        self._live = {name: LiveSetting(self._settings, value) for name, value in self._settings.values().items()}
+        frames = [f"_frame_{index}" for index in range(len(model.panels))]
+        self.add_traits(**self._live, **{name: traitlets.Dict().tag(sync=True) for name in (*_STORED, *frames)})
         try:
-            self._setup = report.setup(board, self._dials, options.checked_height(height))
+            height = VIEW_RULES["height"].check("height", height)
+            self._setup = messages.setup(model, self._settings.rules, height) | {"analyses": buttons()}
             self._name = uuid.uuid4().hex
             for name, value in (FIRST_VALUES | traits).items():
                 setattr(self, name, value)
@@ -65,45 +84,49 @@ class View(Verbs, Traits, anywidget.AnyWidget):
             raise
         self._report = {"serial": 0, **self._current_report()}
         super().__init__()
-        commands = Commands(self, board, self._presenter, self._desk, self._nested)
-        self.on_msg(lambda _view, message, _buffers: commands.handle(message))
-        self._notebook.follow(self._presenter.leave, self._after_cell)
+        handlers = Handlers(self, comm, self._answers, self._children, self.export)
+        self.on_msg(lambda _view, message, _buffers: handlers.handle(message))
+        self._host.follow(self._presenter.leave, self._after_cell)
         self._presenter.begin()
-        if show and self._notebook.present:
+        if show and self._host.present:
             self._ipython_display_()
-            self._shown_during = self._notebook.request_id
-        for run in board.runs:
+            self._shown_during = self._host.request_id
+        for run in model.runs:
             run.start(steps=0 if paused else None)
 
     @property
     def run(self) -> Run:
         """The run that is shown. A comparison has `runs`."""
-        if len(self._board.runs) > 1:
+        if len(self._model.runs) > 1:
             raise AttributeError(f"A comparison has several runs. Use view.runs[name], with one of {list(self.runs)}.")
-        return self._board.runs[0]
+        return self._model.runs[0]
 
     @property
     def runs(self) -> dict[str, Run]:
         """Each panel's run, by its title."""
-        return {panel.title: panel.run for panel in self._board.panels}
+        return {panel.title: panel.run for panel in self._model.panels}
 
     @property
     def scores(self) -> dict[str, dict[str, float]]:
         """The scores that a comparison shows, by panel. They are final once `wait()` has returned."""
-        return {panel.title: dict(panel.scores) for panel in self._board.panels if panel.scores}
+        return {panel.title: dict(panel.scores) for panel in self._model.panels if panel.scores}
 
     @property
     def opened(self) -> "list[View]":
         """The forks and sub-maps that were opened by button, which show under this view."""
-        return self._nested.views
+        return self._children.views
 
     def play(self) -> None:
         """Run on; or, if the maps have finished, from the start."""
-        self._board.play()
+        self._model.play()
 
     def pause(self) -> None:
         """Stop every panel where it is."""
-        self._board.pause()
+        self._model.pause()
+
+    def rewind(self, step: int) -> None:
+        """Pause, and take every panel to a step, or as near to it as its timeline goes."""
+        self._model.rewind(step)
 
     def wait(self) -> Self:
         """Block until the maps rest and the notebook has their picture. Raises the error of a run that failed.
@@ -111,68 +134,147 @@ class View(Verbs, Traits, anywidget.AnyWidget):
         An interrupt pauses all panels and keeps their layouts.
         """
         try:
-            self._presenter.errands.finish()
-            self._notebook.keep_delivering(lambda: self._board.running)
-            for run in self._board.runs:
+            self._presenter.wait_for_tasks()
+            self._host.keep_delivering(lambda: self._model.running)
+            for run in self._model.runs:
                 run.wait()
-            self._presenter.finish()
-            self._notebook.keep_delivering(lambda: False)
+            self._presenter.wait()
+            self._host.keep_delivering(lambda: False)
         except KeyboardInterrupt:
-            self._board.pause()
+            self._model.pause()
             raise
         return self
 
     def close(self) -> None:
         """Remove the view, and pause the runs that it made. They stay usable."""
         if self.comm is not None:
-            for offshoot in self.opened:
-                offshoot.close()
+            for child in self.opened:
+                child.close()
             self._presenter.close()
-            self._notebook.unfollow()
+            self._host.unfollow()
             self.layout.close()  # a widget of its own, which ipywidgets leaves open
         super().close()
 
+    def find(self, query: str, *, within: Any = None) -> Matches:
+        """Select the rows whose ids, labels or texts hold every word of `query`, and zoom to them."""
+        return cast(Matches, self._answers.show("find", self._settled(None), query=query, within=within))
+
+    def neighbors(self, row: int, k: int = 10, *, panel: str | None = None) -> Neighborhood:
+        """A row's nearest in the data and on the map, side by side. It opens the side panel."""
+        return cast(Neighborhood, self._answers.show("read", self._settled(panel), row=row, k=k))
+
+    def check(self, rows: Any = None, *, panel: str | None = None, **options: Any) -> Evidence:
+        """How well the data supports these rows as an island. The options are those of `analysis.check.check`."""
+        return cast(Evidence, self._answers.show("check", self._settled(panel), rows=self._rows(rows), **options))
+
+    def explain(self, rows: Any = None, *, panel: str | None = None, **options: Any) -> Explanation:
+        """What sets these rows apart, as effect sizes. The options are those of `analysis.explain.explain`."""
+        return cast(Explanation, self._answers.show("explain", self._settled(panel), rows=self._rows(rows), **options))
+
+    def annotate(self, name: str | None, rows: Any = None) -> None:
+        """Name rows; None takes their name away. Names belong to the data set, and show on the map."""
+        self._model.annotate(self._rows(rows), name)
+
+    def islands(self, *, panel: str | None = None) -> Islands:
+        """The map's islands, with their automatic names. `view.names = "islands"` shows them."""
+        return self._model.islands(self._settled(panel))
+
+    def remap(self, rows: Any = None, *, panel: str | None = None, **settings: Unpack[Settings]) -> "View":
+        """Open some rows as a map of their own, which keeps their ids, colours and annotations."""
+        return self._open(remapped(self, self._model, self._model.panel(panel), self._rows(rows), **settings))
+
+    def fork(self, **changes: Unpack[LiveSettings]) -> "View":
+        """Open a second view that runs on from this step, with these live settings changed."""
+        return self._open(forked(self, self._model, **changes))
+
+    def place(self, new: Any, *, panel: str | None = None) -> Floats | None:
+        """Mark where new rows fall, and return their positions in the run's coordinates. None removes the marks."""
+        places = self._model.place(self._model.panel(panel), new)
+        self._presenter.refresh()
+        return places
+
+    def to_frame(self, labels: Any = None, *, panel: str | None = None, scores: bool = True) -> Any:
+        """A pandas frame of coordinates, labels, annotations and per-point scores, under the input's index."""
+        labels = self._model.given_classes if labels is None else labels
+        return to_frame(self._model.panel(panel).run, labels, scores=scores)
+
+    def to_anndata(self, adata: Any, key: str | None = None, *, panel: str | None = None, scores: bool = True) -> Any:
+        """Write the map, its scores and the annotations into an AnnData, as scanpy would, and return it."""
+        return to_anndata(self._model.panel(panel).run, adata, key, scores=scores)
+
+    @with_keywords(ExportOptions)
+    def export(self, path: str | PathLike[str], **options: Unpack[ExportOptions]) -> Path:
+        """Write the maps to a file once they rest: a figure, a clip or an offline page. The runs stay as they are.
+
+        Parameters
+        ----------
+        path : str or path
+            Its suffix chooses: .png, .svg or .pdf for a figure, .gif or .mp4 for a clip, and .html for a page.
+        {keywords}
+
+        Returns
+        -------
+        pathlib.Path
+            The file. Until it is whole, an old one stays as it was.
+
+        Examples
+        --------
+        >>> view = tm.watch(tm.datasets.digits())
+        >>> path = view.export("map.pdf", size=89, title="Digits")
+        """
+        return export(self._model, path, options, self.wait)
+
     def __repr__(self) -> str:
-        return f"<tugmap view of {self._board.dataset.n:,} points: {', '.join(self.runs)}>"
+        return f"<tugmap view of {self._model.dataset.n:,} points: {', '.join(self.runs)}>"
 
     def _ipython_display_(self) -> None:
         shown_during, self._shown_during = self._shown_during, None
-        if shown_during is not None and shown_during == self._notebook.request_id:
+        if shown_during is not None and shown_during == self._host.request_id:
             return  # the view has just shown itself, and is now its cell's value as well
         if self.comm is None or (bundle := self._repr_mimebundle_()) is None:
             raise RuntimeError("This view was closed. tm.watch(view.run) opens its map again.")
-        self._notebook.show(self, *bundle)
-        self._presenter.audience.expect()
-        self._presenter.keepsake.forget()
+        self._host.show(self, *bundle)
+        self._presenter.flow.expect()
+        self._presenter.preview.forget()
         self._presenter.refresh()
 
     def _send(self, msg: Message, buffers: Any = None) -> None:
-        self._notebook.deliver(partial(super()._send, msg, buffers))  # ipywidgets sends all through here
+        self._host.deliver(partial(super()._send, msg, buffers))  # ipywidgets sends all through here
 
     def _after_cell(self, rerun: bool) -> None:
-        if rerun and not self._notebook.names(self) and not self._presenter.audience.present:
+        if rerun and not self._host.has_variable_for(self) and not self._presenter.flow.connected:
             self.close()  # ipywidgets would otherwise keep the view, and its data, for ever
-        elif not self._notebook.attended and not self._board.running:
-            self._presenter.finish()  # a batch runner may save the notebook as soon as this cell ends
-        elif not self._board.running:
+        elif not self._host.interactive and not self._model.running:
+            self._presenter.wait()  # a batch runner may save the notebook as soon as this cell ends
+        elif not self._model.running:
             self._presenter.refresh()  # the cell may have annotated the data behind the view's back
 
     def _current_report(self) -> Message:
-        self._dials.echo(self)
-        values = {name: value for name, value in self._dials.values().items() if name in self._dials.offered}
-        return report.report(self._board, values | {"speed": self.speed}, self._presenter.error, self._notebook.in_cell)
+        values = self._settings.values()
+        for name, value in values.items():
+            self._live[name].follow(self, value)
+        dials = {name: value for name, value in values.items() if self._settings.rules[name].dial}
+        return messages.report(self._model, dials | {"speed": self.speed}, self._presenter.error, self._host.in_cell)
 
-    def _open(self, opening: Opening, show: bool = True, paused: bool = False) -> "View":
-        view = View(opening[0], height=self._setup["height"], show=show, paused=paused, **opening[1])
+    def _rows(self, rows: Any) -> Ints:
+        return chosen_rows(self._model.runs[0], self.selection if rows is None else rows)
+
+    def _settled(self, title: str | None) -> Panel:
+        panel = self._model.panel(title)
+        panel.run.wait()
+        return panel
+
+    def _open(self, spec: ViewSpec, show: bool = True, paused: bool = False) -> "View":
+        view = View(spec[0], height=self._setup["height"], show=show, paused=paused, **spec[1])
         if not show:
-            view._notebook.in_cell = self._notebook.in_cell  # a thread sees the last cell's request, though it is over
-            view._presenter.audience.expect()
+            view._host.in_cell = self._host.in_cell  # a thread sees the last cell's request, though it is over
+            view._presenter.flow.expect()
         return view
 
 
-def open_view(board: Board, *, wait: bool | None = None, **chosen: Any) -> View:
-    """Show a board as the `ViewOptions` say, and set its runs going."""
-    view = View(board, **chosen)
+def open_view(model: ViewModel, *, wait: bool | None = None, **options: Any) -> View:
+    """Show a model as the `ViewOptions` say, and set its runs going."""
+    view = View(model, **options)
     if wait is None:
-        wait = view._notebook.needs_waiting and chosen.get("show", True) and not chosen.get("paused")
+        wait = view._host.needs_waiting and options.get("show", True) and not options.get("paused")
     return view.wait() if wait else view

@@ -10,12 +10,12 @@ export type Actions = ReturnType<typeof createActions>;
 
 export function createActions(context: Context, group: PanelGroup) {
   const { source } = context;
-  function dismiss() {
+  function closeSidePanel() {
     context.searching.value = false;
-    source.live?.send({ type: "dismiss" });
+    source.live?.send({ type: "close_side_panel" });
   }
   return {
-    dismiss,
+    closeSidePanel,
     search() {
       context.searching.value = false;
       context.searching.value = source.live !== undefined && !source.lacks?.search;
@@ -39,7 +39,7 @@ export function createActions(context: Context, group: PanelGroup) {
       context.isolated.value = [];
       context.hover.value = null;
       source.send({ type: "deselect" });
-      dismiss();
+      closeSidePanel();
     },
   };
 }

@@ -138,7 +138,7 @@ async function click(context: Context, { panel, first, start, focused }: Press):
   const label = live && labelAt(live, panel, first);
   if (live && label?.select) {
     context.clickedLabel.value = label.text;
-    return live.send({ type: "select_name", panel: panel.index, name: label.select });
+    return live.send({ type: "select_label", panel: panel.index, label: label.select });
   }
   if (selects(context, first)) return source.send({ type: "deselect" });
   if (!focused && !isTouch(first)) return; // that click was to let the wheel zoom, and should open nothing

@@ -21,7 +21,7 @@ export function attachLabels({ source, theme, highlight }: Context, live: Live, 
   panel.element.append(layer);
 
   // Most news only moves the labels, and keeps their elements.
-  const content = derived([live.labels], () => JSON.stringify(labels().map((label) => ({ ...label, spot: null }))));
+  const content = derived([live.labels], () => JSON.stringify(labels().map((label) => ({ ...label, anchor: null }))));
   effect([content], () => {
     elements = labels().map(labelElement);
     layer.replaceChildren(...elements);
@@ -44,12 +44,12 @@ export function attachLabels({ source, theme, highlight }: Context, live: Live, 
     const placer = new LabelPlacer(projection);
     let area = MAX_COVERAGE * projection.width * projection.height;
     for (const [index, label] of labels().entries()) {
-      const [at, size] = [onScreen(panel, projection, label.spot), sizes[index]];
+      const [at, size] = [onScreen(panel, projection, label.anchor), sizes[index]];
       const dimmed = label.code !== null && highlight.value.length > 0 && !highlight.value.includes(label.code);
       const visible = at && at[0] >= 0 && at[1] >= 0 && at[0] <= projection.width && at[1] <= projection.height;
       const tried = visible && !dimmed && area > 0 ? labelCorners(label, at, size, projection) : [];
       const corner = tried.find((candidate) => placer.claim(candidate, size));
-      if (corner && label.select && !label.picture) area -= size[0] * size[1];
+      if (corner && label.select && !label.image) area -= size[0] * size[1];
       elements[index].style.visibility = corner ? "visible" : "hidden";
       if (corner) elements[index].style.translate = `${Math.round(corner[0])}px ${Math.round(corner[1])}px`;
     }
@@ -62,7 +62,7 @@ export function labelAt(live: Live, panel: Panel, { target }: Event): Label | nu
   return (element && live.labels.value?.[panel.index][Number(element.dataset.index)]) ?? null;
 }
 
-function labelElement({ text, select, picture }: Label, index: number): HTMLElement {
-  const image = picture ? [html("img", { src: picture, alt: "", draggable: "false" })] : [];
-  return html("span", { class: select ? "tm-label" : "tm-label tm-point-label", "data-index": index }, ...image, text);
+function labelElement({ text, select, image }: Label, index: number): HTMLElement {
+  const images = image ? [html("img", { src: image, alt: "", draggable: "false" })] : [];
+  return html("span", { class: select ? "tm-label" : "tm-label tm-point-label", "data-index": index }, ...images, text);
 }

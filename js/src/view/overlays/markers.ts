@@ -14,8 +14,8 @@ const [MOST_ENLARGED, MOST_RINGED] = [300, 20];
 /** Enlarge the selected points, and ring them, if they are so few that they would be lost among the rest. */
 export function attachSelectionMarkers({ source, theme }: Context, panel: Panel): void {
   const rows = derived([source.selected], () => {
-    const { count, bits, dims } = source.selected.value;
-    return bits && dims !== false && count <= MOST_ENLARGED ? rowsWithBit(bits) : [];
+    const { count, bits, dimsRest } = source.selected.value;
+    return bits && dimsRest !== false && count <= MOST_ENLARGED ? rowsWithBit(bits) : [];
   });
   panel.overlays.add((target, projection) => {
     const encoding = source.encoding.value;
@@ -39,7 +39,7 @@ export function attachSelectionMarkers({ source, theme }: Context, panel: Panel)
 export function attachMarkers({ theme }: Context, live: Live, panel: Panel): void {
   const markers = derived([live.markers], () => live.markers.value?.[panel.index]);
   const newPoints = derived([markers], () =>
-    markers.value?.newcomers ? unpack(markers.value.newcomers, Float32Array) : [],
+    markers.value?.newPoints ? unpack(markers.value.newPoints, Float32Array) : [],
   );
   markers.listen(panel.refresh);
 

@@ -11,7 +11,7 @@ import { circle, cross, strokeWithHalo } from "../../render/shapes";
 /** The edges of a graph's hub are drawn finer, or they would hide the map. */
 const MANY = 30;
 
-type LinkedRow = RowInfo & { ties: NeighborLinks };
+type LinkedRow = RowInfo & { neighbors: NeighborLinks };
 
 /** The hovered row with its neighbours, or else the row that is being read. */
 export function followNeighborLinks({ hover }: Context, live: Live): Readable<LinkedRow | null> {
@@ -21,8 +21,8 @@ export function followNeighborLinks({ hover }: Context, live: Live): Readable<Li
     if (asked?.row === hovered.value?.row) return;
     hovered.value = null;
     if (!asked) return;
-    const ties = await live.request("ties", { panel: hover.value?.panel ?? 0, row: asked.row });
-    if (ties && info.value?.row === asked.row) hovered.value = { ...asked, ties };
+    const neighbors = await live.request("neighbors", { panel: hover.value?.panel ?? 0, row: asked.row });
+    if (neighbors && info.value?.row === asked.row) hovered.value = { ...asked, neighbors };
   });
   return derived([hovered, live.sidePanel], () => hovered.value ?? live.sidePanel.value?.row ?? null);
 }
@@ -31,17 +31,19 @@ export function attachNeighborLinks({ theme }: Context, linked: Readable<LinkedR
   linked.listen(panel.refresh);
   panel.overlays.add((target, projection) => {
     if (!linked.value) return;
-    const { row, places, ties } = linked.value;
+    const { row, places, neighbors } = linked.value;
     const locate = (anchors: Anchor[]) =>
       anchors.map((anchor) => onScreen(panel, projection, anchor)).filter((at) => !!at);
     const [from] = locate([[row, places[panel.index]]]);
     if (!from) return;
     const colors = THEME_COLORS[theme.value];
-    const judged = ties.panel === panel.index;
-    const many = ties.torn.length > MANY;
+    const judged = neighbors.panel === panel.index;
+    const many = neighbors.torn.length > MANY;
     for (const torn of [true, false]) {
       target.beginPath();
-      for (const to of locate(ties.true[panel.index].filter((_, index) => (judged && ties.torn[index]) === torn))) {
+      for (const to of locate(
+        neighbors.true[panel.index].filter((_, index) => (judged && neighbors.torn[index]) === torn),
+      )) {
         target.moveTo(...from);
         target.lineTo(...to);
         circle(target, to, many ? 1.5 : 2.5);
@@ -51,7 +53,7 @@ export function attachNeighborLinks({ theme }: Context, linked: Readable<LinkedR
       else strokeWithHalo(target, theme.value, torn ? colors.warning : colors.foreground, 1);
     }
     target.beginPath();
-    for (const at of judged ? locate(ties.false) : []) cross(target, at);
+    for (const at of judged ? locate(neighbors.false) : []) cross(target, at);
     strokeWithHalo(target, theme.value, colors.warning, 1.75);
   });
 }

@@ -26,12 +26,12 @@ export function attachThumbnails({ theme }: Context, live: Live, panel: Panel): 
   panel.overlays.add((target, projection) => {
     panel.thumbnails = [];
     if (!shown) return;
-    const { spots, columns, tile, image } = shown;
+    const { anchors, columns, tile, image } = shown;
     const scale = shown.size / Math.max(...tile);
     const size: XY = [Math.round(scale * tile[0]), Math.round(scale * tile[1])];
     const placer = new LabelPlacer(projection);
     Object.assign(target, { fillStyle: THEME_COLORS[theme.value].background, imageSmoothingEnabled: scale < 2 });
-    for (const [index, anchor] of spots.entries()) {
+    for (const [index, anchor] of anchors.entries()) {
       const at = onScreen(panel, projection, anchor);
       const corner: XY | null = at && [Math.round(at[0] - size[0] / 2), Math.round(at[1] - size[1] / 2)];
       if (!corner || !placer.claim(corner, size)) continue;

@@ -1,0 +1,92 @@
+"""How the data is shown in all panels, and how the keywords that say so are read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from tugmap.data.columns import Column
+from tugmap.data.dataset import Dataset
+from tugmap.render.colors import Palette
+from tugmap.render.images import RowImages
+from tugmap.render.scene import Scene
+from tugmap.runtime.extras import is_a
+
+_MOST_HOVERED = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Encodings:
+    """It never changes, so any thread can read one, and keeping one keeps the view's look."""
+
+    scene: Scene  # the colours, the selection and the edges, as they are drawn
+    color: Column | None = None  # what the scene is coloured by
+    palette: Palette = field(default_factory=Palette)
+    classes: Column | None = None  # the data's categories that it was coloured by last
+    hover: dict[str, Column] | None = None  # by label; None for the data's own choice
+    names: Column | str | None = None  # what the labels on the maps say: a column, "auto" or "islands"
+    images: RowImages | None = None
+    springs: bool = False
+    theme: str = "auto"
+
+    @property
+    def text_columns(self) -> list[Column]:
+        """The columns of `names` and `hover`."""
+        return [each for each in (self.names, *(self.hover or {}).values()) if isinstance(each, Column)]
+
+
+def check_theme(name: str, value: Any) -> str:
+    """The name of a theme."""
+    if not (isinstance(value, str) and value in ("auto", "light", "dark")):
+        raise ValueError(f"{name} must be 'auto', 'light' or 'dark', not {value!r}.")
+    return value
+
+
+def names_column(dataset: Dataset, spec: Any) -> Column | str | None:
+    """What `names=` asks for: "auto", "islands", a column, or None for no labels."""
+    if spec is None or spec is False:
+        return None
+    if isinstance(spec, str) and spec in ("auto", "islands"):
+        return spec
+    return dataset.metadata.resolve(spec)
+
+
+def named_columns(X: Any, options: Mapping[str, Any]) -> list[Any]:
+    """What `color`, `names` and `hover` were given, which the data's reader must not take for features."""
+    rows = len(X) if isinstance(X, list | tuple) else (getattr(X, "shape", None) or [None])[0]
+    return [options.get("color"), options.get("names"), *_specs(options.get("hover"), rows).values()]
+
+
+def hover_columns(dataset: Dataset, hover: Any) -> dict[str, Column] | None:
+    """The columns, by label, of a name, n values, a list of names, a frame, or a mapping to names or values."""
+    specs = _specs(hover, dataset.n)
+    if len(specs) > _MOST_HOVERED:
+        raise ValueError(
+            f"hover takes up to {_MOST_HOVERED} fields, or one value for each of the {dataset.n:,} rows, "
+            f"but got {len(specs):,}."
+        )
+    columns = {label: dataset.metadata.resolve(spec) for label, spec in specs.items()}
+    return (
+        None
+        if hover is None
+        else {label or each.name: replace(each, name=label or each.name) for label, each in columns.items()}
+    )
+
+
+def _specs(hover: Any, rows: int | None) -> dict[str, Any]:
+    if hover is None:
+        return {}
+    if isinstance(hover, Mapping) or is_a(hover, "pandas", "DataFrame"):
+        return {str(label): spec for label, spec in hover.items()}
+    if isinstance(hover, list | tuple) and len(hover) != rows and all(isinstance(name, str) for name in hover):
+        return {name: name for name in hover}
+    return {"": hover}
+
+
+def same_values(one: Column | None, other: Column | None) -> bool:
+    """Whether two columns hold the same values, whatever they are called."""
+    if one is None or other is None or one.values is other.values:
+        return (one is None) == (other is None)
+    alike = (one.kind, one.levels) == (other.kind, other.levels)
+    return alike and np.array_equal(one.values, other.values, equal_nan=one.kind == "number")

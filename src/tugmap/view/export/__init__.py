@@ -1,1 +1,0 @@
-"""Files made from a view with no browser: figures, clips and pages."""
