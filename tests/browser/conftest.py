@@ -51,3 +51,10 @@ def own_notebook(lab):
     yield open_one
     for notebook in opened:
         notebook.close()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "lab" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)

@@ -76,6 +76,7 @@ def test_numbers_get_a_colour_bar(watch, blobs, tmp_path):
     assert {"0", "4", "10", "missing"} <= set(svg_texts(export(view, tmp_path / "a.svg")))
 
 
+@pytest.mark.slow
 def test_many_clusters_are_named_on_the_map(watch, tmp_path):
     rng = np.random.default_rng(0)
     centres, cluster = rng.uniform(0, 100, (130, 2)), np.arange(2600) % 130
@@ -242,6 +243,7 @@ def test_a_failed_export_leaves_the_old_file(watch, blobs, tmp_path, monkeypatch
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [old]
 
 
+@pytest.mark.slow
 def test_a_plain_script_can_export(tmp_path):
     script = """
 import sys, numpy as np, tugmap as tm

@@ -81,6 +81,7 @@ def test_the_animation_starts_and_ends_with_the_run(watch, blobs, tmp_path):
     assert content_of(view.export(tmp_path / "a.html", animation=False))["keyframes"] == []
 
 
+@pytest.mark.slow
 def test_70000_restless_points_stay_under_10_mb(watch, tmp_path):
     rng = np.random.default_rng(0)
     view = watch(rng.normal(size=(70_000, 2)), method="umap", init="random", steps=8, color=rng.random(70_000))

@@ -35,6 +35,7 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium)
 
 
+@pytest.mark.slow
 def test_all_charts_draw_offline_with_their_text_as_text(browser, tmp_path, caplog):
     plots = tm.plots
     chart = plots.shepard(X, {f"1{ODD}": X[:, :2]}) + plots.distances({f"2{ODD}": X}, curve=lambda d: np.exp(-d))
@@ -63,6 +64,7 @@ def test_all_charts_draw_offline_with_their_text_as_text(browser, tmp_path, capl
     page.close()
 
 
+@pytest.mark.slow
 def test_a_saved_chart_opens_on_its_own(browser, tmp_path):
     tm.plots.kernels().save(tmp_path / "chart.html")
     page = browser.new_page(offline=True)

@@ -25,6 +25,7 @@ def test_methods_share_one_search_and_take_the_settings_they_use(compare, blobs,
         _ = view.run
 
 
+@pytest.mark.slow
 def test_a_grid_has_a_row_for_each_value_of_the_first_setting(compare, blobs):
     browser = compare(blobs[0], sweep={"dof": [0.5, np.inf], "exaggeration": [1, 2.5, 30]}, **QUICK)
     assert titles(browser)[::4] == ["dof 0.5, exaggeration 1", "dof ∞, exaggeration 2.5"]

@@ -18,6 +18,7 @@ def tug(browser, row, to, *, panel=0, selection=False, pin=False):
 
 
 @pytest.mark.parametrize("method", [name for name, method in METHODS.items() if method.iterative])
+@pytest.mark.slow
 def test_a_dragged_point_is_held_then_springs_back_or_stays(watch, blobs, method):
     browser = watch(blobs[0], method=method)
     before, run = browser.positions(), browser.view.run

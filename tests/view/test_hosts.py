@@ -1,7 +1,9 @@
 import nbformat
+import pytest
 from nbclient import NotebookClient
 
 
+@pytest.mark.slow
 def test_a_batch_run_saves_the_picture_of_each_finished_map(tmp_path):
     cells = [
         "import numpy as np, tugmap as tm\nX = np.random.default_rng(0).normal(size=(200, 5))",

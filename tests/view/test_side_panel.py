@@ -112,3 +112,17 @@ def test_new_points_are_marked_and_follow_the_map(watch, blobs):
     assert not np.allclose(marked(), first)
     browser.view.place(None)
     assert browser.latest("_markers")[0]["placed"] == 0
+
+
+def test_a_registered_analysis_gets_a_button_and_its_answer_is_shown(watch, blobs, monkeypatch):
+    monkeypatch.setattr(side_panel, "ANALYSES", dict(side_panel.ANALYSES))
+
+    @side_panel.register("count", button="Count", help="How many?")
+    def count(model, panel, job, rows):
+        return side_panel.Answer(len(rows), side_panel._content("Count", [f"{len(rows)} of {model.dataset.n}"]))
+
+    browser = watch(blobs[0], method="pca")
+    assert [button["label"] for button in browser.state("_setup")["analyses"]] == ["Check", "Explain", "Count"]
+    browser.view.selection = [1, 2]
+    browser.say("analyze", name="count", panel=0)
+    assert browser.latest("_side_panel")["sentences"] == ["2 of 300"]

@@ -193,6 +193,7 @@ def test_data_without_extent_gets_a_usable_frame(watch, X, renderer):
     assert browser.state("_report")["error"] is None
 
 
+@pytest.mark.slow
 def test_rasters_follow_the_window_and_not_the_number_of_rows(watch):
     sizes = []
     for n in (40_000, 400_000):
@@ -264,6 +265,7 @@ def test_a_run_keeps_its_own_settings(blobs):
         tm.watch(tm.Run(blobs[0]), dof=2)
 
 
+@pytest.mark.slow
 def test_python_exits_under_a_running_view_that_never_loaded_datashader():
     script = """if True:
         import sys, numpy as np, tugmap as tm

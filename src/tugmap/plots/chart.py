@@ -11,17 +11,22 @@ import os
 from dataclasses import dataclass
 from functools import cache
 from html import escape
+from importlib.resources import files
 from pathlib import Path
 from string import Template
 from typing import Any
 
 import holoviews as hv
 import holoviews.plotting.bokeh  # registers the backend, and displays nothing
+from anywidget import AnyWidget
 from bokeh.embed import json_item
 from bokeh.models import Toolbar
 from bokeh.resources import Resources
+from IPython.display import display
+from traitlets import Unicode
 
 from tugmap.runtime.files import replacing
+from tugmap.view.hosts import Host
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,11 +62,6 @@ class Chart:
         return "<tugmap Chart: show it in a notebook, or save() it as .html>"
 
     def _ipython_display_(self) -> None:
-        from IPython.display import display
-
-        from tugmap.plots.live import LiveChart
-        from tugmap.view.hosts import Host
-
         if (host := Host()).interactive:
             LiveChart(page=self.html()).show(host)
         else:  # no browser will send a picture
@@ -70,6 +70,25 @@ class Chart:
     def _repr_html_(self) -> str:
         style = "width:100%;height:340px;border:0;display:block"
         return f'<iframe title="tugmap chart" style="{style}" srcdoc="{escape(self.html())}"></iframe>'
+
+
+class LiveChart(AnyWidget):
+    """A chart in a notebook that someone is watching: a `page` in a frame, and its picture in the output after it.
+
+    The page holds BokehJS, half a megabyte. So it goes to the browser in a widget, which is not saved, and the notebook
+    keeps the picture that the browser sends back.
+    """
+
+    _esm = Path(__file__).with_name("live.js").read_text(encoding="utf-8")
+    _css = (files("tugmap.view") / "static" / "view.css").read_text(encoding="utf-8")  # which hides that picture
+    page = Unicode().tag(sync=True)
+    picture = Unicode().tag(sync=True)  # a PNG, as base64
+
+    def show(self, host: Host) -> None:
+        """Display the chart."""
+        self.observe(lambda change: host.show_preview(base64.b64decode(change.new), "A chart"), "picture")
+        if bundle := self._repr_mimebundle_():
+            host.show(self, *bundle)
 
 
 def side_by_side(panels: list[Any], columns: int = 3) -> Any:

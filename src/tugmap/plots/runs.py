@@ -44,7 +44,10 @@ def sweep(
     name, levels = swept_setting(values, settings)
     names = chosen_scores(scores, labels is not None)
     if isinstance(levels, Mapping):
-        if idle := [key for key in settings if key not in DATA_SETTINGS] + ["executor"] * (executor is not None):
+        idle = [key for key in settings if key not in DATA_SETTINGS]
+        if executor is not None:
+            idle.append("executor")
+        if idle:
             raise ValueError(f"The maps are finished, so {', '.join(idle)} would have no effect.")
         cache = open_cache(X, labels, cast(Options, settings), *levels.values())[0]
         maps = [(cache, layout, layout) for layout in levels.values()]

@@ -91,7 +91,7 @@ def find_room(anchors: Floats, shares: Floats, widths: Floats, height: float, in
     cells = np.clip(anchors.astype(int), 0, (columns - 1, rows - 1))
     marked, taken, led = np.zeros(ink.shape), np.zeros(ink.shape), np.zeros(ink.shape)
     marked[cells[:, 1], cells[:, 0]] = 1
-    centres, down, tinted = np.full((len(anchors), 2), np.nan), math.ceil(height), ink.sum()
+    centres, down, all_ink = np.full((len(anchors), 2), np.nan), math.ceil(height), ink.sum()
     covered = 0
     for index, ((x, y), width) in enumerate(zip(anchors.tolist(), widths.tolist(), strict=True)):
         across, reach = math.ceil(width), _FARTHEST * height
@@ -99,7 +99,7 @@ def find_room(anchors: Floats, shares: Floats, widths: Floats, height: float, in
         near = np.s_[top : int(y + reach + down), left : int(x + reach + across)]
         if ink[near].shape[0] < down or ink[near].shape[1] < across or covered > _MOST_COVERED * ink.size:
             continue
-        avoids_ink = across * down > _SPARED * shares[index] * tinted
+        avoids_ink = across * down > _SPARED * shares[index] * all_ink
         marked[cells[index, 1], cells[index, 0]] = avoids_ink
         hidden = avoids_ink * _INK_COST * ink[near] / (across * down) + _ANCHOR_COST * marked[near] + led[near] / down
         cost = _sums(hidden, across, down)

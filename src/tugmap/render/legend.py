@@ -25,7 +25,7 @@ class Legend:
         self._title = canvas.wrapped(coloring.title, size, longest + _INDENT * size, _MOST_LINES)
         self._head = self._height_of(self._title)
         self._bar = min(_BAR * size, height - 4 * _LINE * size) if coloring.legend == "number" else 0.0
-        self._top = self._head + self._bar + size * bool(self._bar)
+        self._top = self._head + (self._bar + size if self._bar else 0)
         labels = [canvas.wrapped(entry.label, size, longest, _MOST_LINES) or [""] for entry in entries[:_MOST_LISTED]]
         texts = [*(line for label in labels for line in label), *(tick for _, tick in coloring.ticks)]
         self._column = (
