@@ -159,7 +159,12 @@ class Settings(DataSettings, LiveSettings, total=False):
     """The keywords of `watch`, `compare`, `embed`, `Run` and `Embedding`."""
 
     method: Annotated[str, Rule("The method that makes the map.", "tsne")]
-    n_neighbors: Annotated[int, Rule("Neighbours of each row in the graph.", 10, _number(1, whole=True))]
+    affinity: Annotated[
+        str,
+        Rule("How neighbours are weighted.", "ranked", _choice("ranked", "uniform", "gaussian", "fuzzy", "given")),
+    ]
+    n_neighbors: Annotated[int, Rule("Neighbours of each row in the graph.", None, _number(1, whole=True))]
+    duplicates: Annotated[str, Rule("Whether identical rows are mapped as one.", "merge", _choice("merge", "keep"))]
     perplexity: Annotated[
         float | Sequence[float] | None,
         Rule(
@@ -180,7 +185,9 @@ class Settings(DataSettings, LiveSettings, total=False):
     dims: Annotated[int, Rule("Components computed, of which `axes` are shown.", 10, _number(2, whole=True))]
     init: Annotated[str | ArrayLike, Rule("The start: 'pca', 'eigenmaps', 'random' or an (n, 2) array.", "pca", _start)]
     early_exaggeration: Annotated[float, Rule("Exaggeration in the early phase.", 12.0, _number(1e-3, 1e6))]
-    early_steps: Annotated[int, Rule("Steps in the early phase.", 250, _number(0, whole=True))]
+    early_steps: Annotated[
+        int, Rule("Steps in the early phase: 250, or fewer in a short run.", None, _number(0, whole=True))
+    ]
     steps: Annotated[int | None, Rule("Steps in all phases together.", None, _optional(_number(0, whole=True)))]
     learning_rate: Annotated[
         float | None, Rule("The step size; t-SNE's is n / max(exaggeration, 1).", None, _optional(_number(1e-12)))

@@ -13,7 +13,7 @@ from tugmap.runtime.job import Cancelled, Job
 
 
 def separations(X, count=4):
-    run = tm.Run(X, dof=0.5).start().wait()
+    run = tm.Run(X, dof=0.5, affinity="uniform").start().wait()
     found = islands(run)
     assert len(found) >= count
     return [check(run, found.rows(island), starts=0, draws=2).separation for island in range(count)]

@@ -122,6 +122,16 @@ def test_springs(curve):
 def test_the_tether_ignores_rotation_reflection_and_scale():
     y = setup(45)[2]
     y -= y.mean(axis=0)
-    turned = (7 * y @ np.array([[0.6, 0.8], [0.8, -0.6]])).astype(np.float32)
-    assert np.abs(total([Tether(lambda job: (turned, 1.0))], y, pull=1.0)).max() < 1e-4
-    assert_near(total([Tether(lambda job: (turned, 1.0))], y, pull=0.5, size=0.5), -0.25 * y, 1e-4)
+    turned = (y @ np.array([[0.6, 0.8], [0.8, -0.6]]) / np.sqrt((y**2).sum(axis=1).mean())).astype(np.float32)
+    assert np.abs(total([Tether(lambda job: (turned, 1.0))], y, pull=1.0, own=0.5)).max() < 1e-4
+
+
+def test_the_tether_moves_a_cluster_without_squeezing_it():
+    places = np.repeat(np.float32([[-0.8, 0.6], [0.8, -0.6]]), 20, axis=0)
+    offsets = np.random.default_rng(0).normal(size=(20, 2)).astype(np.float32)
+    y = 9 * places + np.tile(offsets - offsets.mean(axis=0), (2, 1))
+    pulls = places * np.sqrt((y**2).sum(axis=1).mean()) - y
+    means = np.repeat(pulls.reshape(2, 20, 2).mean(axis=1), 20, axis=0)
+    for own in (0, 0.25, 1):
+        found = total([Tether(lambda job: (places, 1.0))], y, pull=0.5, own=own)
+        assert_near(found, 0.5 * (own * pulls + (1 - own) * means), 1e-4)

@@ -6,7 +6,7 @@ from sklearn.neighbors import kneighbors_graph
 
 import tugmap as tm
 from tugmap.graph import affinities
-from tugmap.graph.affinities import conditional, fuzzy, gaussian, uniform
+from tugmap.graph.affinities import conditional, fuzzy, gaussian, ranked, uniform
 from tugmap.runtime.job import Job
 
 JOB = Job(2)
@@ -28,7 +28,7 @@ def test_gaussian_is_open_tsnes(perplexities):
     from openTSNE.affinity import Multiscale
 
     theirs = Multiscale(X, perplexities, method="exact").P.toarray()
-    ours = gaussian(tm.neighbors(X, affinities.neighbors_for(perplexities)), perplexities, JOB).toarray() / 800
+    ours = gaussian(tm.neighbors(X, 3 * max(perplexities)), perplexities, JOB).toarray() / 800
     np.testing.assert_allclose(ours, theirs, rtol=5e-3, atol=1e-5 * theirs.max())
 
 
@@ -39,9 +39,35 @@ def test_rows_reach_the_perplexity_at_any_scale(spread):
     np.testing.assert_allclose(np.exp(entropy(rows, axis=1)), 12.5, rtol=1e-3)
 
 
-def test_perplexity_is_cut_to_the_lists():
-    rows = conditional(tm.neighbors(X[:13], 90).distances, 30, JOB)
-    np.testing.assert_allclose(np.exp(entropy(rows, axis=1)), 4, rtol=1e-3)
+@pytest.mark.parametrize("perplexity", [4, 9, 11.9, 12])
+def test_a_perplexity_is_reached_up_to_the_length_of_the_lists(perplexity):
+    rows = conditional(tm.neighbors(X[:13], 90).distances, perplexity, JOB)
+    np.testing.assert_allclose(np.exp(entropy(rows, axis=1)), perplexity, rtol=1e-3)
+
+
+def test_ranked_weights_fall_with_the_rank():
+    found, directed = tm.neighbors(X, 30), np.zeros((400, 400))
+    weights = 1 / (np.arange(1, 31) + 1)
+    np.put_along_axis(directed, found.indices, weights / weights.sum(), axis=1)
+    np.testing.assert_allclose(ranked(found, JOB).toarray(), directed + directed.T, rtol=1e-5)
+
+
+def test_tied_neighbours_share_their_ranks():
+    corners = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
+    graph = ranked(tm.neighbors(corners, 3), JOB).toarray()
+    np.testing.assert_allclose(graph[0], np.array([0, 5 / 12, 5 / 12, 1 / 4]) * 24 / 13, rtol=1e-6)
+
+
+@pytest.mark.parametrize("count", [1, 2, 6])
+def test_no_ranked_edge_crosses_a_wide_gap(count):
+    graph = ranked(tm.neighbors(np.vstack([X, X[:count] + 100]), 30), JOB)
+    assert graph[400:, :400].nnz == 0
+    assert (graph[:400, :400] != ranked(tm.neighbors(X, 30), JOB)).nnz == 0
+
+
+def test_near_copies_keep_their_edges_to_the_rest():
+    near = np.repeat(X[:40], 10, axis=0) + 1e-4 * X
+    assert np.diff(ranked(tm.neighbors(near, 30), JOB).indptr).min() >= 30
 
 
 def test_ties_beyond_the_perplexity_share_the_weight():

@@ -8,6 +8,7 @@ from scipy import sparse
 
 import tugmap as tm
 from tugmap.graph import cache as module
+from tugmap.graph.affinities import Affinity
 from tugmap.graph.cache import DatasetCache
 from tugmap.runtime.job import Cancelled, Job
 
@@ -31,7 +32,7 @@ def test_threads_share_one_search_at_the_reserved_width(searches):
     with ThreadPoolExecutor(4) as pool:
         found = list(pool.map(lambda k: cache.neighbors(k, Job(1)), [3, 30, 10, 15]))
     assert [each.k for each in found] == [3, 30, 10, 15]
-    assert cache.graph(JOB, perplexity=10) is cache.graph(JOB, perplexity=[10.0])
+    assert cache.graph(JOB, Affinity.of({"perplexity": 10})) is cache.graph(JOB, Affinity.of({"perplexity": [10.0]}))
     assert searches == [30]
     assert cache.neighbors(40, JOB).k == 40
     assert searches == [30, 40]
@@ -52,7 +53,7 @@ def test_a_pickle_keeps_its_results(searches):
     assert (copy.graph(JOB) != graph).nnz == 0
     np.testing.assert_array_equal(copy.principal(2, JOB).layout, layout)
     assert copy.neighbors(4, JOB).k == 4
-    assert searches == [10]
+    assert searches == [50]
     assert DatasetCache.of(copy) is copy
 
 
@@ -76,7 +77,14 @@ def test_a_waiter_can_be_cancelled_and_a_cancelled_result_is_not_kept():
         assert isinstance(owner.exception(), Cancelled)
 
 
-def test_a_users_graph_keeps_its_weights():
+def test_a_users_graph_gives_each_node_an_equal_say():
     weights = np.array([[0, 4, 1], [4, 0, 2], [1, 2, 0]], float)
+    shares = weights / weights.sum(axis=1, keepdims=True)
     graph = DatasetCache.of(sparse.csr_array(weights), metric="graph").graph(JOB).toarray()
+    np.testing.assert_allclose(graph, shares + shares.T, rtol=1e-6)
+
+
+def test_given_affinities_keep_their_weights():
+    weights = np.array([[0, 4, 1], [4, 0, 2], [1, 2, 0]], float)
+    graph = DatasetCache.of(sparse.csr_array(weights), metric="graph").graph(JOB, Affinity("given")).toarray()
     np.testing.assert_allclose(graph / graph.max(), weights / 4)

@@ -8,6 +8,7 @@ from scipy.linalg import eigh, subspace_angles
 from sklearn.manifold import spectral_embedding
 
 import tugmap as tm
+from tugmap.graph.affinities import Affinity
 from tugmap.graph.cache import DatasetCache
 from tugmap.graph.spectral import eigensolver
 from tugmap.graph.spectral.layout import spectral_layout
@@ -24,7 +25,7 @@ def cloud(n, seed=0):
 
 
 def knn(X, **options):
-    return DatasetCache.of(X).graph(JOB, **options)
+    return DatasetCache.of(X).graph(JOB, Affinity.of({"affinity": "uniform", **options}))
 
 
 def path(n):
@@ -115,7 +116,9 @@ def test_a_bridge_below_round_off_is_no_bridge():
 
 def test_public_eigenmaps_are_scikit_learns():
     X = cloud(3000)
-    theirs = spectral_embedding(sparse.csr_matrix(knn(X), dtype=float), n_components=4, random_state=0)
+    theirs = spectral_embedding(
+        sparse.csr_matrix(knn(X, affinity="ranked"), dtype=float), n_components=4, random_state=0
+    )
     assert likeness(tm.eigenmaps(X, 4), theirs).min() > 0.9999
 
 

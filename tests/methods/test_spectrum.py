@@ -4,7 +4,7 @@ import numpy as np
 import openTSNE
 import pytest
 from scipy import sparse, stats
-from scipy.spatial.distance import cdist, pdist
+from scipy.spatial.distance import pdist
 from sklearn.manifold import Isomap, LocallyLinearEmbedding
 
 import tugmap as tm
@@ -52,13 +52,12 @@ def test_a_strongly_exaggerated_map_keeps_its_shape():
     assert tm.metrics.distance_correlation(run.positions, tm.eigenmaps(data)) > 0.9
 
 
-@pytest.mark.parametrize(("dial", "ends"), [("exaggeration", [0.5, 1, 300]), ("dof", [0.2, 1, np.inf])])
-def test_a_map_survives_a_dial_being_thrown_about(dial, ends):
+def test_a_map_survives_the_dials_being_thrown_about():
     run, random = tm.Run(DIGITS).step(300), np.random.default_rng(0)
     for _ in range(200):
-        run.set(**{dial: float(random.choice(ends))})
+        run.set(exaggeration=float(random.choice([0.5, 1, 300])), dof=float(random.choice([0.2, 1, np.inf])))
         assert np.abs(run.step(int(random.integers(1, 4))).positions).max() < 1000
-    assert tm.metrics.recall(DIGITS, run.set(**{dial: 1}).start().wait().positions) > 0.57
+    assert tm.metrics.recall(DIGITS, run.set(exaggeration=1, dof=1).start().wait().positions) > 0.57
 
 
 def test_order_along_a_chain_improves_with_exaggeration_while_recall_falls():
@@ -83,15 +82,14 @@ def test_clusters_split_without_early_exaggeration_or_with_a_small_rate():
     labels = np.arange(6000) % 6
     data = np.random.default_rng(0).random((6000, 6)) * [1, 1, 1, 1, 0, 0] + 3 * np.eye(6)[labels]
 
-    def together(**settings):
-        """The share of rows that are nearer to their own cluster's middle than to any other's."""
-        y = tm.embed(data, init="random", **settings)
-        middles = np.array([y[labels == label].mean(axis=0) for label in range(6)])
-        return np.mean(cdist(y, middles).argmin(axis=1) == labels)
+    def wholeness(**settings):
+        maps = (tm.embed(data, init="random", seed=seed, **settings) for seed in range(2))
+        return np.mean([tm.metrics.wholeness(data, y, labels) for y in maps])
 
-    assert together() > 0.97
-    assert together(early_steps=0, steps=500) < 0.85
-    assert together(learning_rate=0.5, steps=1000) < 0.85
+    whole = wholeness()
+    assert whole > 0.99
+    assert wholeness(early_steps=0, steps=500) < 0.7
+    assert wholeness(learning_rate=1, steps=1000) < whole - 0.02
 
 
 def test_heavier_tails_separate_clusters_further():
@@ -150,7 +148,14 @@ def test_raising_the_tether_rearranges_a_finished_map():
     data = tm.datasets.hierarchical(1550).X
     run = tm.Run(data, init="random").start().wait()
     before = tm.metrics.cpd(data, run.positions)
-    assert tm.metrics.cpd(data, run.set(tether=0.5).wait().positions) > max(0.75, before + 0.05)
+    edited = run.fork().pin(0).unpin()
+    for turned in (run, edited):
+        assert tm.metrics.cpd(data, turned.set(tether=0.5).start().wait().positions) > max(0.75, before + 0.05)
+
+
+def test_a_light_tether_costs_no_recall_on_the_hierarchy():
+    data = tm.datasets.hierarchical(6200).X
+    assert recall(data, tether=0.25) > 0.97 * recall(data)
 
 
 def test_a_graph_has_no_tether():

@@ -14,7 +14,7 @@ from numpy.testing import assert_array_equal
 
 import tugmap as tm
 from tugmap.methods.registry import METHODS
-from tugmap.run import history
+from tugmap.run import history, transition
 
 ITERATIVE = [name for name, method in METHODS.items() if method.iterative]
 X, LABELS = tm.datasets.digits()
@@ -56,7 +56,7 @@ def test_making_a_run_starts_no_thread_and_does_no_work():
 
 
 def test_phases_are_named_in_order():
-    run, seen = tm.Run(np.random.default_rng(0).normal(size=(7000, 120)), steps=30, early_steps=10), []
+    run, seen = tm.Run(np.random.default_rng(0).normal(size=(7000, 120)), reduce=50, steps=30, early_steps=10), []
     run.subscribe(lambda: seen.append(run.status.phase))
     run.start().wait()
     named = [phase for phase in dict.fromkeys(seen) if phase not in ("waiting", "compiling")]
@@ -92,7 +92,8 @@ def test_an_interrupt_in_wait_pauses():
 
 def test_a_command_wakes_a_finished_run_but_not_a_paused_one():
     run = tm.Run(SMALL, steps=20).start().wait()
-    assert run.set(exaggeration=4).wait().iteration == 20 + run.method.wake_steps
+    assert run.set(exaggeration=4).wait().iteration == 20 + transition.STEPS
+    assert run.pin(0).wait().iteration == 20 + transition.STEPS + run.method.wake_steps
     before = run.pause().iteration
     assert (run.set(dof=0.5).wait().iteration, run.status.finished) == (before, False)
 

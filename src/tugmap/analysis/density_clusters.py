@@ -17,11 +17,13 @@ _CLOSE = 4  # neighbours that a stranded clump has of its own
 def island_codes(positions: Floats, job: Job) -> Ints:
     """Each point's island, numbered from the largest."""
     n = len(positions)
+    sample = np.sort(np.random.default_rng(0).choice(n, min(n, _MOST_POINTS), replace=False))
+    # Copies of a row lie on one spot, which would be a peak of its own.
+    sample = sample[np.sort(np.unique(positions[sample], axis=0, return_index=True)[1])]
     if n < 8:
         return np.zeros(n, np.int32)
-    sample = np.sort(np.random.default_rng(0).choice(n, min(n, _MOST_POINTS), replace=False))
     grid = Grid(positions[sample])
-    codes = _peaks(grid, job)
+    codes = _peaks(grid, job) if len(sample) >= 8 else np.arange(len(sample))
     if len(sample) < n:
 
         def nearest(rows: range) -> Ints:

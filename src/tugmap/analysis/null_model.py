@@ -106,7 +106,7 @@ def _finished(run: Run, caches: list[DatasetCache], changes: list[dict[str, Any]
 
     A few are made side by side, since one small map cannot keep several threads busy.
     """
-    settings = {name: value for name, value in own_settings(run).items() if name not in _OF_THE_START}
+    settings = {name: value for name, value in own_settings(run, caches[0]).items() if name not in _OF_THE_START}
     at_once = 1 if job.threads == 1 else min(len(caches), _MOST_AT_ONCE)
     settings["threads"] = max(1, job.threads // at_once)
     maps = []

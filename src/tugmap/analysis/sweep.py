@@ -62,8 +62,9 @@ def finished_maps(runs: Sequence[Run], executor: Executor | None) -> list[Floats
 def _for_travel(run: Run) -> Run:
     """A copy of the run that has its neighbours already, and leaves the input matrix behind."""
     job, cache = Job(run.settings.threads), run.cache
-    if (k := run.method.neighbors(run.settings)) and cache.space(job).weights is None:
-        cache.neighbors(k, job, run.settings.get("seed", 0))
+    if (k := run.method.neighbors(run.settings, run.dataset.n)) and cache.space(job).weights is None:
+        searched = cache.distinct(job)[0] if run.settings.get("duplicates") == "merge" else cache
+        searched.neighbors(k, job, run.settings.seed)
     traveller = copy.copy(run)
     traveller.cache = cache.portable(job)
     return traveller

@@ -25,10 +25,14 @@ class Frame:
 
     `boost`: a large map spends most of its steps expanding, since size is its softest mode. So whatever it grew by in
     a step, it grows by this many times more. Where it stops growing by itself, nothing is added.
+
+    `shrink`: a wide map cannot contract by itself when attraction rises, since each cluster collapses where it stands.
+    So it is scaled by this factor, down to a size of 1.
     """
 
     floor: float
     boost: float = 0.0
+    shrink: float = 1.0
 
 
 def keep_in_frame(positions: Floats, before: Floats, frame: Frame | None) -> bool:
@@ -46,6 +50,8 @@ def keep_in_frame(positions: Floats, before: Floats, frame: Frame | None) -> boo
             now, then = (_spread(axis, *covariance) for covariance in ((xx, xy, yy), earlier))
             if 1e-6 * size < now < frame.floor:  # an axis a million times shorter than the other is only rounding
                 stretch += (max(1.0, min(frame.floor, then * _REGROWTH) / now) - 1) * np.outer(axis, axis)
+    elif frame.shrink < 1 < size:
+        stretch *= max(frame.shrink, 1 / size)
     elif frame.boost:
         growth = size / (math.sqrt(sum(_moments(before.ravel())[2::2])) or size) - 1
         stretch *= 1 + min(max(frame.boost * growth, 0), _MOST_BOOST)

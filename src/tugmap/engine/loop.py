@@ -28,6 +28,7 @@ class Phase:
     shown: int | None = None  # the leading rows that have a place yet, if not all
     frame: Frame | None = None  # it applies only while nothing is pinned
     guide: Floats | None = None  # if given, the map is turned so that its leading rows face the way these do
+    keep: Mapping[str, Any] = field(default_factory=dict)  # for the schedule to find in the next state's memory
 
 
 @dataclass(frozen=True)
@@ -65,4 +66,6 @@ def advance(system: System, state: State, job: Job) -> State:
             f"Step {state.step + 1} gave positions that are not finite, so the map stays at step {state.step}. "
             "A smaller learning_rate, or a start of ordinary size, should avoid this."
         )
-    return replace(state, positions=positions, step=state.step + 1, memory=moment.keep, readings=moment.readings)
+    return replace(
+        state, positions=positions, step=state.step + 1, memory={**moment.keep, **phase.keep}, readings=moment.readings
+    )

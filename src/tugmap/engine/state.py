@@ -27,3 +27,5 @@ class State:
     raised: Mapping[str, int] = field(default_factory=dict)  # the step at which each dial was last turned up
     commands: int = 0  # applied so far
     edited: bool = False  # by hand, at any time
+    fresh: "State | None" = None  # after a dial's turn, a run from the start that this one will become
+    arrival: int = 0  # the step at which it does

@@ -10,24 +10,33 @@ from tugmap.runtime.arrays import Floats
 from tugmap.runtime.compiled import kernel
 from tugmap.runtime.job import Job
 
+_CELL = 0.3  # of the reference's RMS radius
+
 
 @dataclass(frozen=True)
 class Tether:
-    """Pull y_i with force `pull` * (R_i - y_i), where R is the reference, turned and scaled to `size` times the map."""
+    """Pull y_i with force `pull` * (R_i - y_i), where R is the reference, turned and scaled to the map.
 
-    # The centred reference, and the share of the pull that it can bear. Made when the dial first leaves 0.
+    Only the share `own` is a row's own pull, which squeezes its cluster too. The rest is the mean pull of the rows
+    that lie near it in the reference, which moves a cluster as a whole.
+    """
+
+    # The reference, centred and of RMS radius 1, and the share of the pull that it can bear. Made when first needed.
     reference: Callable[[Job], tuple[Floats, float]]
 
     def __call__(self, moment: Moment) -> Term | None:
         if not moment.dials["pull"]:
             return None
         (reference, share), y = self.reference(moment.job), moment.positions
-        pull = share * moment.dials["pull"]
-        age, turn = moment.memory.get("cache.tether", (0, None))
+        pull, own = share * moment.dials["pull"], moment.dials["own"]
+        age, turn, means = moment.memory.get("cache.pulls", (0, None, None))
         if turn is None or age >= moment.dials["refresh"]:
-            age, turn = 0, best_turn(reference, y) * np.float32(moment.dials.get("size", 1))
-        moment.keep["cache.tether"] = age + 1, turn
-        return lambda rows, force: _pull(pull, turn, *(part[rows.start : rows.stop] for part in (reference, y, force)))
+            age, turn = 0, best_turn(reference, y)
+            means = _mean_offsets(turn, reference, y)
+        moment.keep["cache.pulls"] = age + 1, turn, means
+        return lambda rows, force: _pull(
+            pull * own, pull * (1 - own), turn, *(part[rows.start : rows.stop] for part in (reference, y, means, force))
+        )
 
 
 @dataclass(frozen=True)
@@ -66,9 +75,40 @@ def best_turn(reference: Floats, y: Floats, mirror_gain: float = 1.0) -> Floats:
 
 
 @kernel
-def _pull(pull: float, turn: Floats, reference: Floats, y: Floats, force: Floats) -> None:
-    a, b, c, d, strength = turn[0], turn[1], turn[2], turn[3], np.float32(pull)
+def _mean_offsets(turn: Floats, reference: Floats, y: Floats) -> Floats:
+    """R - y, spread bilinearly over a coarse grid on the reference, averaged at its nodes, and read back."""
+    reach = np.float32(0)
+    for value in reference.ravel():
+        reach = max(reach, abs(value))
+    side = int(2 * reach / _CELL) + 3
+    nodes, out = np.zeros((side * side, 3)), np.zeros_like(y)
+    for reading in (False, True):
+        for i in range(len(y)):
+            u, v = reference[i, 0], reference[i, 1]
+            across, up = (u + reach) / _CELL, (v + reach) / _CELL
+            column, row = int(across), int(up)
+            dx, dy = u * turn[0] + v * turn[2] - y[i, 0], u * turn[1] + v * turn[3] - y[i, 1]
+            for right in range(2):
+                for top in range(2):
+                    node = (column + right) * side + row + top
+                    weight = (1 - abs(across - column - right)) * (1 - abs(up - row - top))
+                    if reading:
+                        out[i, 0] += weight * nodes[node, 0]
+                        out[i, 1] += weight * nodes[node, 1]
+                    else:
+                        nodes[node, 0] += weight * dx
+                        nodes[node, 1] += weight * dy
+                        nodes[node, 2] += weight
+        for node in range(len(nodes)):
+            nodes[node, 0] /= nodes[node, 2] + 1e-30
+            nodes[node, 1] /= nodes[node, 2] + 1e-30
+    return out
+
+
+@kernel
+def _pull(own: float, shared: float, turn: Floats, reference: Floats, y: Floats, means: Floats, force: Floats) -> None:
+    a, b, c, d = turn[0], turn[1], turn[2], turn[3]
     for i in range(len(y)):
         u, v = reference[i, 0], reference[i, 1]
-        force[i, 0] += strength * (u * a + v * c - y[i, 0])
-        force[i, 1] += strength * (u * b + v * d - y[i, 1])
+        force[i, 0] += np.float32(own) * (u * a + v * c - y[i, 0]) + np.float32(shared) * means[i, 0]
+        force[i, 1] += np.float32(own) * (u * b + v * d - y[i, 1]) + np.float32(shared) * means[i, 1]

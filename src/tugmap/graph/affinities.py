@@ -6,17 +6,24 @@ Every graph is a float32 CSR array with sorted rows and no diagonal. None is sca
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, get_index_dtype
 
+from tugmap.data.dataset import Dataset
 from tugmap.data.neighbors import Neighbors
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import inline, kernel
 from tugmap.runtime.job import Job
 
 NEIGHBORS_PER_PERPLEXITY = 3
+_MOST_NEIGHBORS, _FEWEST_NEIGHBORS = 50, 10  # of ranked affinities, by default
+_MANY_ROWS = 30_000  # beyond which that default falls
+_GAP = 2.0  # times the local scale, beyond which an edge fades
+_FAINTEST = 0.01  # an edge that has faded further is left out
 _TOLERANCE = 1e-5
 _MOST_STEPS = 100
 _EDGES_PER_BLOCK = 1 << 18
@@ -24,9 +31,96 @@ _EDGES_PER_BLOCK = 1 << 18
 Perplexities = float | Sequence[float]
 
 
-def neighbors_for(perplexities: Perplexities) -> int:
-    """The number of neighbours that Gaussian affinities at these perplexities reach."""
-    return math.ceil(NEIGHBORS_PER_PERPLEXITY * np.max(perplexities))
+@dataclass(frozen=True)
+class Affinity:
+    """How the edges of a graph are chosen and weighted."""
+
+    kind: str = "ranked"  # or "uniform", "gaussian", "fuzzy" or "given"
+    n_neighbors: int | None = None
+    perplexity: tuple[float, ...] = ()
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any]) -> Affinity:
+        """The one that some settings name. A perplexity alone means "gaussian"."""
+        perplexity = tuple(np.atleast_1d(settings.get("perplexity") or ()).tolist())
+        if perplexity or settings.get("affinity") == "gaussian":
+            return cls("gaussian", None, perplexity or (30.0,))
+        return cls(settings.get("affinity", "ranked"), settings.get("n_neighbors"))
+
+    def neighbors(self, n: int) -> int:
+        """How many neighbours of each of n rows it reaches."""
+        if self.kind == "gaussian":
+            return math.ceil(NEIGHBORS_PER_PERPLEXITY * max(self.perplexity))
+        if self.kind == "fuzzy":  # UMAP counts a row among its own neighbours
+            return max(1, (self.n_neighbors or 15) - 1)
+        if self.kind == "ranked" and not self.n_neighbors:
+            return max(_FEWEST_NEIGHBORS, round(_MOST_NEIGHBORS * min(1, (_MANY_ROWS / n) ** 0.25)))
+        return self.n_neighbors or _FEWEST_NEIGHBORS
+
+    def check(self, dataset: Dataset) -> None:
+        """Refuse what the data cannot give."""
+        is_graph, perplexity = dataset.kind == "graph", max(self.perplexity, default=0)
+        if is_graph and perplexity:
+            raise ValueError("A graph has weights, not distances, so no perplexity can be set for it.")
+        if self.kind == "given" and not is_graph:
+            raise ValueError("affinity='given' takes the weights of a graph. Pass the affinities with metric='graph'.")
+        if perplexity >= (rows := len(dataset.usable)):
+            raise ValueError(f"perplexity={perplexity:g} must be below the number of distinct rows, which is {rows:,}.")
+        if dataset.kind == "neighbors" and dataset.given and perplexity > dataset.given.k:
+            raise ValueError(
+                f"perplexity={perplexity:g} needs at least that many neighbours a row, and {dataset.given.k} were "
+                "given. Lower it, or pass the data itself."
+            )
+
+    def of_neighbors(self, neighbors: Neighbors, job: Job) -> csr_array:
+        """The graph of some neighbour lists."""
+        if self.kind == "gaussian":
+            return gaussian(neighbors, self.perplexity, job)
+        if self.kind == "uniform":
+            return uniform(neighbors)
+        return fuzzy(neighbors, job) if self.kind == "fuzzy" else ranked(neighbors, job)
+
+    def of_edges(self, weights: csr_array) -> csr_array:
+        """The graph of a user's own edges. By default each node's first sum to 1, or strong ties drown the rest."""
+        if self.kind == "given":
+            return weights
+        values = np.ones_like(weights.data)
+        if self.kind != "uniform":
+            degrees = weights.sum(axis=1, dtype=np.float64)
+            shares = weights.data / np.repeat(degrees, np.diff(weights.indptr))
+            values = (shares + weights.data / degrees[weights.indices]).astype(np.float32)
+        return csr_array((values, weights.indices, weights.indptr), shape=weights.shape)
+
+
+def checked_affinity(given: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that those `given` imply, since a perplexity and "gaussian" go together."""
+    if "perplexity" not in given and settings["affinity"] != "gaussian":
+        return {}
+    if "n_neighbors" in given:
+        raise ValueError("Gaussian affinities take a perplexity, and the others n_neighbors. Give one, not both.")
+    if given.get("affinity", "gaussian") != "gaussian":
+        raise ValueError(f"A perplexity belongs to Gaussian affinities, not to affinity={given['affinity']!r}.")
+    if "perplexity" not in settings:
+        raise ValueError("This method has no perplexity, so it cannot take affinity='gaussian'.")
+    return {"affinity": "gaussian", "perplexity": Affinity.of(settings).perplexity}
+
+
+def ranked(neighbors: Neighbors, job: Job) -> csr_array:
+    """p(j|i) + p(i|j), where p(j|i) ~ 1 / (r + 1) for the r-th nearest, and each row sums to 1.
+
+    Ranks know nothing of gaps, so alone they would tie a small, far group to the nearest cluster. An edge therefore
+    fades once it is far longer than both its row's shortest edge and the neighbourhood that it leads into.
+    """
+    distances = np.ascontiguousarray(neighbors.distances, np.float32)
+    n, k = distances.shape
+    weights = np.zeros((n, k), np.float32)
+    if k:
+        radii = distances[:, -1].copy()
+        arrays = neighbors.indices, distances, radii, _GAP * float(np.quantile(radii, 0.95)), weights
+        job.over_rows(n, lambda rows: _ranks(rows.start, rows.stop, *arrays), block=_block(k))
+    forward, backward = _both_ways(neighbors.indices, weights)
+    job.check()
+    return forward + backward
 
 
 def uniform(neighbors: Neighbors) -> csr_array:
@@ -56,13 +150,10 @@ def fuzzy(neighbors: Neighbors, job: Job) -> csr_array:
 
 
 def conditional(distances: Floats, perplexities: Perplexities, job: Job) -> Floats:
-    """p(j|i) ~ exp(-beta_i d_ij²) for (n, k) distances, averaged over the perplexities; each row sums to 1.
-
-    A perplexity above k / 3 is cut to that (but not below 1), since the Gaussian's tail would not fit in the list.
-    """
+    """p(j|i) ~ exp(-beta_i d_ij²) for (n, k) distances, averaged over the perplexities; each row sums to 1."""
     distances = np.ascontiguousarray(distances, np.float32)
     n, k = distances.shape
-    fitted = np.clip(np.array(perplexities, np.float64, ndmin=1), 1, max(1, k / NEIGHBORS_PER_PERPLEXITY))
+    fitted = np.array(perplexities, np.float64, ndmin=1)
     weights = np.zeros((n, k), np.float32)
     if k:
         block = _block(k * len(fitted))
@@ -102,6 +193,26 @@ def _next_rate(rate: float, excess: float, slope: float, low: float, high: float
 
 
 @kernel
+def _ranks(first: int, last: int, indices: Ints, distances: Floats, radii: Floats, widest: float, out: Floats) -> None:
+    k = distances.shape[1]
+    for i in range(first, last):
+        own_scale, total, start = min(distances[i, 0], widest), 0.0, 0  # a lone outlier has no scale of its own
+        while start < k:
+            stop, share = start, 0.0
+            while stop < k and (stop == start or distances[i, stop] == distances[i, start]):  # ties share their ranks
+                share += 1 / (stop + 2)
+                stop += 1
+            for j in range(start, stop):
+                reach = _GAP * max(own_scale, radii[indices[i, j]])
+                fade = (reach / distances[i, j]) ** 4 if distances[i, j] > reach else 1.0
+                out[i, j] = fade * share / (stop - start) if fade > _FAINTEST else 0
+                total += out[i, j]
+            start = stop
+        for j in range(k):
+            out[i, j] /= total or 1
+
+
+@kernel
 def _gaussians(first: int, last: int, distances: Floats, perplexities: Floats, out: Floats) -> None:
     k = distances.shape[1]
     gaps, weights = np.empty(k), np.empty(k)
@@ -119,6 +230,8 @@ def _gaussians(first: int, last: int, distances: Floats, perplexities: Floats, o
                 for j in range(k):
                     weights[j] = gaps[j] == 0
                 total = float(tied)
+            elif perplexity >= k:  # the other limit
+                weights[:], total = 1, float(k)
             else:
                 total = _calibrate(gaps, math.log(perplexity), weights)
             for j in range(k):

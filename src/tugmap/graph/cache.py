@@ -15,11 +15,12 @@ from scipy.sparse import csr_array
 from tugmap.data.dataset import Dataset
 from tugmap.data.neighbors import Neighbors
 from tugmap.data.table import Metadata
-from tugmap.graph import affinities
+from tugmap.graph.affinities import Affinity
 from tugmap.graph.spectral.layout import spectral_layout
 from tugmap.io.load import open_data
+from tugmap.knn.duplicates import find_copies
 from tugmap.knn.search import find_neighbors, given_neighbors
-from tugmap.runtime.arrays import Floats
+from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.job import Job
 from tugmap.settings import DATA_SETTINGS, Config, DataSettings
 from tugmap.space.pca import principal_axes
@@ -38,7 +39,8 @@ class DatasetCache:
 
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
-        self._reserved = 0
+        self.reserved = 0  # neighbours a row that some run will need
+        self.searches: dict[tuple[int, int], tuple[tuple[int, Neighbors], ...]] = {}  # (rows, seed) -> (k, lists)s
         self._results: dict[Hashable, Any] = {}
         self._locks: dict[Hashable, threading.Lock] = {}
 
@@ -68,26 +70,43 @@ class DatasetCache:
     def reserve(self, k: int) -> None:
         """Announce that k neighbours will be needed, so that one search serves everyone."""
         with self._turn("reserve", None):
-            self._reserved = max(self._reserved, k)
+            self.reserved = max(self.reserved, k)
 
     def neighbors(self, k: int, job: Job, seed: int = 0) -> Neighbors:
         """Each row's k nearest, or as many as there are, in space units. A repeated question gets the same answer."""
         return (given_neighbors(self.space(job), k) or self._search(k, job, seed)).first(k)
 
-    def graph(
-        self, job: Job, n_neighbors: int = 10, perplexity: affinities.Perplexities | None = None, seed: int = 0
-    ) -> csr_array:
-        """Symmetric affinities: Gaussian if `perplexity` is given, else uniform; the user's own if X was a graph."""
-        if (weights := self.space(job).weights) is not None:
-            return weights
-        if perplexity is None:
-            key = ("uniform", n_neighbors, seed)
-            return self.cached(key, lambda: affinities.uniform(self.neighbors(n_neighbors, job, seed)), job)
-        scales = tuple(np.atleast_1d(perplexity).tolist())
-        k = affinities.neighbors_for(scales)
-        return self.cached(
-            ("gaussian", scales, seed), lambda: affinities.gaussian(self.neighbors(k, job, seed), scales, job), job
-        )
+    def graph(self, job: Job, affinity: Affinity | None = None, seed: int = 0) -> csr_array:
+        """Symmetric affinities between neighbours, or along the user's own edges if X was a graph."""
+        space, chosen = self.space(job), affinity or Affinity()
+
+        def build() -> csr_array:
+            chosen.check(self.dataset)
+            if space.weights is not None:
+                return chosen.of_edges(space.weights)
+            return chosen.of_neighbors(self.neighbors(chosen.neighbors(space.n), job, seed), job)
+
+        return self.cached((chosen, seed), build, job)
+
+    def distinct(self, job: Job) -> tuple[DatasetCache, Ints | None]:
+        """A cache of the first of each set of identical rows, and each row's number in it (None if all differ).
+
+        Copies would fill one another's neighbour lists, and so cut themselves off from the rest.
+        """
+
+        def find() -> tuple[DatasetCache, Ints] | None:
+            space = self.space(job)
+            if (copies := find_copies(space, job)) is None:
+                return None
+            kept, numbers = copies
+            points = None if space.points is None else space.points[kept]
+            table = None if space.table is None else space.table[np.ix_(kept, kept)]
+            other = DatasetCache(replace(self.dataset, usable=space.rows[kept], given=None))
+            other._results["space"] = replace(space, rows=space.rows[kept], points=points, table=table, given=None)
+            other.searches, other.reserved = self.searches, self.reserved
+            return other, numbers
+
+        return self.cached("distinct", find, job) or (self, None)
 
     def eigenvectors(self, graph: csr_array, dims: int, seed: int, job: Job, rough: bool = False) -> Floats:
         """Laplacian eigenmaps, with the graph's pieces arranged by the principal axes where there are any."""
@@ -101,27 +120,25 @@ class DatasetCache:
             space = replace(space, points=np.asarray(space.points))
         bare: dict[str, Any] = dict.fromkeys(["matrix", "feature_names", "index", "encoder", "given"])
         other = DatasetCache(replace(self.dataset, metadata=Metadata(self.dataset.n), layouts={}, **bare))
-        results = dict(self._results)
-        other._results = {key: results[key] for key in results if isinstance(key, tuple) and key[0] == "searches"}
-        other._results["space"], other._reserved = space, self._reserved
+        other._results["space"], other.searches, other.reserved = space, dict(self.searches), self.reserved
         return other
 
     def _search(self, k: int, job: Job, seed: int) -> Neighbors:
         """The earliest search that is wide enough: a wider approximate one may rank the first k differently."""
-        key = ("searches", seed)
+        space = self.space(job)
+        key = space.n, seed
 
         def earlier() -> Neighbors | None:
-            return next((found for width, found in self._results.get(key, ()) if width >= k), None)
+            return next((found for width, found in self.searches.get(key, ()) if width >= k), None)
 
         if (found := earlier()) is not None:
             return found
-        space = self.space(job)
         with self._turn(key, job):
             if (found := earlier()) is None:
                 job.stage("neighbours")
-                width = max(k, self._reserved)
+                width = max(k, self.reserved)
                 found = find_neighbors(space, width, job, seed=seed)
-                self._results[key] = (*self._results.get(key, ()), (width, found))
+                self.searches[key] = (*self.searches.get(key, ()), (width, found))
         return found
 
     @contextmanager

@@ -8,7 +8,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from tugmap.data.neighbors import Neighbors
-from tugmap.graph.affinities import Perplexities
+from tugmap.graph.affinities import Affinity, Perplexities
 from tugmap.graph.cache import DatasetCache
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.job import Job
@@ -42,7 +42,8 @@ def eigenmaps(
     X: Any,
     dims: int = 2,
     *,
-    n_neighbors: int = 10,
+    affinity: str | None = None,
+    n_neighbors: int | None = None,
     perplexity: Perplexities | None = None,
     seed: int = 0,
     threads: int | None = None,
@@ -53,13 +54,15 @@ def eigenmaps(
     The pieces of a disconnected graph are laid out one by one and placed by their means' principal components.
     Rows with no defined distance are parked at the edge.
     """
-    own = {"n_neighbors": n_neighbors, "perplexity": perplexity, "seed": seed, "threads": threads}
+    own = {"affinity": affinity, "n_neighbors": n_neighbors, "perplexity": perplexity, "seed": seed, "threads": threads}
     reject_unknown(settings, {"dims", *own, *DATA_SETTINGS}, "eigenmaps")
     dims = RULES["n_neighbors"].check("dims", dims)
-    config = Config({}).changed(**own)
-    cache, job = DatasetCache.of(X, **settings), Job(config.threads)
-    graph = cache.graph(job, config.n_neighbors, config.perplexity, config.seed)
-    layout = cache.eigenvectors(graph, dims, config.seed, job)
+    config = Config({}).changed(**{name: value for name, value in own.items() if value is not None})
+    cache, job = DatasetCache.of(X, **settings), Job(threads)
+    distinct, numbers = cache.distinct(job)
+    usual = "given" if cache.dataset.kind == "graph" else "ranked"
+    graph = distinct.graph(job, Affinity.of({"affinity": usual, **config}), seed)
+    layout = distinct.eigenvectors(graph, dims, seed, job)[slice(None) if numbers is None else numbers]
     _warn_of_left_out(cache, "are parked at the map's edge")
     return cache.dataset.with_parked(layout)
 

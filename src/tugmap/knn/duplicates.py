@@ -67,6 +67,22 @@ def separate_near_duplicates(space: Space, indices: Ints, squares: Floats, searc
     indices[rows[places]], squares[rows[places]] = rows[found[places]], found_squares[places] * np.float64(scale) ** 2
 
 
+def find_copies(space: Space, job: Job) -> tuple[Ints, Ints] | None:
+    """The first of each set of identical rows, and each row's place among those. None if none is known to repeat."""
+    if space.remote or not space.has_distances:
+        return None
+    if space.table is None:
+        keys = _row_hashes(space.points, job)
+    else:
+        keys = np.concatenate(job.over_rows(space.n, lambda rows: space.distances(rows).argmin(axis=1), 256))
+    ranked = np.sort(keys)
+    if (ranked[1:] != ranked[:-1]).all():
+        return None
+    _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
+    kept = np.sort(firsts)
+    return kept, kept.searchsorted(firsts)[groups]
+
+
 def _row_hashes(points: Any, job: Job) -> Ints:
     hashes = np.empty(points.shape[0], np.uint64)
     if isinstance(points, np.ndarray):

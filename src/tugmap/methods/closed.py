@@ -3,8 +3,7 @@
 import numpy as np
 
 from tugmap.graph.cache import DatasetCache
-from tugmap.methods.method import Method, Plan
-from tugmap.methods.tsne import TSNE
+from tugmap.methods.method import Method, Plan, graph_neighbors, graph_of
 from tugmap.runtime.job import Job
 from tugmap.settings import Config
 
@@ -21,7 +20,7 @@ def _pca(cache: DatasetCache, settings: Config, job: Job) -> Plan:
 
 
 def _eigenmaps(cache: DatasetCache, settings: Config, job: Job) -> Plan:
-    graph = cache.graph(job, settings.n_neighbors, settings.perplexity, settings.seed)
+    graph = graph_of(cache, settings, job)
     job.stage("eigenvectors")
     return Plan(np.arange(graph.shape[0]), cache.eigenvectors(graph, settings.dims, settings.seed, job))
 
@@ -35,7 +34,7 @@ EIGENMAPS = Method(
     "eigenmaps",
     "Laplacian eigenmaps",
     _eigenmaps,
-    ("n_neighbors", "perplexity", "dims", "axes"),
-    neighbors=TSNE.neighbors,
+    ("affinity", "duplicates", "n_neighbors", "perplexity", "dims", "axes"),
+    neighbors=graph_neighbors,
 )
 GIVEN = Method("layout", "given layout", _given)

@@ -13,7 +13,7 @@ from tugmap.forces.repulsion import Repulsion
 from tugmap.forces.tether import Gravity
 from tugmap.graph.cache import DatasetCache
 from tugmap.graph.ordering import breadth_first, local_order
-from tugmap.methods.method import Method, Plan
+from tugmap.methods.method import Method, Plan, graph_neighbors, graph_of
 from tugmap.methods.placing import AmongNeighbors
 from tugmap.methods.starts import start
 from tugmap.runtime.job import Job
@@ -23,7 +23,7 @@ _START_SPREAD, _LOOSE_RADIUS = 5, 30  # in typical edge lengths
 
 
 def prepare(cache: DatasetCache, settings: Config, job: Job) -> Plan:
-    graph = cache.graph(job, settings.n_neighbors, None, settings.seed)
+    graph = graph_of(cache, settings, job)
     order = local_order(graph)
     edges = Edges.of(graph, order, job)
     masses = (np.diff(graph.indptr)[order] + 1).astype(np.float32)
@@ -45,7 +45,8 @@ FORCEATLAS2 = Method(
     "forceatlas2",
     "ForceAtlas2",
     prepare,
-    settings=("n_neighbors", "init", "steps"),
+    settings=("affinity", "duplicates", "n_neighbors", "init", "steps"),
+    defaults={"n_neighbors": 10},
     steps=lambda settings, n: 750,
-    neighbors=lambda settings: settings.n_neighbors,
+    neighbors=graph_neighbors,
 )

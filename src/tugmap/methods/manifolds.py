@@ -67,5 +67,7 @@ def _linear_layout(points: Floats, k: int, seed: int) -> Floats:
     return LocallyLinearEmbedding(n_neighbors=k, eigen_solver=solver, random_state=seed).fit_transform(points)
 
 
-ISOMAP = Method("isomap", "Isomap", _isomap, ("n_neighbors",), needs="distances", most_rows=10_000)
-LLE = Method("lle", "LLE", _lle, ("n_neighbors",), needs="points", most_rows=10_000)
+ISOMAP = Method(
+    "isomap", "Isomap", _isomap, ("duplicates", "n_neighbors"), {"n_neighbors": 10}, needs="distances", most_rows=10_000
+)
+LLE = Method("lle", "LLE", _lle, ("duplicates", "n_neighbors"), {"n_neighbors": 10}, needs="points", most_rows=10_000)

@@ -32,6 +32,7 @@ def prepare(cache: DatasetCache, settings: Config, job: Job) -> Plan:
         system,
         lambda new, positions, now, job: prototypes.place(new, positions, Stiffness(), job),
         space.unit,
+        {"prototypes": prototypes},
     )
 
 

@@ -1,10 +1,13 @@
 """What a method declares, and what it prepares."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from scipy.sparse import csr_array
+
 from tugmap.engine.loop import System
+from tugmap.graph.affinities import Affinity
 from tugmap.graph.cache import DatasetCache
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.job import Job
@@ -25,6 +28,17 @@ class Plan:
     place: Place | None = None
     unit: float = 1.0  # the engine's units * unit = the user's
     parts: Mapping[str, Any] = field(default_factory=dict)  # what a view may want to draw, such as the springs
+    merged: Ints | None = None  # if identical rows were merged, each usable row's number among the distinct ones
+
+
+def graph_of(cache: DatasetCache, settings: Config, job: Job) -> csr_array:
+    """The affinities that the settings name."""
+    return cache.graph(job, Affinity.of(settings), settings.seed)
+
+
+def graph_neighbors(settings: Config, n: int) -> int:
+    """The neighbours a row that `graph_of` needs."""
+    return Affinity.of(settings).neighbors(n)
 
 
 @dataclass(frozen=True)
@@ -38,7 +52,7 @@ class Method:
     defaults: Mapping[str, Any] = field(default_factory=dict)  # where they differ from the rules'
     steps: Callable[[Config, int], int] | None = None  # by default, for n rows; None for a closed form
     wake_steps: int = 200  # that a command leaves to run, at least
-    neighbors: Callable[[Config], int] = lambda settings: 0
+    neighbors: Callable[[Config, int], int] = lambda settings, n: 0  # that it searches for, of each of n rows
     needs: Literal["graph", "distances", "points"] = "graph"
     most_rows: int | None = None
     keeps_units: bool = False  # whether map distances are in the data's units
@@ -58,6 +72,13 @@ class Method:
         if self.steps is None:
             return 0
         return self.steps(settings, n) if settings.steps is None else settings.steps
+
+    def plan(self, cache: DatasetCache, settings: Config, job: Job) -> Plan:
+        """Prepare it for a data set, whose identical rows it may map as one."""
+        if settings.get("duplicates") != "merge":
+            return self.prepare(cache, settings, job)
+        distinct, numbers = cache.distinct(job)
+        return replace(self.prepare(distinct, settings, job), merged=numbers)
 
     def default_settings(self) -> Config:
         """Its settings when none is given."""

@@ -22,12 +22,14 @@ from tugmap.settings import Config
 from tugmap.space.space import Space
 
 _SPARE_NEIGHBORS = 50
+_PAIRS_A_NEIGHBOR = 3.5  # near, mid-range and far; a tiny sample must have rows left for the last two
 _PHASE_STEPS, _STEPS = 100, 450
 
 
 def prepare(cache: DatasetCache, settings: Config, job: Job) -> Plan:
     space, random = cache.space(job), np.random.default_rng(settings.seed)
-    near = _near(cache.neighbors(settings.n_neighbors + _SPARE_NEIGHBORS, job, settings.seed), settings.n_neighbors)
+    found = cache.neighbors(settings.n_neighbors + _SPARE_NEIGHBORS, job, settings.seed)
+    near = _near(found, min(settings.n_neighbors, max(1, round(space.n / _PAIRS_A_NEIGHBOR))))
     job.stage("choosing pairs")
     k = near.shape[1]
     graph = _both_ends(near)
@@ -90,8 +92,9 @@ PACMAP = Method(
     "pacmap",
     "PaCMAP",
     prepare,
-    settings=("n_neighbors", "init", "steps", "learning_rate"),
+    settings=("duplicates", "n_neighbors", "init", "steps", "learning_rate"),
     steps=lambda settings, n: _STEPS,
-    neighbors=lambda settings: settings.n_neighbors + _SPARE_NEIGHBORS,
+    defaults={"n_neighbors": 10},
+    neighbors=lambda settings, n: settings.n_neighbors + _SPARE_NEIGHBORS,
     needs="distances",
 )

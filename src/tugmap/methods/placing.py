@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from tugmap.forces.field.kernels import Kernel
 from tugmap.forces.field.potential import Field, bounds
-from tugmap.graph.affinities import conditional
+from tugmap.graph.affinities import NEIGHBORS_PER_PERPLEXITY, conditional
 from tugmap.knn.search import find_neighbors
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import kernel
@@ -19,7 +19,7 @@ from tugmap.runtime.job import Job
 from tugmap.settings import Config
 from tugmap.space.space import Space
 
-_PERPLEXITY, _NEIGHBORS = 5, 15
+_NEIGHBORS = 15
 _EXAGGERATION = 1.5
 _ROUNDS = 30
 _MARGIN = 3.0  # edge lengths around the map that a new row may reach
@@ -39,7 +39,7 @@ class AmongNeighbors:
         unit = self._edge_length(y)
         y /= unit
         found = find_neighbors(self.space, _NEIGHBORS, job, seed=settings.seed, queries=new)
-        weights = conditional(found.distances, _PERPLEXITY, job)
+        weights = conditional(found.distances, max(1, found.k / NEIGHBORS_PER_PERPLEXITY), job)
         ends = y[found.indices]
         placed = _weighted_medians(ends, weights)
         left, bottom, right, top = bounds(y)

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from pkgutil import resolve_name
 from typing import Any
 
+from tugmap.graph.affinities import checked_affinity
 from tugmap.methods.method import Method
-from tugmap.settings import RULES, Config, reject_unknown
+from tugmap.settings import DATA_SETTINGS, RULES, Config, reject_unknown
 
 _REGISTERED = (
     "tsne:TSNE",
@@ -36,9 +37,9 @@ def check_settings(settings: Mapping[str, Any], method: Method | None = None) ->
     """All the settings of a call: those given, checked, and the method's defaults for the rest."""
     method = method or find_method(settings.get("method", RULES["method"].default))
     reject_unknown(settings, method.uses, method.label)
-    if settings.get("perplexity") is not None and "n_neighbors" in settings:
-        raise ValueError("Give n_neighbors (uniform affinities) or perplexity (Gaussian ones), not both.")
-    return check_together(method.default_settings().changed(**{**settings, "method": method.name}))
+    given = {name: value for name, value in settings.items() if value is not None or name in DATA_SETTINGS}
+    checked = method.default_settings().changed(**{**given, "method": method.name})
+    return check_together(checked.changed(**checked_affinity(given, checked)) if "affinity" in checked else checked)
 
 
 def check_together(settings: Config) -> Config:

@@ -8,6 +8,8 @@ from tugmap.runtime.arrays import Floats
 from tugmap.runtime.job import Job
 from tugmap.settings import Config
 
+INLIERS, _SAMPLE = 0.98, 20_000
+
 
 def start(cache: DatasetCache, settings: Config, graph: csr_array | None, spread: float, job: Job) -> Floats:
     """`init` for the space's rows: an array as it is, and a named start with SD `spread` along its first axis."""
@@ -19,12 +21,23 @@ def start(cache: DatasetCache, settings: Config, graph: csr_array | None, spread
     if init == "random":
         return noise * np.float32(spread)
     if init == "pca" and space.has_distances:
-        layout = cache.principal(2, job).layout
+        layout = draw_in_outliers(cache.principal(2, job).layout)
     else:
         layout = cache.eigenvectors(graph, 2, settings.seed, job, rough=True)
     layout = layout - layout.mean(axis=0, dtype=np.float64)
     # The jitter parts duplicates, and gives data on a line a second axis.
     return ((layout / (layout[:, 0].std() or 1) + 0.01 * noise) * spread).astype(np.float32)
+
+
+def draw_in_outliers(layout: Floats) -> Floats:
+    """Bring a few far rows to within twice the radius of the rest, which they would otherwise leave in a corner."""
+    sample = slice(None, None, -(-len(layout) // _SAMPLE))
+    layout = layout - np.median(layout[sample], axis=0)
+    radii = np.hypot(*layout.T)
+    if not (edge := np.quantile(radii[sample], INLIERS)):
+        return layout
+    beyond = np.maximum(radii / edge, 1)
+    return layout * ((1 + np.tanh(beyond - 1)) / beyond)[:, None]
 
 
 def start_to_scale(cache: DatasetCache, settings: Config, typical: float, job: Job) -> Floats:

@@ -16,13 +16,15 @@ from tugmap.forces.tether import Tether
 from tugmap.graph.cache import DatasetCache
 from tugmap.knn.distances import over_distances
 from tugmap.methods.mds import MDS
+from tugmap.methods.starts import INLIERS, draw_in_outliers
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.job import Job
 
 _PROTOTYPES, _ALL_PLACED = 1000, 15_000
 _AVERAGINGS = 4
 _BEARABLE = 1.2e-5  # pull times roughness, with the dial at 0.5
-_FIRM, _FIRM_STEPS, _REARRANGING_STEPS = 0.2, 40, 180
+_FIRM, _FIRM_STEPS = 0.2, 40
+_SHRINKING_STEPS, _REARRANGING_STEPS = 30, 200  # after the dial is raised on a map that goes on as it stands
 
 
 def tether(cache: DatasetCache, graph: csr_array, order: Ints, seed: int) -> Tether:
@@ -31,7 +33,7 @@ def tether(cache: DatasetCache, graph: csr_array, order: Ints, seed: int) -> Tet
 
     def reference(job: Job) -> tuple[Floats, float]:
         if not made:
-            layout = _stress_layout(cache, graph, seed, job)
+            layout = draw_in_outliers(_far_groups_together(_stress_layout(cache, graph, seed, job), graph))
             degrees = graph.sum(axis=1)[:, None]
             for _ in range(_AVERAGINGS):
                 before = layout - layout.mean(axis=0, dtype=float)
@@ -39,7 +41,8 @@ def tether(cache: DatasetCache, graph: csr_array, order: Ints, seed: int) -> Tet
             # The more the layout still disagrees with the graph, the sooner a pull towards it tears the graph.
             roughness = abs(np.sum(degrees * before * (before - layout))) / (np.sum(degrees * before**2) or 1)
             share = min(1.0, _BEARABLE / (roughness * _weak(0.5, len(order)) or _BEARABLE))
-            made.append(((layout - layout.mean(axis=0))[order].astype(np.float32), share))
+            layout -= layout.mean(axis=0)
+            made.append((layout[order].astype(np.float32) / np.float32(_radius(layout) or 1), share))
         return made[0]
 
     return Tether(reference)
@@ -49,20 +52,33 @@ def _weak(dial: float, n: int) -> float:
     return dial * 64**dial / (n + 1000) ** 0.85
 
 
-def pull(state: State, attraction: float) -> float:
+def dials(state: State, attraction: float) -> dict[str, float]:
     """The pull on each row: for a moment firm against `attraction`, which puts clusters in place, and then weak."""
     dial = state.settings.tether
-    return dial * attraction * _FIRM if firm(state) else _weak(dial, len(state.positions))
-
-
-def firm(state: State) -> bool:
-    """Whether the run has just begun, or the dial was just raised."""
-    return state.step - state.raised.get("tether", 0) in range(_FIRM_STEPS)
+    began = state.raised["tether"] + _SHRINKING_STEPS if "tether" in state.raised else 0
+    if state.step - began in range(_FIRM_STEPS):
+        return {"pull": dial * attraction * _FIRM, "own": 1.0}
+    return {"pull": _weak(dial, len(state.positions)), "own": dial**2}
 
 
 def rearranging(state: State) -> bool:
     """Whether the dial was just raised. Clusters that have formed pass one another only under strong attraction."""
     return "tether" in state.raised and state.step - state.raised["tether"] in range(_REARRANGING_STEPS)
+
+
+def _radius(layout: Floats) -> float:
+    return float(np.sqrt(np.square(layout, dtype=float).sum(axis=1).mean()))
+
+
+def _far_groups_together(layout: Floats, graph: csr_array) -> Floats:
+    """A far row fits about equally well in any direction, so neighbours may land opposite and average to nothing."""
+    from scipy.sparse.csgraph import connected_components
+
+    radii = np.hypot(*(layout - np.median(layout, axis=0)).T)
+    far = np.flatnonzero(radii > 2 * np.quantile(radii, INLIERS))
+    groups = connected_components(graph[far][:, far], directed=False)[1]
+    layout[far] = layout[far[np.unique(groups, return_index=True)[1]]][groups]
+    return layout
 
 
 def _stress_layout(cache: DatasetCache, graph: csr_array, seed: int, job: Job) -> Floats:

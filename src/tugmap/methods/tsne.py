@@ -11,25 +11,26 @@ from tugmap.forces.attraction import Attraction
 from tugmap.forces.edges import Edges
 from tugmap.forces.leash import Leash
 from tugmap.forces.repulsion import Repulsion
-from tugmap.graph.affinities import neighbors_for
 from tugmap.graph.cache import DatasetCache
 from tugmap.graph.ordering import local_order
 from tugmap.methods import tethering
-from tugmap.methods.method import Method, Plan
+from tugmap.methods.method import Method, Plan, graph_neighbors, graph_of
 from tugmap.methods.placing import AmongNeighbors
 from tugmap.methods.starts import start
 from tugmap.runtime.job import Job
 from tugmap.settings import Config
 
 START_SPREAD = 1e-4
+_EARLY_STEPS = 250
 _SETTLING = 20  # careful steps: no reuse of the repulsion as a phase starts, and no boost as the run ends
+_RISE = 1.08  # a step, for a dial that strengthens the attraction
 _LARGE = 30_000  # rows
 _COLLAPSING = 2.0  # above this exaggeration a map may shrink for ever, and is held at
 _HELD_SPREAD = 0.5
 
 
 def prepare(cache: DatasetCache, settings: Config, job: Job) -> Plan:
-    graph = cache.graph(job, settings.n_neighbors, settings.perplexity, settings.seed)
+    graph = graph_of(cache, settings, job)
     order, positions = job.together(
         lambda: local_order(graph), lambda: start(cache, settings, graph, START_SPREAD, job)
     )
@@ -42,33 +43,59 @@ def prepare(cache: DatasetCache, settings: Config, job: Job) -> Plan:
 
 
 def _is_early(state: State) -> bool:
-    return state.step < state.settings.early_steps or tethering.rearranging(state)
+    return state.step < _early_steps(state.settings, len(state.positions)) or tethering.rearranging(state)
 
 
 def schedule(state: State) -> Phase:
     settings, n = state.settings, len(state.positions)
     early = _is_early(state)
-    exaggeration = max(settings.early_exaggeration, settings.exaggeration) if early else settings.exaggeration
+    wanted = max(settings.early_exaggeration, settings.exaggeration) if early else settings.exaggeration
+    exaggeration, dof, shrink = _eased(state, wanted, settings.dof)
     earlier = replace(state, step=state.step - _SETTLING)
-    settling = earlier.step < 0 or early != _is_early(earlier)
+    settling = earlier.step < 0 or early != _is_early(earlier) or shrink < 1
     dials = {
         "exaggeration": exaggeration,
+        "dof": dof,
         "rate": settings.learning_rate / n if settings.learning_rate else 1 / max(exaggeration, 1),
-        "pull": tethering.pull(state, exaggeration),
-        "size": 0.8 if tethering.firm(state) else 1,  # a wide map must shrink before its attraction can act
+        **tethering.dials(state, exaggeration),
         "momentum": 0.8,
-        "refresh": 1 if settling else 10 if early else 1 if settings.dof > 2 else 2 if n < _LARGE else 3,
+        "refresh": 1 if settling else 10 if early else 1 if dof > 2 else 2 if n < _LARGE else 3,
     }
+    keep = {"eased": (exaggeration, dof)}
     if early:
-        return Phase("early exaggeration", dials, frame=Frame(START_SPREAD))
+        return Phase("early exaggeration", dials, frame=Frame(START_SPREAD, shrink=shrink), keep=keep)
     floor = _HELD_SPREAD if exaggeration > _COLLAPSING else START_SPREAD
     boost = math.sqrt(n) / 26 / max(exaggeration, 1) if state.end - state.step > _SETTLING else 0
-    return Phase("refining", dials, frame=Frame(floor, boost))
+    return Phase("refining", dials, frame=Frame(floor, boost, shrink), keep=keep)
+
+
+def _eased(state: State, exaggeration: float, dof: float) -> tuple[float, float, float]:
+    """Attraction rises a little at a time, and the map shrinks in step. Returns both dials, and that factor."""
+    last_exaggeration, last_dof = state.memory.get("eased", (exaggeration, dof))
+    exaggeration = min(exaggeration, last_exaggeration * _RISE)
+    shrink = min(1.0, last_exaggeration / exaggeration) ** 1.5
+    if dof > last_dof:
+        tail = (1 / last_dof + 0.2) / _RISE - 0.2  # 1 / dof, which reaches 0
+        dof = min(dof, 1 / tail) if tail > 0 else dof
+        shrink /= _RISE**1.5
+    return exaggeration, dof, shrink
+
+
+def _refining_steps(n: int) -> int:
+    """Steps are nearly free in a small map, and a very large one has further to expand."""
+    return 250 if n < _LARGE else 150 + round(60 * max(0, math.log10(n) - 5))
+
+
+def _early_steps(settings: Config, n: int) -> int:
+    """A short run keeps the usual proportion of its phases."""
+    if settings.early_steps is not None:
+        return settings.early_steps
+    usual = _EARLY_STEPS + _refining_steps(n)
+    return _EARLY_STEPS * min(usual, settings.steps or usual) // usual
 
 
 def _steps(settings: Config, n: int) -> int:
-    """Steps are nearly free in a small map, and a very large one has further to expand."""
-    return settings.early_steps + (250 if n < _LARGE else 150 + round(60 * max(0, math.log10(n) - 5)))
+    return _early_steps(settings, n) + _refining_steps(n)
 
 
 TSNE = Method(
@@ -76,11 +103,11 @@ TSNE = Method(
     "t-SNE",
     prepare,
     settings=(
-        *("n_neighbors", "perplexity", "exaggeration", "dof", "tether", "init"),
+        *("affinity", "duplicates", "n_neighbors", "perplexity", "exaggeration", "dof", "tether", "init"),
         *("early_exaggeration", "early_steps", "steps", "learning_rate"),
     ),
     steps=_steps,
     wake_steps=400,
-    neighbors=lambda settings: neighbors_for(settings.perplexity) if settings.perplexity else settings.n_neighbors,
+    neighbors=graph_neighbors,
 )
 SNE = replace(TSNE, name="sne", label="SNE", defaults={"dof": math.inf})

@@ -10,11 +10,10 @@ from tugmap.forces.edges import Edges
 from tugmap.forces.leash import Leash
 from tugmap.forces.moment import Force
 from tugmap.forces.sampled import FuzzyAttraction, SampledRepulsion
-from tugmap.graph.affinities import fuzzy
 from tugmap.graph.cache import DatasetCache
 from tugmap.graph.ordering import local_order
 from tugmap.methods import tethering
-from tugmap.methods.method import Method, Plan
+from tugmap.methods.method import Method, Plan, graph_neighbors, graph_of
 from tugmap.methods.placing import AmongNeighbors
 from tugmap.methods.starts import start
 from tugmap.runtime.job import Job
@@ -25,21 +24,12 @@ _FIRST_MOVE = 3.0  # with much less, clusters that begin across one another stay
 _START_SPREAD = 2.5  # about a square of side 10
 
 
-def _others(settings: Config) -> int:
-    """UMAP counts a row among its own neighbours."""
-    return max(1, settings.n_neighbors - 1)
-
-
 def _epochs(settings: Config, n: int) -> int:
     return 500 if n <= 10_000 else 200
 
 
 def prepare(cache: DatasetCache, settings: Config, job: Job) -> Plan:
-    space = cache.space(job)
-    graph = space.weights
-    if graph is None:
-        k, seed = _others(settings), settings.seed
-        graph = cache.cached(("fuzzy", k, seed), lambda: fuzzy(cache.neighbors(k, job, seed), job), job)
+    space, graph = cache.space(job), graph_of(cache, settings, job)
     order = local_order(graph)
     edges = Edges.of(graph, order, job)
     forces: list[Force] = [
@@ -57,17 +47,28 @@ def schedule(state: State) -> Phase:
     settings = state.settings
     epochs = settings.steps or _epochs(settings, len(state.positions))
     left = min(1, max(state.end - state.step, 1) / epochs)
-    pull = tethering.pull(state, _FIRMNESS) * _TETHER_SCALE
-    return Phase("refining", {"rate": _FIRST_MOVE * (settings.learning_rate or 1.0) * left, "pull": pull, "refresh": 2})
+    dials = tethering.dials(state, _FIRMNESS)
+    dials["pull"] *= _TETHER_SCALE
+    return Phase("refining", {**dials, "rate": _FIRST_MOVE * (settings.learning_rate or 1.0) * left, "refresh": 2})
 
 
 UMAP = Method(
     "umap",
     "UMAP",
     prepare,
-    settings=("n_neighbors", "min_dist", "negative_samples", "tether", "init", "steps", "learning_rate"),
-    defaults={"n_neighbors": 15, "init": "eigenmaps"},
+    settings=(
+        "affinity",
+        "duplicates",
+        "n_neighbors",
+        "min_dist",
+        "negative_samples",
+        "tether",
+        "init",
+        "steps",
+        "learning_rate",
+    ),
+    defaults={"affinity": "fuzzy", "n_neighbors": 15, "init": "eigenmaps"},
     steps=_epochs,
     wake_steps=150,
-    neighbors=_others,
+    neighbors=graph_neighbors,
 )

@@ -47,7 +47,18 @@ class Classes:
 
     def on_main_island(self) -> Array:
         """Whether a row is in its class's largest piece of the map's 15-neighbour graph, cut between classes."""
-        island = _islands(self._nearest, self.codes, min(ISLAND_NEIGHBORS, self._nearest.shape[1]))
+        nearest, positions = self._nearest, self._positions
+        if (positions == positions[nearest[:, 0]]).all(axis=1).any():
+            # Copies lie on one spot, and would fill one another's lists.
+            spots = np.column_stack([positions, self.codes])
+            _, firsts, spot = np.unique(spots, axis=0, return_index=True, return_inverse=True)
+            nearest = firsts[spot, None]
+            if k := min(ISLAND_NEIGHBORS, len(firsts) - 1):
+                nearest = firsts[Grid(positions[firsts]).all_neighbors(k, self._reference.job)][spot]
+            nearest = np.column_stack([firsts[spot], nearest]).astype(np.int32)
+        else:
+            nearest = nearest[:, :ISLAND_NEIGHBORS]
+        island = _islands(np.ascontiguousarray(nearest), self.codes, nearest.shape[1])
         roots = np.flatnonzero(island == np.arange(len(island)))
         by_size = roots[np.argsort(-np.bincount(island)[roots], kind="stable")]
         largest = by_size[np.unique(self.codes[by_size], return_index=True)[1]]

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from tugmap.graph.affinities import Affinity
 from tugmap.metrics.pairing import Pairing
 from tugmap.metrics.sampling import Estimate, Undefined, draw, mean_of
 from tugmap.runtime.arrays import Floats, Ints
@@ -24,7 +25,7 @@ def _terms(pairing: Pairing) -> tuple[Floats, float]:
     reference, positions, dof = pairing.reference, pairing.positions, float(pairing.dof)
     reference.require_rows(2)
     n, job = reference.n, reference.job
-    graph: csr_array = reference.cache.graph(job, n_neighbors=pairing.n_neighbors, perplexity=pairing.perplexity)
+    graph: csr_array = reference.cache.graph(job, Affinity.of(vars(pairing)))
     rows = draw(n, reference.size, reference.seed)
 
     def kernel_sums(block: range) -> Floats:

@@ -12,8 +12,10 @@ from tugmap.metrics.reference import Reference
 from tugmap.runtime.job import Job
 from tugmap.settings import RULES, DataSettings, reject_unknown
 
-_CHECKED_LIKE = {"class_k": "n_neighbors"} | {name: name for name in ("threads", "n_neighbors", "perplexity", "dof")}
-_OF_SINGLE_MEASURES = ("class_k", "n_neighbors", "perplexity", "dof")
+_CHECKED_LIKE = {"class_k": "n_neighbors"} | {
+    name: name for name in ("threads", "affinity", "n_neighbors", "perplexity", "dof")
+}
+_OF_SINGLE_MEASURES = ("class_k", "affinity", "n_neighbors", "perplexity", "dof")
 
 
 class Options(DataSettings, total=False):
@@ -27,10 +29,12 @@ class Options(DataSettings, total=False):
     """Chooses the sample. Default 0."""
     class_k: int | None
     """Neighbours a class, for "class_recall". By default a third of the other classes, at most 10."""
+    affinity: str
+    """For "kl": how neighbours are weighted. Like the next three, a t-SNE run's own, or else t-SNE's default."""
     n_neighbors: int
-    """For "kl": uniform neighbours a row. Default: a t-SNE run's own, like the next two; otherwise 10."""
+    """For "kl": neighbours a row."""
     perplexity: Perplexities | None
-    """For "kl": Gaussian affinities in place of uniform ones."""
+    """For "kl": Gaussian affinities."""
     dof: float
     """For "kl": the kernel's tail. Default 1."""
     threads: int | None
@@ -72,7 +76,7 @@ def _own_loss(Y: Any, choices: Collection[str]) -> dict[str, Any]:
     """The kernel and affinities of a run of the t-SNE family, so that "kl" is the loss that it minimised."""
     if not isinstance(Y, BaseRun) or not Y.settings.get("dof"):
         return {}
-    affinities = ("n_neighbors", "perplexity")
+    affinities = ("affinity", "n_neighbors", "perplexity")
     names = ["dof", *affinities * all(name not in choices for name in affinities)]
     return {name: Y.settings[name] for name in names if Y.settings.get(name) is not None}
 

@@ -20,7 +20,8 @@ class Pairing:
     positions: Floats
     labelled: Classes | None = None
     class_k: int | None = None
-    n_neighbors: int = 10
+    affinity: str = "ranked"
+    n_neighbors: int | None = None
     perplexity: Perplexities | None = None
     dof: float = 1.0
 

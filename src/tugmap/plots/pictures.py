@@ -31,7 +31,7 @@ def eigenvectors(
     *,
     color: Any = None,
     axes: Sequence[tuple[int, int]] | None = None,
-    n_neighbors: int = 10,
+    n_neighbors: int | None = None,
     seed: int = 0,
     **settings: Unpack[DataSettings],
 ) -> Chart:

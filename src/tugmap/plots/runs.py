@@ -127,7 +127,12 @@ def _loss_options(layout: Any, names: list[str]) -> Options:
     if "kl" not in names or not isinstance(layout, Run):
         return {}
     return cast(
-        Options, {key: layout.settings[key] for key in ("n_neighbors", "perplexity", "dof") if key in layout.settings}
+        Options,
+        {
+            key: layout.settings[key]
+            for key in ("affinity", "n_neighbors", "perplexity", "dof")
+            if key in layout.settings
+        },
     )
 
 

@@ -17,10 +17,10 @@ class Arrangement:
     unit: float
 
     @classmethod
-    def of(cls, n: int, rows: Ints, unit: float) -> "Arrangement":
-        """`rows` are the input rows, in the engine's order."""
+    def of(cls, n: int, usable: Ints, engine_rows: Ints, unit: float) -> "Arrangement":
+        """From each usable row's row in the engine, which identical rows may share."""
         inner = np.full(n, -1, np.intp)
-        inner[rows] = np.arange(len(rows))
+        inner[usable] = engine_rows
         return cls(inner, np.flatnonzero(inner < 0), unit if 1e-34 < unit < 1e34 else 1.0)  # it must fit float32
 
     def positions(self, positions: Floats) -> Floats:

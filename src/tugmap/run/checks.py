@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from tugmap.data.dataset import Dataset
+from tugmap.graph.affinities import Affinity
 from tugmap.graph.cache import DatasetCache
-from tugmap.methods.closed import GIVEN
+from tugmap.methods.closed import EIGENMAPS, GIVEN
 from tugmap.methods.method import Method
 from tugmap.methods.registry import check_settings, find_method
 from tugmap.runtime.arrays import Floats, Ints
@@ -35,7 +36,12 @@ def open_run(X: Any, layout: Any, given: Mapping[str, Any]) -> tuple[DatasetCach
         settings = settings.changed(init=within_reach(dataset.layout(settings.init, "init"), "init", reach))
     _check_fit(method, dataset)
     check_tether(settings, dataset)
-    neighbors = min(method.neighbors(settings), dataset.n)
+    if dataset.kind == "graph" and given.get("n_neighbors") not in (None, method.default_settings().get("n_neighbors")):
+        raise ValueError("A graph brings its own neighbours, so n_neighbors cannot be set for it.")
+    if dataset.kind == "graph" and method is EIGENMAPS and not given.get("affinity") and not settings.perplexity:
+        settings = settings.changed(affinity="given")  # its equation allows for unequal degrees itself
+    Affinity.of(settings).check(dataset)
+    neighbors = min(method.neighbors(settings, dataset.n), dataset.n)
     ensure_fits(dataset.n * (_BYTES_A_ROW + _BYTES_A_NEIGHBOR * neighbors), f"{method.label} on {dataset.n:,} rows")
     cache.reserve(neighbors)
     return cache, method, settings

@@ -12,13 +12,17 @@ from tugmap.runtime.arrays import Floats, Ints
 
 @dataclass(frozen=True, eq=False)
 class Set:
-    """Change live settings."""
+    """Change live settings, and go on from the map as it stands or arrive `afresh` where a new run would."""
 
     changes: Mapping[str, Any]
+    afresh: bool = False
 
     def __call__(self, state: State) -> State:
+        settings = state.settings.changed(**self.changes)
+        if self.afresh:
+            return replace(state, settings=settings)
         raised = {name: state.step for name, value in self.changes.items() if value > state.settings[name]}
-        return replace(state, settings=state.settings.changed(**self.changes), raised={**state.raised, **raised})
+        return replace(state, settings=settings, raised={**state.raised, **raised})
 
     def __str__(self) -> str:
         shown = (f"{value:.3g}" if isinstance(value, float) else value for value in self.changes.values())
@@ -70,4 +74,5 @@ def apply(command: Command, state: State, wake_steps: int) -> State:
     """The state after a command: its caches dropped, and at least `wake_steps` left to run."""
     state = command(state)
     memory = {key: value for key, value in state.memory.items() if not key.startswith("cache.")}
-    return replace(state, memory=memory, commands=state.commands + 1, end=max(state.end, state.step + wake_steps))
+    end = max(state.end, state.step + wake_steps)
+    return replace(state, memory=memory, commands=state.commands + 1, end=end, fresh=None)

@@ -9,8 +9,9 @@ from tugmap.engine.loop import Phase, advance
 from tugmap.engine.state import State
 from tugmap.graph.cache import DatasetCache
 from tugmap.methods.method import Method, Plan
+from tugmap.run import transition
 from tugmap.run.arrangement import Arrangement
-from tugmap.run.commands import Command, apply
+from tugmap.run.commands import Command, Set, apply
 from tugmap.run.history import History
 from tugmap.runtime.job import Job
 from tugmap.settings import Config
@@ -38,8 +39,11 @@ class Course:
     def begin(cls, cache: DatasetCache, method: Method, plan: Plan, settings: Config) -> "Course":
         """A course at step 0."""
         dataset = cache.dataset
-        arrangement = Arrangement.of(dataset.n, dataset.usable[plan.order], plan.unit)
-        state = _showing(plan, State(plan.start, settings, method.end(settings, len(plan.order))))
+        inner = np.empty(len(plan.order), np.intp)
+        inner[plan.order] = np.arange(len(inner))
+        inner = inner if plan.merged is None else inner[plan.merged]
+        arrangement = Arrangement.of(dataset.n, dataset.usable, inner, plan.unit)
+        state = _first_state(method, plan, settings)
         return cls(method, plan, arrangement, state, History([state]))
 
     def resume(self, state: State, history: History, arrangement: Arrangement) -> None:
@@ -51,13 +55,16 @@ class Course:
             positions[now.inner[usable]] = arrangement.positions(state.positions)[usable] / np.float32(now.unit)
             counters = {name: value for name, value in state.memory.items() if isinstance(value, int)}
             pinned = np.sort(now.inner[arrangement.outer(state.pinned)])
-            state = replace(state, positions=positions, pinned=pinned, memory=counters, readings={})
+            state = replace(state, positions=positions, pinned=pinned, memory=counters, readings={}, fresh=None)
             history = History([state], furthest=state.step)
         self.state, self.history = state, history
 
     def phase(self, state: State) -> Phase | None:
         """What the step after a state will do."""
-        return self.plan.system.schedule(state) if self.plan.system else None
+        if self.plan.system is None:
+            return None
+        phase = self.plan.system.schedule(state)
+        return replace(phase, name="moving to the new setting") if transition.merging(state) else phase
 
     def finished(self, state: State) -> bool:
         """Whether there is nothing left to run, or to replay."""
@@ -78,7 +85,7 @@ class Course:
             self.state = _showing(self.plan, command(self.state))
             self.history = History([self.state])
             return
-        state = apply(command, self.state, self.method.wake_steps)
+        state = self._apply(command, self.state)
         self.history.record(self.state, command)
         self.state = state
 
@@ -91,11 +98,24 @@ class Course:
             state = self._after(state, job)[0]
         self.state = state
 
+    def _apply(self, command: Command, state: State) -> State:
+        state = apply(command, state, self.method.wake_steps)
+        if isinstance(command, Set) and command.afresh:
+            fresh = _first_state(self.method, self.plan, state.settings)
+            return transition.begin(state, fresh) if state.step else replace(fresh, commands=state.commands)
+        return state
+
     def _after(self, state: State, job: Job) -> tuple[State, str]:
-        assert self.plan.system is not None
         for command in self.history.pending(state):
-            state = apply(command, state, self.method.wake_steps)
-        return advance(self.plan.system, state, job), self.plan.system.schedule(state).name
+            state = self._apply(command, state)
+        system, phase = self.plan.system, self.phase(state)
+        assert system is not None
+        assert phase is not None
+        return (advance if state.fresh is None else transition.advance_both)(system, state, job), phase.name
+
+
+def _first_state(method: Method, plan: Plan, settings: Config) -> State:
+    return _showing(plan, State(plan.start, settings, method.end(settings, len(plan.order))))
 
 
 def _showing(plan: Plan, state: State) -> State:

@@ -144,7 +144,7 @@ class Driver:
     def _prepared(self, job: Job | None = None) -> Course:
         if self._course is None:
             # A paused preparation may still be winding down; the cache lets only one thread do each piece of work.
-            plan = self.method.prepare(self.cache, self._settings, job or self._job())
+            plan = self.method.plan(self.cache, self._settings, job or self._job())
             with self._turn():
                 if self._course is None:
                     course = Course.begin(self.cache, self.method, plan, self._settings)

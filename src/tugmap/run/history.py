@@ -67,7 +67,7 @@ class History:
             self.phases.append((state.step - 1, phase))
         if state.step % self.interval == 0:
             self.checkpoints.append(state)
-            room = min(MOST_CHECKPOINTS, CHECKPOINT_BYTES // _bytes([state.positions, state.memory, state.readings]))
+            room = min(MOST_CHECKPOINTS, CHECKPOINT_BYTES // _bytes([state]))
             if len(self.checkpoints) > room:
                 self.interval *= 2
                 first, *later = self.checkpoints
@@ -108,6 +108,8 @@ def _bytes(values: Iterable[Any]) -> int:
     for value in values:
         if isinstance(value, np.ndarray):
             total += value.nbytes
+        elif isinstance(value, State):
+            total += _bytes([value.positions, value.memory, value.readings, value.fresh])
         elif isinstance(value, dict | tuple):
             total += _bytes(value.values() if isinstance(value, dict) else value)
     return total

@@ -91,7 +91,10 @@ class Run(Driver, BaseRun):
         return known.history.timeline if (known := self._known) else Timeline(0, 0, [], [])
 
     def set(self, **changes: Unpack[LiveSettings]) -> Self:
-        """Change live settings between two steps. Like any command, it leaves at least `method.wake_steps` to run."""
+        """Change live settings between two steps. The run then ends in the map that a fresh one would give.
+
+        A map that was edited by hand, or has `early_steps=0`, is the user's own work, and goes on from where it is.
+        """
         check_tether(changes, self.dataset)
         for name in changes:
             if name in self.method.uses and name not in self.dials:
@@ -103,7 +106,8 @@ class Run(Driver, BaseRun):
                 self._settings = self._settings.changed(**changes)
                 return self
         changed = {name: checked[name] for name in changes if checked[name] != self.settings[name]}
-        return self._command(Set(changed)) if changed else self
+        own_work = self.status.edited or self.settings.get("early_steps") == 0
+        return self._command(Set(changed, afresh=not own_work)) if changed else self
 
     def pin(self, rows: ArrayLike, xy: ArrayLike | None = None) -> Self:
         """Hold rows while the rest move: at `xy` (m, 2), or as a group centred on one (x, y), or where they are.
@@ -158,13 +162,17 @@ class Run(Driver, BaseRun):
         other._course = replace(course, state=past.state, history=past.history)
         return other.set(**changes)
 
+    def finish(self) -> Self:
+        """Wait for a run that is under way, or make the map if that has not begun. A paused run stays as it is."""
+        return (self if self.wait().iteration or self.status.edited else self.start()).wait()
+
     def place(self, new: Any) -> Floats:
         """Where new rows, in the form of the original data, fall in the map: (m, 2). The map stays still.
 
-        Each row is placed on its own. It waits for a run that is under way.
+        Each row is placed on its own. It first waits for the map, as `finish` does.
         """
         matrix = encode_rows(self.dataset, new)
-        course = self.wait()._prepared()
+        course = self.finish()._prepared()
         if course.plan.place is None:
             raise ValueError(f"{self.method.label} cannot place new rows; the iterative methods and PCA can.")
         job, state = self._job(), course.state

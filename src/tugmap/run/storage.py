@@ -17,6 +17,7 @@ from tugmap.data.dataset import Dataset
 from tugmap.data.neighbors import Neighbors
 from tugmap.data.table import Metadata
 from tugmap.engine.state import State
+from tugmap.graph.affinities import NEIGHBORS_PER_PERPLEXITY
 from tugmap.graph.cache import DatasetCache
 from tugmap.io.anndata import AnnotatedEncoder
 from tugmap.io.arrays import ArrayEncoder
@@ -27,7 +28,7 @@ from tugmap.methods.closed import GIVEN
 from tugmap.methods.method import Method
 from tugmap.methods.registry import METHODS
 from tugmap.run.arrangement import Arrangement
-from tugmap.run.checks import check_savable
+from tugmap.run.checks import check_savable, has_distances
 from tugmap.run.commands import Pin, Set, Unpin
 from tugmap.run.course import Past
 from tugmap.run.history import History
@@ -36,7 +37,7 @@ from tugmap.runtime.files import replacing
 from tugmap.settings import Config
 from tugmap.space.projection import Projection
 
-FORMAT_VERSION = 1  # raise it when an older tugmap could not read the data or the map
+FORMAT_VERSION = 2  # raise it when an older tugmap could not read the data or the map
 ENGINE_VERSION = 1  # raise it when a saved state can no longer be stepped: such files then open as finished maps
 
 RECORDS: dict[str, type] = {
@@ -72,11 +73,9 @@ def write_run(saved: Saved, path: str | os.PathLike[str]) -> None:
     """Write what `Driver.__getstate__` returns. Until the new file is whole, an old one stays as it was."""
     cache, method, settings, past = saved
     check_savable(cache.dataset)
-    shared = cache.__getstate__()
-    results, dataset = shared["_results"], cache.dataset
+    results, dataset = cache.__getstate__()["_results"], cache.dataset
     if "space" in results:
         dataset = replace(dataset, projection=results["space"].projection)
-    searches = {key[1]: found for key, found in results.items() if isinstance(key, tuple) and key[0] == "searches"}
     header = {
         "format": FORMAT_VERSION,
         "engine": ENGINE_VERSION,
@@ -95,7 +94,7 @@ def write_run(saved: Saved, path: str | os.PathLike[str]) -> None:
         if isinstance(dataset.matrix, np.ndarray):
             packer.array(dataset.matrix, MATRIX)
         packer.json("data.json", packer.pack(dataset))
-        packer.json("run.json", packer.pack([settings, shared["_reserved"], searches, past]))
+        packer.json("run.json", packer.pack([settings, cache.reserved, dict(cache.searches), past]))
 
 
 def read_run(path: str | os.PathLike[str]) -> Saved:
@@ -124,25 +123,37 @@ def _read(unpacker: Unpacker, header: dict[str, Any]) -> Saved:
     if method is None or header["engine"] != ENGINE_VERSION:
         return _as_finished_map(cache, unpacker, header, method)
     settings, reserved, searches, past = unpacker.unpack(unpacker.json("run.json"))
+    n, old = len(dataset.usable), header["format"] == 1
     cache.reserve(reserved)
-    for seed, found in searches.items():
+    cache.searches = {(n, key) if old else key: found for key, found in searches.items()}
+    for (rows, _), found in cache.searches.items():
         for _, lists in found:  # compiled code trusts these
-            n = len(dataset.usable)
-            if len(lists.indices) != n or ((lists.indices < 0) | (lists.indices >= n)).any():
+            if len(lists.indices) != rows or ((lists.indices < 0) | (lists.indices >= rows)).any():
                 raise ValueError("its neighbour lists do not fit its data")
-        cache.cached(("searches", seed), lambda found=found: found)  # type: ignore[misc]
+
+    def completed(saved: Config) -> Config:
+        """Settings that were added after the file was written take their defaults."""
+        return Config({**method.default_settings(), **(_from_format_1(saved, method, dataset) if old else saved)})
+
     if past:
         state, history, arrangement = past
-        if state.positions.shape != (len(dataset.usable), 2):
+        if len(arrangement.inner) != dataset.n or state.positions.shape != (arrangement.inner.max() + 1, 2):
             raise ValueError("its map does not fit its data")
-        history.checkpoints = [_completed(kept, method) for kept in history.checkpoints]
-        past = Past(_completed(state, method), history, arrangement)
-    return cache, method.name, Config({**method.default_settings(), **settings}), past
+        history.checkpoints = [replace(kept, settings=completed(kept.settings)) for kept in history.checkpoints]
+        past = Past(replace(state, settings=completed(state.settings)), history, arrangement)
+    return cache, method.name, completed(settings), past
 
 
-def _completed(state: State, method: Method) -> State:
-    """Settings that were added after the file was written take their defaults."""
-    return replace(state, settings=Config({**method.default_settings(), **state.settings}))
+def _from_format_1(saved: Config, method: Method, dataset: Dataset) -> dict[str, Any]:
+    """The settings that give the affinities which a run of format 1 had without naming them."""
+    named: dict[str, Any] = {"duplicates": "keep", "affinity": "fuzzy" if method.name == "umap" else "uniform"}
+    if dataset.kind == "graph":
+        named.update(affinity="given", perplexity=None, n_neighbors=method.default_settings().get("n_neighbors"))
+    elif saved.get("perplexity"):  # it was cut to a third of the neighbours that there were
+        listed = dataset.given.k if dataset.given and not has_distances(dataset) else len(dataset.usable) - 1
+        perplexity = tuple(min(value, max(1, listed / NEIGHBORS_PER_PERPLEXITY)) for value in saved.perplexity)
+        named.update(affinity="gaussian", perplexity=perplexity, n_neighbors=None)
+    return {**saved, **{name: value for name, value in named.items() if name in method.uses}}
 
 
 def _as_finished_map(cache: DatasetCache, unpacker: Unpacker, header: dict[str, Any], method: Method | None) -> Saved:
@@ -156,4 +167,9 @@ def _as_finished_map(cache: DatasetCache, unpacker: Unpacker, header: dict[str, 
     positions = dataset.layout(unpacker.unpack({"array": "map.npy"}))
     settings = Config({**GIVEN.default_settings(), "method": GIVEN.name, "init": positions})
     state = State(positions[dataset.usable].astype(np.float32), settings, end=0, edited=header["edited"])
-    return cache, GIVEN.name, settings, Past(state, History([state]), Arrangement.of(dataset.n, dataset.usable, 1.0))
+    return (
+        cache,
+        GIVEN.name,
+        settings,
+        Past(state, History([state]), Arrangement.of(dataset.n, dataset.usable, np.arange(len(dataset.usable)), 1.0)),
+    )
