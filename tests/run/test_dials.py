@@ -100,8 +100,8 @@ def test_an_edited_map_survives_the_dials_being_thrown_about():
 
 
 def test_a_map_without_an_early_phase_can_be_healed_with_the_dial():
-    labels = np.arange(1500) % 5
-    X = np.random.default_rng(0).random((1500, 5)) + 3 * np.eye(5)[labels]
+    labels = np.arange(3000) % 5
+    X = np.random.default_rng(0).random((3000, 5)) + 3 * np.eye(5)[labels]
     run = tm.Run(X, init="random", early_steps=0, n_neighbors=10).finish()
     assert tm.metrics.wholeness(X, run.positions, labels) < 0.8
     run.set(exaggeration=12).wait().set(exaggeration=1).wait()

@@ -221,3 +221,14 @@ def test_a_large_matrix_is_streamed_and_stays_on_disk(path, monkeypatch):
     tracemalloc.stop()
     assert peak < source.nbytes / 2
     assert np.array_equal(loaded.dataset.matrix, source)
+
+
+@pytest.mark.parametrize(
+    ("name", "affinity"),
+    [("uniform",) * 2, ("perplexity", "gaussian"), ("umap", "fuzzy"), ("forceatlas2", "uniform"), ("graph", "given")],
+)
+def test_a_run_of_format_1_replays_with_the_affinities_that_it_had(name, affinity):
+    run = tm.load(Path(__file__).with_name(f"version1-{name}.tug"))
+    saved = run.positions
+    assert (run.settings.affinity, run.settings.duplicates, run.timeline.earliest) == (affinity, "keep", 0)
+    np.testing.assert_allclose(run.rewind(10).step(3).positions, saved, atol=0.01 * saved.std())

@@ -26,7 +26,7 @@ def to_frame(run: Run, labels: Any = None, *, scores: bool = True, job: Job | No
     """
     import pandas as pd
 
-    dataset, positions = run.dataset, run.final_positions()
+    dataset, positions = run.dataset, run.finish().positions
     columns: dict[str, Any] = {"x": positions[:, 0], "y": positions[:, 1]}
     measured: dict[str, Any] = {each.name: each.values for each in _scores(run, job)} if scores else {}
     if len(run.parked):
@@ -65,7 +65,7 @@ def to_anndata(run: Run, adata: Any, key: str | None = None, *, scores: bool = T
         whole[cells] = values
         return whole
 
-    positions = run.final_positions()
+    positions = run.finish().positions
     columns = {each.name: spread(each.values, np.nan) for each in (_scores(run, job) if scores else [])}
     if annotated := run.dataset.metadata.annotated():
         columns["annotation"] = _categorical(Column("", "category", spread(annotated.values, -1), annotated.levels))

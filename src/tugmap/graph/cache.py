@@ -167,8 +167,8 @@ class BaseRun(ABC):
         """The settings now."""
 
     @abstractmethod
-    def final_positions(self) -> Floats:
-        """The map to score or export, once no more work is under way."""
+    def finish(self) -> Any:
+        """The run, once it has a map to score or export and no more work is under way."""
 
 
 def open_caches(

@@ -13,7 +13,7 @@ from tugmap.runtime.arrays import Array, Floats, Ints
 from tugmap.runtime.compiled import kernel
 from tugmap.runtime.draws import below, mix
 from tugmap.runtime.job import Job
-from tugmap.space.matrices import Matrix, power_of_two
+from tugmap.space.matrices import Matrix, block_size, blocks, power_of_two
 from tugmap.space.space import Space
 
 Search = Callable[[Matrix], tuple[Ints, Floats]]
@@ -78,9 +78,13 @@ def find_copies(space: Space, job: Job) -> tuple[Ints, Ints] | None:
     ranked = np.sort(keys)
     if (ranked[1:] != ranked[:-1]).all():
         return None
+    if space.matrix is not None:  # rows may differ by less than float32 shows
+        alike = np.flatnonzero(np.isin(keys, ranked[1:][ranked[1:] == ranked[:-1]]))
+        for part in blocks(len(alike), block_size(space.matrix)):
+            keys[alike[part]] = _row_hashes(np.ascontiguousarray(space.precise_points(alike[part])), job)
     _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
     kept = np.sort(firsts)
-    return kept, kept.searchsorted(firsts)[groups]
+    return (kept, kept.searchsorted(firsts)[groups]) if len(kept) < space.n else None
 
 
 def _row_hashes(points: Any, job: Job) -> Ints:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+import numpy as np
 from scipy.sparse import csr_array
 
 from tugmap.engine.loop import System
@@ -78,7 +79,11 @@ class Method:
         if settings.get("duplicates") != "merge":
             return self.prepare(cache, settings, job)
         distinct, numbers = cache.distinct(job)
-        return replace(self.prepare(distinct, settings, job), merged=numbers)
+        plan = replace(self.prepare(distinct, settings, job), merged=numbers)
+        if numbers is None or (place := plan.place) is None or cache.space(job).table is None:
+            return plan
+        kept = np.unique(numbers, return_index=True)[1]  # new rows bring their distances to the copies too
+        return replace(plan, place=lambda new, *rest: place(replace(new, table=new.table[:, kept]), *rest))
 
     def default_settings(self) -> Config:
         """Its settings when none is given."""

@@ -58,7 +58,7 @@ def dials(state: State, attraction: float) -> dict[str, float]:
     began = state.raised["tether"] + _SHRINKING_STEPS if "tether" in state.raised else 0
     if state.step - began in range(_FIRM_STEPS):
         return {"pull": dial * attraction * _FIRM, "own": 1.0}
-    return {"pull": _weak(dial, len(state.positions)), "own": dial**2}
+    return {"pull": _weak(dial, len(state.positions)), "own": dial**3}
 
 
 def rearranging(state: State) -> bool:

@@ -11,7 +11,7 @@ from tugmap.runtime.compiled import kernel
 
 def positions_of(Y: Any) -> Any:
     """The map of a Run, or of anything else with `.positions`. A map stands for itself."""
-    return Y.final_positions() if isinstance(Y, BaseRun) else getattr(Y, "positions", Y)
+    return Y.finish().positions if isinstance(Y, BaseRun) else getattr(Y, "positions", Y)
 
 
 @kernel

@@ -64,12 +64,6 @@ class Run(Driver, BaseRun):
         course = self._prepared()
         return course.arrangement.positions(course.state.positions)
 
-    def final_positions(self) -> Floats:
-        """The map, after waiting. A run that never began is run to its end; a paused one is taken as it stands."""
-        if not (self.wait().timeline.furthest or self.status.edited):
-            self.start().wait()
-        return self.positions
-
     @property
     def iteration(self) -> int:
         """The steps taken."""
@@ -164,7 +158,7 @@ class Run(Driver, BaseRun):
 
     def finish(self) -> Self:
         """Wait for a run that is under way, or make the map if that has not begun. A paused run stays as it is."""
-        return (self if self.wait().iteration or self.status.edited else self.start()).wait()
+        return (self if self.wait().timeline.furthest or self.status.edited else self.start()).wait()
 
     def place(self, new: Any) -> Floats:
         """Where new rows, in the form of the original data, fall in the map: (m, 2). The map stays still.
