@@ -3,15 +3,15 @@ from . import metrics as metrics
 from . import plots as plots
 from .analysis.estimator import Embedding as Embedding
 from .analysis.sweep import sweep as sweep
-from .data.neighbors import Neighbors as Neighbors
 from .graph.public import eigenmaps as eigenmaps
 from .graph.public import neighbors as neighbors
+from .graph.public import pca as pca
 from .io.kmers import signatures as signatures
 from .metrics.score import score as score
 from .run.embed import embed as embed
 from .run.run import Run as Run
 from .run.run import load as load
-from .space.pca import pca as pca
+from .space.space import Neighbors as Neighbors
 from .view.compare import compare as compare
 from .view.watch import watch as watch
 from .view.widget import View as View

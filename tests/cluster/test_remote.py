@@ -16,13 +16,13 @@ from sklearn.datasets import load_digits
 from sklearn.decomposition import PCA
 
 import tugmap as tm
+from tugmap.data.space import build_space
 from tugmap.data.subset import subset
 from tugmap.graph.cache import DatasetCache
 from tugmap.io.load import open_data
 from tugmap.knn.search import exact_neighbors
 from tugmap.methods.registry import METHODS
 from tugmap.runtime.job import Cancelled, Job
-from tugmap.space.space import build_space
 
 pytestmark = pytest.mark.usefixtures("no_cluster")
 

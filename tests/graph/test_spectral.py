@@ -13,8 +13,7 @@ from tugmap.graph.cache import DatasetCache
 from tugmap.graph.spectral import eigensolver
 from tugmap.graph.spectral.layout import spectral_layout
 from tugmap.graph.spectral.multigrid import DENSE_UP_TO
-from tugmap.runtime.blas import serial_blas
-from tugmap.runtime.job import Cancelled, Job
+from tugmap.runtime.job import Cancelled, Job, serial_blas
 
 JOB = Job(2)
 pytestmark = pytest.mark.filterwarnings("error:The eigenvectors did not settle")

@@ -9,10 +9,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
+from tugmap.data.space import build_space
+from tugmap.graph.public import pca
 from tugmap.io.load import open_data
 from tugmap.runtime.job import Job
-from tugmap.space.pca import pca
-from tugmap.space.space import build_space
 
 WIDTHS = [5, 100, 101, 1501]  # both sides of reducing, and the randomised method
 

@@ -8,8 +8,8 @@ from scipy.stats import spearmanr
 from sklearn.metrics.pairwise import cosine_similarity, haversine_distances
 from sklearn.neighbors import NearestNeighbors, kneighbors_graph
 
-from tugmap.data.neighbors import Neighbors
 from tugmap.io.load import open_data
+from tugmap.space.space import Neighbors
 
 SCIPY_NAMES = ["euclidean", "sqeuclidean", "cityblock", "chebyshev", "cosine", "correlation", "canberra", "braycurtis"]
 

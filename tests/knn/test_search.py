@@ -8,11 +8,11 @@ from sklearn.metrics.pairwise import haversine_distances
 from sklearn.neighbors import kneighbors_graph
 
 import tugmap as tm
-from tugmap.data.neighbors import Neighbors
 from tugmap.graph.cache import DatasetCache
 from tugmap.knn import search
 from tugmap.knn.search import exact_neighbors, find_neighbors
 from tugmap.runtime.job import Job
+from tugmap.space.space import Neighbors
 
 JOB = Job(2)
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from tugmap.data.space import build_space
 from tugmap.io.load import open_data
 from tugmap.runtime.job import Job
-from tugmap.space.space import build_space
 
 
 @pytest.fixture

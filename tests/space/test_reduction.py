@@ -12,11 +12,11 @@ from sklearn.decomposition import PCA
 
 import tugmap as tm
 from tugmap.analysis.remap import remap
+from tugmap.data.space import build_space
+from tugmap.graph.public import pca
 from tugmap.io.load import open_data
-from tugmap.runtime.blas import serial_blas
-from tugmap.runtime.job import Cancelled, Job
-from tugmap.space.pca import pca, principal_axes
-from tugmap.space.space import build_space
+from tugmap.runtime.job import Cancelled, Job, serial_blas
+from tugmap.space.pca import principal_axes
 
 
 @pytest.fixture(autouse=True)

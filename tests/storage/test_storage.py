@@ -132,7 +132,7 @@ def test_neighbours_and_components_are_not_computed_again(path, monkeypatch):
     run = tm.Run(X).step(3)
     run.save(path)
     monkeypatch.setattr("tugmap.graph.cache.find_neighbors", None)
-    monkeypatch.setattr("tugmap.space.space.leading_axes", None)
+    monkeypatch.setattr("tugmap.data.space.leading_axes", None)
     assert np.array_equal(tm.load(path).step(3).positions, run.step(3).positions)
 
 

@@ -13,8 +13,7 @@ from tugmap.graph.cache import DatasetCache
 from tugmap.knn.exact import select_nearest
 from tugmap.run.run import Run
 from tugmap.runtime.arrays import Floats, Ints
-from tugmap.runtime.blas import serial_blas
-from tugmap.runtime.job import Job
+from tugmap.runtime.job import Job, serial_blas
 from tugmap.space.matrices import blocks
 from tugmap.space.space import Space
 

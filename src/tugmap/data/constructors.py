@@ -9,7 +9,6 @@ import numpy as np
 from scipy import sparse
 
 from tugmap.data.dataset import Dataset, Encoder
-from tugmap.data.neighbors import Neighbors
 from tugmap.data.table import Metadata
 from tugmap.runtime.arrays import Array, Floats, Ints
 from tugmap.runtime.memory import ensure_fits
@@ -28,6 +27,7 @@ from tugmap.space.matrices import (
 )
 from tugmap.space.metrics import METRICS
 from tugmap.space.projection import plan_projection
+from tugmap.space.space import Neighbors
 
 ROUND_OFF = 1e-5  # as a share of the largest distance
 # The root of a rounded square is far from 0: that is how Euclidean distances by dot products miss the diagonal.

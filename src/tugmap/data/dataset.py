@@ -7,12 +7,12 @@ from typing import Any, Literal, Protocol
 
 import numpy as np
 
-from tugmap.data.neighbors import Neighbors
 from tugmap.data.table import Metadata
 from tugmap.runtime.arrays import Array, Floats, Ints
 from tugmap.runtime.messages import unknown
 from tugmap.space.matrices import Matrix, as_matrix, check_finite, dense
 from tugmap.space.projection import Projection
+from tugmap.space.space import Neighbors
 
 _MARGIN, _SPACING = 0.04, 0.01  # as shares of the map's size
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from tugmap.forces.moment import Moment, Term
 from tugmap.forces.springs import Stiffness, adding, as_anchors, heat_of, padded, pulls_on
-from tugmap.knn.distances import Use
+from tugmap.knn.sharded import Use
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.compiled import kernel
 from tugmap.runtime.job import Job

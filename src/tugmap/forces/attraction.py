@@ -6,7 +6,7 @@ from tugmap.forces.edges import Edges, sum_over_edges
 from tugmap.forces.moment import Moment, Term
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.compiled import inline, kernel
-from tugmap.runtime.lanes import Lanes
+from tugmap.runtime.simd import Vector
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Attraction:
 
 
 @inline
-def _law(d2: Lanes, weight: Lanes, shape: tuple) -> Lanes:
+def _law(d2: Vector, weight: Vector, shape: tuple) -> Vector:
     return weight / (1.0 + d2 * shape[0])
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from tugmap.runtime import lanes
+from tugmap.runtime import simd
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import inline, kernel
 from tugmap.runtime.job import Job
-from tugmap.runtime.lanes import Lanes
+from tugmap.runtime.simd import Vector
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def _fill(
 
 @inline
 def sum_over_edges(
-    law: Callable[[Lanes, Lanes, tuple], Lanes],
+    law: Callable[[Vector, Vector, tuple], Vector],
     shape: tuple,
     strength: float,
     first: int,
@@ -85,24 +85,24 @@ def sum_over_edges(
     """force_i += strength * sum_j law(d², weight, shape) * (y_j - y_i), for rows from a multiple of eight."""
     starts, ends, weights = edges
     for row in range(first, last, 8):
-        x, y = lanes.gather_xy(positions, ends, starts[row >> 3])
-        fx = fy = lanes.splat(0.0)
+        x, y = simd.gather_xy(positions, ends, starts[row >> 3])
+        fx = fy = simd.splat(0.0)
         for at in range(starts[row >> 3] + 8, starts[(row >> 3) + 1], 8):
-            end_x, end_y = lanes.gather_xy(positions, ends, at)
+            end_x, end_y = simd.gather_xy(positions, ends, at)
             dx, dy = end_x - x, end_y - y
-            pull = law(dx * dx + dy * dy, lanes.load(weights, at) if len(weights) else lanes.splat(1.0), shape)
+            pull = law(dx * dx + dy * dy, simd.load(weights, at) if len(weights) else simd.splat(1.0), shape)
             fx, fy = fx + pull * dx, fy + pull * dy
         add_rows(force, row, last, fx * strength, fy * strength)
 
 
 @inline
-def add_rows(force: Floats, row: int, last: int, fx: Lanes, fy: Lanes) -> None:
-    """Add lanes to eight rows of an (n, 2) array, or to as many as lie before `last`."""
+def add_rows(force: Floats, row: int, last: int, fx: Vector, fy: Vector) -> None:
+    """Add vectors to eight rows of an (n, 2) array, or to as many as lie before `last`."""
     if row + 8 <= last:
-        low, high = lanes.interleave(fx, fy)
-        lanes.store(force, 2 * row, lanes.load(force, 2 * row) + low)
-        lanes.store(force, 2 * row + 8, lanes.load(force, 2 * row + 8) + high)
+        low, high = simd.interleave(fx, fy)
+        simd.store(force, 2 * row, simd.load(force, 2 * row) + low)
+        simd.store(force, 2 * row + 8, simd.load(force, 2 * row + 8) + high)
     else:
         for offset in range(last - row):
-            force[row + offset, 0] += lanes.lane(fx, offset)
-            force[row + offset, 1] += lanes.lane(fy, offset)
+            force[row + offset, 0] += simd.lane(fx, offset)
+            force[row + offset, 1] += simd.lane(fy, offset)

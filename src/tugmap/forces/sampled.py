@@ -7,11 +7,11 @@ import numpy as np
 
 from tugmap.forces.edges import Edges, add_rows, sum_over_edges
 from tugmap.forces.moment import Moment, Term
-from tugmap.runtime import draws, lanes
+from tugmap.runtime import numerics, simd
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import inline, kernel
-from tugmap.runtime.lanes import Lanes
-from tugmap.runtime.powers import power
+from tugmap.runtime.numerics import power
+from tugmap.runtime.simd import Vector
 
 _CLIP = 4.0
 
@@ -63,7 +63,7 @@ class SampledRepulsion:
 
 
 @inline
-def _pull(d2: Lanes, weight: Lanes, shape: tuple) -> Lanes:
+def _pull(d2: Vector, weight: Vector, shape: tuple) -> Vector:
     d2 = d2 + 1e-10
     scaled = power(d2, shape[1]) * shape[0]
     return weight * scaled / (d2 + d2 * scaled)
@@ -78,9 +78,9 @@ def _attract(a: float, b: float, first: int, last: int, edges: tuple, y: Floats,
 def _shuffled(y: Floats, shuffle: Ints) -> Floats:
     out = np.empty((2, len(shuffle)), np.float32)
     for at in range(0, len(shuffle) - 7, 8):
-        x, height = lanes.gather_xy(y, shuffle, at)
-        lanes.store(out, at, x)
-        lanes.store(out, len(shuffle) + at, height)
+        x, height = simd.gather_xy(y, shuffle, at)
+        simd.store(out, at, x)
+        simd.store(out, len(shuffle) + at, height)
     return out
 
 
@@ -93,15 +93,15 @@ def _repel(
     for row in range(first, last, 8):
         for offset in range(8):
             own[offset] = min(row + offset, len(y) - 1)
-        x, height = lanes.gather_xy(y, own, 0)
-        fx = fy = lanes.splat(0.0)
-        stream = draws.mix(draws.mix(seed, step), row)
+        x, height = simd.gather_xy(y, own, 0)
+        fx = fy = simd.splat(0.0)
+        stream = numerics.mix(numerics.mix(seed, step), row)
         for draw in range(count):
-            at = np.intp(draws.below(draws.mix(stream, draw), len(y)))
-            dx, dy = x - lanes.load(shuffled, at), height - lanes.load(shuffled, shuffled.shape[1] + at)
+            at = np.intp(numerics.below(numerics.mix(stream, draw), len(y)))
+            dx, dy = x - simd.load(shuffled, at), height - simd.load(shuffled, shuffled.shape[1] + at)
             d2 = dx * dx + dy * dy + 0.001
             push = (2 * b) / (d2 + d2 * a * power(d2, b))
-            fx += lanes.maximum(lanes.minimum(push * dx, _CLIP), -_CLIP)
-            fy += lanes.maximum(lanes.minimum(push * dy, _CLIP), -_CLIP)
-        weight = lanes.load(degrees, row) * share
+            fx += simd.maximum(simd.minimum(push * dx, _CLIP), -_CLIP)
+            fy += simd.maximum(simd.minimum(push * dy, _CLIP), -_CLIP)
+        weight = simd.load(degrees, row) * share
         add_rows(force, row, last, fx * weight, fy * weight)

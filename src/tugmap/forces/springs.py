@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from tugmap.forces.moment import Moment, Term
-from tugmap.runtime import draws, lanes
+from tugmap.runtime import numerics, simd
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.compiled import inline, kernel
-from tugmap.runtime.lanes import Lanes
-from tugmap.runtime.powers import exp
+from tugmap.runtime.numerics import exp
+from tugmap.runtime.simd import Vector
 
 _LEAST_REACH = 0.02
 _LANE = np.arange(8, dtype=np.float32)
@@ -44,9 +44,9 @@ class Stiffness:
 
 
 @inline
-def _stiffness(law: Floats, distance: Lanes) -> Lanes:
+def _stiffness(law: Floats, distance: Vector) -> Vector:
     """Phi by a logistic of a cubic (Bowling and others 2009), floored at 1e-12 so that an outlier is still held."""
-    z = lanes.minimum(lanes.maximum((distance - law[0]) * law[1], -8.0), 6.3)
+    z = simd.minimum(simd.maximum((distance - law[0]) * law[1], -8.0), 6.3)
     return 1.0 / (1.0 + exp(z * (1.5976 + z * z * 0.070566)))
 
 
@@ -54,29 +54,29 @@ def _stiffness(law: Floats, distance: Lanes) -> Lanes:
 def _curve(law: Floats, distances: Floats) -> Floats:
     out = np.empty_like(distances)
     for at in range(0, len(distances) - 7, 8):
-        lanes.store(out, at, _stiffness(law, lanes.load(distances, at)))
+        simd.store(out, at, _stiffness(law, simd.load(distances, at)))
     return out
 
 
 @inline
 def pulls_on(law: Floats, x: float, y: float, lengths: Floats, anchors: Floats, count: int, own: int) -> tuple:
     """The vector sum and the summed size of a point's springs to `count` anchors, each over their total stiffness."""
-    fx = fy = strain = total = lanes.splat(0.0)
+    fx = fy = strain = total = simd.splat(0.0)
     for at in range(0, count, 8):
-        dx, dy = lanes.load(anchors, at) - x, lanes.load(anchors, anchors.shape[1] + at) - y
-        distance, length = lanes.sqrt(dx * dx + dy * dy + 1e-20), lanes.load(lengths, at)
-        k = lanes.splat(1.0)
+        dx, dy = simd.load(anchors, at) - x, simd.load(anchors, anchors.shape[1] + at) - y
+        distance, length = simd.sqrt(dx * dx + dy * dy + 1e-20), simd.load(lengths, at)
+        k = simd.splat(1.0)
         if law[1]:
-            k = _stiffness(law, lanes.minimum(distance, length) if law[2] else length)
+            k = _stiffness(law, simd.minimum(distance, length) if law[2] else length)
         if at + 8 > count or at == own & ~7:
-            other = lanes.load(_LANE, 0) + at
-            k = lanes.if_less(0.5, (other - own) * (other - own), lanes.if_less(other, count, k))
+            other = simd.load(_LANE, 0) + at
+            k = simd.if_less(0.5, (other - own) * (other - own), simd.if_less(other, count, k))
         tension = k * (distance - length)
         pull = tension / distance
         fx, fy, total = fx + pull * dx, fy + pull * dy, total + k
-        strain += lanes.maximum(tension, 0.0 - tension)
-    scale = np.float32(1) / max(lanes.total(total), np.float32(1e-30))
-    return lanes.total(fx) * scale, lanes.total(fy) * scale, lanes.total(strain) * scale
+        strain += simd.maximum(tension, 0.0 - tension)
+    scale = np.float32(1) / max(simd.total(total), np.float32(1e-30))
+    return simd.total(fx) * scale, simd.total(fy) * scale, simd.total(strain) * scale
 
 
 def padded(lengths: Floats) -> Floats:
@@ -145,6 +145,6 @@ def _spring(
     temperature, hottest, seed, step = noise
     for i in range(first, last):
         fx, fy, heat[i] = pulls_on(law, anchors[0, i], anchors[1, i], lengths[i], anchors, len(pulls), i)
-        angle = 2 * np.pi * draws.fraction(draws.mix(draws.mix(seed, step), i))
+        angle = 2 * np.pi * numerics.fraction(numerics.mix(numerics.mix(seed, step), i))
         kick = min(temperature * heat[i], hottest)
         pulls[i, 0], pulls[i, 1] = fx + kick * np.cos(angle), fy + kick * np.sin(angle)

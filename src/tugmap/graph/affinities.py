@@ -14,10 +14,10 @@ import numpy as np
 from scipy.sparse import csr_array, get_index_dtype
 
 from tugmap.data.dataset import Dataset
-from tugmap.data.neighbors import Neighbors
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import inline, kernel
 from tugmap.runtime.job import Job
+from tugmap.space.space import Neighbors
 
 NEIGHBORS_PER_PERPLEXITY = 3
 _MOST_NEIGHBORS, _FEWEST_NEIGHBORS = 50, 10  # of ranked affinities, by default

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tugmap.data.dataset import Dataset
-from tugmap.data.neighbors import Neighbors
+from tugmap.data.space import build_space
 from tugmap.data.table import Metadata
 from tugmap.graph.affinities import Affinity
 from tugmap.graph.spectral.layout import spectral_layout
@@ -24,7 +24,7 @@ from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.job import Job
 from tugmap.settings import DATA_SETTINGS, Config, DataSettings
 from tugmap.space.pca import principal_axes
-from tugmap.space.space import Space, build_space
+from tugmap.space.space import Neighbors, Space
 
 T = TypeVar("T")
 

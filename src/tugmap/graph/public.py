@@ -1,18 +1,23 @@
-"""tm.neighbors and tm.eigenmaps: the graph's results in the user's row order and units."""
+"""tm.neighbors, tm.eigenmaps and tm.pca: a data set's shared results in the user's row order and units."""
 
 from __future__ import annotations
 
 import warnings
+from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
 
-from tugmap.data.neighbors import Neighbors
+from tugmap.data.space import build_space
 from tugmap.graph.affinities import Affinity, Perplexities
 from tugmap.graph.cache import DatasetCache
+from tugmap.io.load import open_data
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.job import Job
+from tugmap.runtime.messages import counted
 from tugmap.settings import DATA_SETTINGS, RULES, Config, DataSettings, reject_unknown
+from tugmap.space.pca import principal_axes
+from tugmap.space.space import Neighbors
 
 
 def neighbors(
@@ -65,6 +70,30 @@ def eigenmaps(
     layout = distinct.eigenvectors(graph, dims, seed, job)[slice(None) if numbers is None else numbers]
     _warn_of_left_out(cache, "are parked at the map's edge")
     return cache.dataset.with_parked(layout)
+
+
+def pca(X: Any, dims: int = 2, *, threads: int | None = None, **settings: Unpack[DataSettings]) -> Floats:
+    """Return the first `dims` principal components of X: (n, dims) float32, in X's units and row order.
+
+    They equal scikit-learn's, up to sign. A distance matrix gives classical MDS, and cosine the PCA of unit rows.
+    """
+    reject_unknown(settings, {"dims", "threads", *DATA_SETTINGS}, "pca")
+    dims = RULES["n_neighbors"].check("dims", dims)
+    job = Job(RULES["threads"].check("threads", threads))
+    dataset = open_data(X, **settings)
+    projection = dataset.projection
+    if projection is not None and projection.components is not None and projection.components < dims:
+        if settings.get("reduce", "auto") != "auto":
+            raise ValueError(f"dims={dims} asks for more components than reduce={settings['reduce']} keeps.")
+        dataset = replace(dataset, projection=replace(projection, components=dims, axes=None))
+    space = build_space(dataset, job)
+    # Squared distances grow as the square of the data's scale, but the points do not.
+    unit = space.unit**0.5 if space.metric == "sqeuclidean" else space.unit
+    layout = principal_axes(space, dims, job).layout.astype(np.float64) * unit
+    if parked := len(dataset.parked):
+        warnings.warn(f"{counted(parked, 'row')} with no defined distance parked at the map's edge.", stacklevel=2)
+    size = np.abs(layout).max()
+    return dataset.with_parked(layout).astype(np.float32 if size == 0 or 1e-35 < size < 1e38 else np.float64)
 
 
 def _holding(distances: Floats, unit: float) -> type:

@@ -14,11 +14,11 @@ from tugmap.data.constructors import (
     from_neighbor_lists,
 )
 from tugmap.data.dataset import Dataset
-from tugmap.data.neighbors import Neighbors
 from tugmap.data.table import Metadata, Table, as_table, is_table, table_metadata
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.messages import listed
 from tugmap.space.matrices import Matrix, as_matrix, as_numbers, dense
+from tugmap.space.space import Neighbors
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ from tugmap.data.column_selection import ReservedColumns
 from tugmap.data.columns import as_values
 from tugmap.data.constructors import from_graph, from_neighbor_graph
 from tugmap.data.dataset import Dataset, Example, coordinate_names
-from tugmap.data.neighbors import Neighbors
 from tugmap.data.table import Table, as_table, is_table
 from tugmap.io.anndata import is_annotated, open_annotated
 from tugmap.io.arrays import open_array
@@ -33,6 +32,7 @@ from tugmap.settings import DATA_SETTINGS, RULES, DataSettings, reject_unknown
 from tugmap.space.matrices import Matrix
 from tugmap.space.metrics import metric_name
 from tugmap.space.remote import is_remote
+from tugmap.space.space import Neighbors
 
 
 def open_data(

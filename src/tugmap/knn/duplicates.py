@@ -11,8 +11,8 @@ import numpy as np
 
 from tugmap.runtime.arrays import Array, Floats, Ints
 from tugmap.runtime.compiled import kernel
-from tugmap.runtime.draws import below, mix
 from tugmap.runtime.job import Job
+from tugmap.runtime.numerics import below, mix
 from tugmap.space.matrices import Matrix, block_size, blocks, power_of_two
 from tugmap.space.space import Space
 

@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from tugmap.knn.top_k import empty_lists, insert
-from tugmap.runtime import lanes
+from tugmap.runtime import simd
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import inline, kernel
 from tugmap.runtime.job import Job
-from tugmap.space.dense_kernels import PANEL, accumulate, empty_tile, interleave, pack, span_of, squared_distances
+from tugmap.space.kernels import PANEL, accumulate, empty_tile, interleave, pack, span_of, squared_distances
 
 LONGEST_LIST = 512  # more neighbours than this are found faster by sorting
 _LOOK_EVERY = 16  # columns between two looks at whether a tile is already too far
@@ -101,7 +101,7 @@ def scan(
 
 @inline
 def _nearer(tile: tuple, index: int, bound: float) -> int:
-    return lanes.less_bits(tile[2 * index], bound) | lanes.less_bits(tile[2 * index + 1], bound) << 8
+    return simd.less_bits(tile[2 * index], bound) | simd.less_bits(tile[2 * index + 1], bound) << 8
 
 
 @kernel
@@ -127,9 +127,9 @@ def _offer(
                     break  # nothing beats k duplicates
                 continue
             for index in range(8):
-                lanes.store(spill, 8 * index, tile[index])
+                simd.store(spill, 8 * index, tile[index])
             while hits:
-                bit = lanes.lowest_bit(hits)
+                bit = simd.lowest_bit(hits)
                 hits &= hits - 1
                 row, point = a + (bit >> 4), first_point + panel * PANEL + (bit & 15)
                 if row <= last and point != selves[row]:

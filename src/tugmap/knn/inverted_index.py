@@ -14,9 +14,9 @@ from tugmap.knn.refine import Sample, refine
 from tugmap.knn.top_k import empty_lists, insert, rank_candidates
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import inline, kernel
-from tugmap.runtime.draws import below, mix
 from tugmap.runtime.job import Job
-from tugmap.space.dense_kernels import Csr, csr_parts, sparse_squared_distances
+from tugmap.runtime.numerics import below, mix
+from tugmap.space.kernels import Csr, csr_parts, sparse_squared_distances
 
 # (entries that a query may read, recall at which that is enough), tried in turn: easy data is searched more thoroughly.
 # The last budget bounds the work a row, whatever the number of rows.
@@ -123,9 +123,9 @@ def _propose(
         # Unit rows that share no column are all equally far, so lots are drawn. Otherwise the shortest are nearest.
         draw = 0
         while count < k or (not unit and draw < k):
-            point = np.int64(below(mix(mix(0, own), draw), n)) if unit else index.shortest[draw]
-            if sums[point] == 0 and point != own:
-                best[row, count], sums[point] = point, 1
+            filler = np.int64(below(mix(mix(0, own), draw), n)) if unit else index.shortest[draw]
+            if sums[filler] == 0 and filler != own:
+                best[row, count], sums[filler] = filler, 1
                 count += 1
             draw += 1
         for point in best[row, :count]:

@@ -14,7 +14,7 @@ from tugmap.knn.quantize import Codes, probe, quantize
 from tugmap.knn.refine import Sample, rank_weights, refine
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.job import Job
-from tugmap.space.dense_kernels import PANEL, squared_distances
+from tugmap.space.kernels import PANEL, squared_distances
 
 # (recall aimed at, clusters that a query may probe to reach it): easy data is searched more thoroughly.
 # The first aim is never met: misses lie along the clusters' borders, where a few would cut a curve into pieces.

@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tugmap.knn.top_k import empty_lists, insert_square, rank_dense, squared_distance
-from tugmap.runtime import lanes, packed
+from tugmap.runtime import simd
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import inline, kernel
 from tugmap.runtime.job import Job
-from tugmap.runtime.lanes import Lanes
-from tugmap.space.dense_kernels import PANEL, squared_distances
+from tugmap.runtime.simd import Vector
+from tugmap.space.kernels import PANEL, squared_distances
 
 # The lengths to which directions are scaled. A query's bytes are shifted to be unsigned, and any two products of such
 # a byte with a point's must sum within 16 bits.
@@ -31,7 +31,7 @@ _SQUARE, _SCALE, _START, _DIRECTIONS = range(4)
 class Codes(NamedTuple):
     """Points in clusters, each cluster in whole panels."""
 
-    centres: Floats  # padded with zeros to whole lanes
+    centres: Floats  # padded with zeros to whole vectors
     starts: Ints  # each cluster's first panel
     ids: Ints  # the point in each slot of the panels, or -1
     panels: Floats
@@ -112,10 +112,10 @@ def _probe(
     for rank in range(len(around)):
         cluster, count = around[rank], 0
         for first in range(0, len(bounds), 8):
-            excess = lanes.load(to_centres, rank * len(bounds) + first) - lanes.load(to_centres, first)
-            asking = lanes.less_bits(excess, lanes.load(bounds, first) * margin)
+            excess = simd.load(to_centres, rank * len(bounds) + first) - simd.load(to_centres, first)
+            asking = simd.less_bits(excess, simd.load(bounds, first) * margin)
             while asking:
-                askers[count] = first + lanes.lowest_bit(asking)
+                askers[count] = first + simd.lowest_bit(asking)
                 asking, count = asking & asking - 1, count + 1
         for group in range(0, count, 4):
             for index in range(4):
@@ -126,7 +126,7 @@ def _probe(
             for panel in range(starts[cluster], starts[cluster + 1]):
                 hits = _estimate(four, terms, panels, panel, spill)
                 while hits:
-                    bit = lanes.lowest_bit(hits)
+                    bit = simd.lowest_bit(hits)
                     hits &= hits - 1
                     index, lane = bit >> 4, bit & 15
                     row, point = askers[group + index], ids[panel * PANEL + lane]
@@ -160,8 +160,8 @@ def _encode(queries: Floats, row: int, centres: Floats, cluster: int, square: fl
     """Write a query's direction from a centre into its quarter of `four`, and return its scale."""
     width, scale = queries.shape[1], np.sqrt(square + _TINY) / np.float32(_QUERY_LENGTH)
     for column in range(0, width, 8):
-        gap = lanes.load(queries, width * row + column) - lanes.load(centres, width * cluster + column)
-        packed.store_bytes(four, width * index + column >> 2, gap * (np.float32(1) / scale) + (_QUERY_LENGTH + 0.5))
+        gap = simd.load(queries, width * row + column) - simd.load(centres, width * cluster + column)
+        simd.store_bytes(four, width * index + column >> 2, gap * (np.float32(1) / scale) + (_QUERY_LENGTH + 0.5))
     return scale
 
 
@@ -172,25 +172,25 @@ def _estimate(four: Floats, terms: Floats, panels: Floats, panel: int, spill: Fl
     `terms` holds the queries' squared distances to the centre, then their scales, then their bounds.
     """
     words, top = len(four) >> 2, panel * panels.shape[1] * PANEL
-    a0 = b0 = c0 = e0 = lanes.load(panels, top + _START * PANEL)
-    a1 = b1 = c1 = e1 = lanes.load(panels, top + _START * PANEL + 8)
+    a0 = b0 = c0 = e0 = simd.load(panels, top + _START * PANEL)
+    a1 = b1 = c1 = e1 = simd.load(panels, top + _START * PANEL + 8)
     for word in range(panels.shape[1] - _DIRECTIONS):
         at = top + (_DIRECTIONS + word) * PANEL
-        low, high = lanes.load(panels, at), lanes.load(panels, at + 8)
-        a0, a1 = _add_products(a0, a1, low, high, lanes.repeat(four, word))
-        b0, b1 = _add_products(b0, b1, low, high, lanes.repeat(four, words + word))
-        c0, c1 = _add_products(c0, c1, low, high, lanes.repeat(four, 2 * words + word))
-        e0, e1 = _add_products(e0, e1, low, high, lanes.repeat(four, 3 * words + word))
+        low, high = simd.load(panels, at), simd.load(panels, at + 8)
+        a0, a1 = _add_products(a0, a1, low, high, simd.repeat(four, word))
+        b0, b1 = _add_products(b0, b1, low, high, simd.repeat(four, words + word))
+        c0, c1 = _add_products(c0, c1, low, high, simd.repeat(four, 2 * words + word))
+        e0, e1 = _add_products(e0, e1, low, high, simd.repeat(four, 3 * words + word))
     tile, hits = (a0, a1, b0, b1, c0, c1, e0, e1), 0
     for index in range(8):
         at, query = top + 8 * (index & 1), index >> 1
-        product = packed.sum_halves(tile[index]) * lanes.load(panels, at + _SCALE * PANEL)
-        square = lanes.load(panels, at + _SQUARE * PANEL) + terms[query] - product * terms[4 + query]
-        lanes.store(spill, 8 * index, square)
-        hits |= lanes.less_bits(square, terms[8 + query]) << 8 * index
+        product = simd.sum_halves(tile[index]) * simd.load(panels, at + _SCALE * PANEL)
+        square = simd.load(panels, at + _SQUARE * PANEL) + terms[query] - product * terms[4 + query]
+        simd.store(spill, 8 * index, square)
+        hits |= simd.less_bits(square, terms[8 + query]) << 8 * index
     return hits
 
 
 @inline
-def _add_products(sum0: Lanes, sum1: Lanes, low: Lanes, high: Lanes, query: Lanes) -> tuple:
-    return packed.add_byte_products(sum0, query, low), packed.add_byte_products(sum1, query, high)
+def _add_products(sum0: Vector, sum1: Vector, low: Vector, high: Vector, query: Vector) -> tuple:
+    return simd.add_byte_products(sum0, query, low), simd.add_byte_products(sum1, query, high)

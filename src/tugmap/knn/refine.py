@@ -58,7 +58,8 @@ def refine(
         rows = order[part.start : part.stop]
         lists = empty_lists(len(rows), k)
         lists[0][:, :k], lists[1][:, :k] = found[rows], squares[rows]
-        rank_candidates(points, points[rows], *_two_steps_away(links, rows, found), *lists, unit)
+        candidates, counts = _two_steps_away(links, rows, found)
+        rank_candidates(points, points[rows], candidates, counts, *lists, unit)
         found[rows], squares[rows] = lists[0][:, :k], lists[1][:, :k]
 
     before = -1.0

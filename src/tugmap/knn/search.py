@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from tugmap.data.neighbors import Neighbors
 from tugmap.knn.duplicates import separate_near_duplicates, without_duplicates
 from tugmap.knn.exact import LONGEST_LIST, scan, select_nearest
 from tugmap.knn.inverted_index import sparse_search
@@ -17,8 +16,8 @@ from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.job import Job
 from tugmap.runtime.memory import ensure_fits
 from tugmap.space.matrices import Matrix
-from tugmap.space.pairwise import squared_block
-from tugmap.space.space import Space
+from tugmap.space.metrics import squared_block
+from tugmap.space.space import Neighbors, Space
 
 # Rows up to which each search is exact. They count the map's rows, never the new ones, so that a new row's answer
 # does not depend on its batch.

@@ -6,10 +6,10 @@ Its width is therefore k rounded up to a multiple of eight. Of equal distances t
 
 import numpy as np
 
-from tugmap.runtime import lanes
+from tugmap.runtime import simd
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import inline, kernel
-from tugmap.space.dense_kernels import Csr, csr_parts, from_product
+from tugmap.space.kernels import Csr, csr_parts, from_product
 from tugmap.space.matrices import Matrix
 
 _SKIP = 64  # a long list is entered at a multiple of this
@@ -25,23 +25,23 @@ def empty_lists(rows: int, k: int) -> tuple[Ints, Floats]:
 @inline
 def insert(found: Ints, squares: Floats, row: int, point: int, square: float) -> None:
     """Put a point in its place in a row's list. The last entry drops out."""
-    before, before_ids, new_id = lanes.splat(-np.inf), lanes.splat(0.0), lanes.splat_int(point)
+    before, before_ids, new_id = simd.splat(-np.inf), simd.splat(0.0), simd.splat_int(point)
     for at in range(_entry(squares, row, square), (row + 1) * squares.shape[1], 8):
-        here, ids = lanes.load(squares, at), lanes.load(found, at)
-        left, left_ids = lanes.shift_in(before, here), lanes.shift_in(before_ids, ids)
+        here, ids = simd.load(squares, at), simd.load(found, at)
+        left, left_ids = simd.shift_in(before, here), simd.shift_in(before_ids, ids)
         # In this order LLVM cannot make masked stores of these, which are very slow on some processors.
-        lanes.store(squares, at, lanes.maximum(left, lanes.minimum(square, here)))
-        lanes.store(found, at, lanes.where_less(square, left, left_ids, lanes.where_less(square, here, new_id, ids)))
+        simd.store(squares, at, simd.maximum(left, simd.minimum(square, here)))
+        simd.store(found, at, simd.where_less(square, left, left_ids, simd.where_less(square, here, new_id, ids)))
         before, before_ids = here, ids
 
 
 @inline
 def insert_square(squares: Floats, row: int, square: float) -> None:
     """The same for a list of distances alone."""
-    before = lanes.splat(-np.inf)
+    before = simd.splat(-np.inf)
     for at in range(_entry(squares, row, square), (row + 1) * squares.shape[1], 8):
-        here = lanes.load(squares, at)
-        lanes.store(squares, at, lanes.maximum(lanes.shift_in(before, here), lanes.minimum(square, here)))
+        here = simd.load(squares, at)
+        simd.store(squares, at, simd.maximum(simd.shift_in(before, here), simd.minimum(square, here)))
         before = here
 
 
@@ -56,16 +56,16 @@ def _entry(squares: Floats, row: int, square: float) -> int:
 @inline
 def squared_distance(points: Floats, row: int, others: Floats, other: int) -> float:
     """Between two dense rows. Any further columns of `others` are ignored."""
-    width, even, odd = points.shape[1], lanes.splat(0.0), lanes.splat(0.0)
+    width, even, odd = points.shape[1], simd.splat(0.0), simd.splat(0.0)
     one, two = row * width, other * others.shape[1]
     for column in range(0, width & ~15, 16):
-        low = lanes.load(points, one + column) - lanes.load(others, two + column)
-        high = lanes.load(points, one + column + 8) - lanes.load(others, two + column + 8)
+        low = simd.load(points, one + column) - simd.load(others, two + column)
+        high = simd.load(points, one + column + 8) - simd.load(others, two + column + 8)
         even, odd = even + low * low, odd + high * high
     if width & 8:
-        low = lanes.load(points, one + (width & ~15)) - lanes.load(others, two + (width & ~15))
+        low = simd.load(points, one + (width & ~15)) - simd.load(others, two + (width & ~15))
         even += low * low
-    total = lanes.total(even + odd)
+    total = simd.total(even + odd)
     column = width & ~7
     while column < width:
         total += (points[row, column] - others[other, column]) ** 2
@@ -79,7 +79,7 @@ def rank_dense(points: Floats, queries: Floats, row: int, candidates: Ints, foun
     width, last = points.shape[1], len(candidates) - 1
     for index in range(-_AHEAD, last + 1 if last >= 0 else -_AHEAD):
         for column in range(0, 64, 16):
-            lanes.prefetch(points, candidates[min(index + _AHEAD, last)] * width + min(column, width - 1))
+            simd.prefetch(points, candidates[min(index + _AHEAD, last)] * width + min(column, width - 1))
         if index >= 0:
             insert(found, squares, row, candidates[index], squared_distance(points, candidates[index], queries, row))
 
@@ -118,8 +118,8 @@ def _rank_sparse_rows(
         for index in range(counts[row]):
             point, coming = candidates[row, index], starts[candidates[row, min(index + _AHEAD, counts[row] - 1)]]
             for offset in range(0, 64, 16):
-                lanes.prefetch(columns, coming + offset)
-                lanes.prefetch(values, coming + offset)
+                simd.prefetch(columns, coming + offset)
+                simd.prefetch(values, coming + offset)
             product = square = 0.0
             for entry in range(np.uint64(starts[point]), np.uint64(starts[point + 1])):
                 value = np.float64(values[entry])

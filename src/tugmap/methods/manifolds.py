@@ -10,9 +10,8 @@ import numpy as np
 from tugmap.graph.cache import DatasetCache
 from tugmap.methods.method import Method, Plan
 from tugmap.runtime.arrays import Floats
-from tugmap.runtime.blas import serial_blas
 from tugmap.runtime.child import in_child
-from tugmap.runtime.job import Job
+from tugmap.runtime.job import Job, serial_blas
 from tugmap.runtime.memory import ensure_fits
 from tugmap.settings import Config
 

@@ -3,7 +3,6 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from tugmap.data.neighbors import Neighbors
 from tugmap.engine.loop import Phase, System
 from tugmap.engine.state import State
 from tugmap.engine.updaters import Adam
@@ -19,7 +18,7 @@ from tugmap.methods.starts import start
 from tugmap.runtime.arrays import Ints
 from tugmap.runtime.job import Job
 from tugmap.settings import Config
-from tugmap.space.space import Space
+from tugmap.space.space import Neighbors, Space
 
 _SPARE_NEIGHBORS = 50
 _PAIRS_A_NEIGHBOR = 3.5  # near, mid-range and far; a tiny sample must have rows left for the last two

@@ -11,7 +11,7 @@ from tugmap.forces.leash import Leash
 from tugmap.forces.moment import Force
 from tugmap.forces.springs import Springs, Stiffness, padded
 from tugmap.graph.cache import DatasetCache
-from tugmap.knn.distances import Use, over_distances
+from tugmap.knn.sharded import Use, over_distances
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import kernel
 from tugmap.runtime.job import Job

@@ -14,7 +14,7 @@ from tugmap.forces.arrivals import locator
 from tugmap.forces.springs import Stiffness
 from tugmap.forces.tether import Tether
 from tugmap.graph.cache import DatasetCache
-from tugmap.knn.distances import over_distances
+from tugmap.knn.sharded import over_distances
 from tugmap.methods.mds import MDS
 from tugmap.methods.starts import INLIERS, draw_in_outliers
 from tugmap.runtime.arrays import Floats, Ints

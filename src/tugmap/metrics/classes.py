@@ -11,8 +11,8 @@ from tugmap.metrics.overlap import recalled
 from tugmap.metrics.reference import Reference
 from tugmap.metrics.sampling import MOST_PAIRED, Undefined
 from tugmap.runtime.arrays import Array, Floats, Ints
-from tugmap.runtime.blas import serial_blas
 from tugmap.runtime.compiled import inline, kernel
+from tugmap.runtime.job import serial_blas
 
 ISLAND_NEIGHBORS = 15
 

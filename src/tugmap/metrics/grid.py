@@ -10,7 +10,7 @@ import numpy as np
 from tugmap.runtime.arrays import Array, Floats, Ints
 from tugmap.runtime.compiled import inline, kernel
 from tugmap.runtime.job import Job
-from tugmap.runtime.lanes import if_less, load, repeat, splat, store, total
+from tugmap.runtime.simd import if_less, load, repeat, splat, store, total
 
 _RUN = 16  # points under one smallest box
 _CROWDED = 48  # a cell with more points is sorted again

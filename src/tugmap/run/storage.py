@@ -14,7 +14,6 @@ import numpy as np
 from tugmap.data.annotations import Annotations, AnnotationStore
 from tugmap.data.columns import Column
 from tugmap.data.dataset import Dataset
-from tugmap.data.neighbors import Neighbors
 from tugmap.data.table import Metadata
 from tugmap.engine.state import State
 from tugmap.graph.affinities import NEIGHBORS_PER_PERPLEXITY
@@ -36,6 +35,7 @@ from tugmap.run.packing import MATRIX, Packer, Unpacker
 from tugmap.runtime.files import replacing
 from tugmap.settings import Config
 from tugmap.space.projection import Projection
+from tugmap.space.space import Neighbors
 
 FORMAT_VERSION = 2  # raise it when an older tugmap could not read the data or the map
 ENGINE_VERSION = 1  # raise it when a saved state can no longer be stepped: such files then open as finished maps

@@ -1,25 +1,32 @@
-"""Principal axes: PCA of points, or classical MDS where there are only distances."""
+"""Principal axes: PCA or a truncated SVD of a matrix that is read in blocks, or classical MDS of distances.
 
-import warnings
+Blocks are fixed and their sums are taken in order, so the thread count changes no bit.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Unpack
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
-from tugmap.io.load import open_data
-from tugmap.runtime.arrays import Floats, Ints
-from tugmap.runtime.blas import serial_blas
+from tugmap.runtime.arrays import Array, Floats, Ints
 from tugmap.runtime.dask import gather
-from tugmap.runtime.job import Job
-from tugmap.runtime.messages import counted
-from tugmap.settings import DATA_SETTINGS, RULES, DataSettings, reject_unknown
-from tugmap.space.matrices import BLOCK_CELLS, Matrix, block_size, blocks, take_columns, used_columns
-from tugmap.space.space import Space, build_space
-from tugmap.space.svd import Rows, leading_axes, signs, top_eigenpairs
+from tugmap.runtime.job import Job, serial_blas
+from tugmap.runtime.memory import ensure_fits
+from tugmap.space.matrices import BLOCK_CELLS, Matrix, block_size, blocks, dense, take_columns, used_columns
+from tugmap.space.remote import RemoteMatrix
+from tugmap.space.space import Space
 
 LANDMARKS = 1000  # classical MDS is exact up to this many rows
+EXACT_WIDTH = 1500  # up to this many columns, the eigenvectors of the Gram matrix are cheap
+EXACT_ROWS = 300  # up to this many rows, the random subspace spans them all
+OVERSAMPLE = 20
+POWER_STEPS = 6
+PARTS_AT_ONCE = 16
+_DOMINANT = 1e10  # a variance so many times another's leaves too few of its digits in a Gram matrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +52,7 @@ class PrincipalAxes:
                 features = np.square(space.table[part][:, self.columns], dtype=np.float64)
             else:
                 features = take_columns(points[part], self.columns)
-            out[part] = _turned(axes, offset, features)
+            out[part] = _projected(axes, offset, features)
 
         points: Matrix = space.points
         out = np.empty((space.n, self.axes.shape[1]), np.float32)
@@ -53,12 +60,12 @@ class PrincipalAxes:
         with serial_blas():
             axes, offset = self.axes, self.mean @ self.axes
             if space.remote:
-                return np.asarray(gather([points.derived(partial(_turned, axes, offset)).array], job)[0])
+                return np.asarray(gather([points.derived(partial(_projected, axes, offset)).array], job)[0])
             job.map(fill, blocks(space.n, size))
         return out
 
 
-def _turned(axes: Floats, offset: Floats, features: Matrix) -> Floats:
+def _projected(axes: Floats, offset: Floats, features: Matrix) -> Floats:
     return np.asarray(features @ axes - offset, np.float32)
 
 
@@ -71,7 +78,11 @@ def principal_axes(space: Space, dims: int, job: Job) -> PrincipalAxes:
     else:
         used = used_columns(space.points)
         points = take_columns(space.points, used)
-        rows = points if space.remote else Rows(lambda part: points[part], space.n, points.shape[1], block_size(points))
+        rows = (
+            points
+            if space.remote
+            else BlockReader(lambda part: points[part], space.n, points.shape[1], block_size(points))
+        )
         axes, mean = leading_axes(rows, dims, job, centred=True)
         fitted = PrincipalAxes(empty, mean, axes, used)
     return replace(fitted, layout=fitted._coordinates(space, job))
@@ -91,25 +102,160 @@ def _classical_scaling(table: Floats, dims: int) -> tuple[Floats, Floats, Any]:
     return mean, axes, landmarks
 
 
-def pca(X: Any, dims: int = 2, *, threads: int | None = None, **settings: Unpack[DataSettings]) -> Floats:
-    """Return the first `dims` principal components of X: (n, dims) float32, in X's units and row order.
+@dataclass(frozen=True)
+class BlockReader:
+    """A matrix of the given shape, of which `read` gives float32 rows, dense or CSR."""
 
-    They equal scikit-learn's, up to sign. A distance matrix gives classical MDS, and cosine the PCA of unit rows.
+    read: Callable[[slice], Matrix]
+    n: int
+    width: int
+    block: int
+
+    def total(self, job: Job, part: Callable[[slice, Matrix], Array], progress: tuple[float, float]) -> Floats:
+        """Sum part(rows, block) in float64, holding only a few parts at a time."""
+        pieces = blocks(self.n, self.block)
+        total: Any = 0.0
+        for wave in blocks(len(pieces), PARTS_AT_ONCE):
+            for value in job.map(lambda rows: part(rows, self.read(rows)), pieces[wave]):
+                total = np.add(total, value, dtype=np.float64)
+            job.advance(progress[0] + (progress[1] - progress[0]) * wave.stop / len(pieces))
+        return np.asarray(total)
+
+
+def leading_axes(rows: BlockReader | RemoteMatrix, count: int, job: Job, *, centred: bool) -> tuple[Floats, Floats]:
+    """Return float32 axes (width, count), strongest first, and the mean (zero unless centred).
+
+    An axis's largest entry is positive, as in scikit-learn. Axes beyond the matrix's size are zero.
     """
-    reject_unknown(settings, {"dims", "threads", *DATA_SETTINGS}, "pca")
-    dims = RULES["n_neighbors"].check("dims", dims)
-    job = Job(RULES["threads"].check("threads", threads))
-    dataset = open_data(X, **settings)
-    projection = dataset.projection
-    if projection is not None and projection.components is not None and projection.components < dims:
-        if settings.get("reduce", "auto") != "auto":
-            raise ValueError(f"dims={dims} asks for more components than reduce={settings['reduce']} keeps.")
-        dataset = replace(dataset, projection=replace(projection, components=dims, axes=None))
-    space = build_space(dataset, job)
-    # Squared distances grow as the square of the data's scale, but the points do not.
-    unit = space.unit**0.5 if space.metric == "sqeuclidean" else space.unit
-    layout = principal_axes(space, dims, job).layout.astype(np.float64) * unit
-    if parked := len(dataset.parked):
-        warnings.warn(f"{counted(parked, 'row')} with no defined distance parked at the map's edge.", stacklevel=2)
-    size = np.abs(layout).max()
-    return dataset.with_parked(layout).astype(np.float32 if size == 0 or 1e-35 < size < 1e38 else np.float64)
+    wanted = min(count, rows.width, rows.n)
+    with serial_blas():
+        if rows.width <= EXACT_WIDTH:
+            axes, mean = _by_gram(rows, wanted, job, centred)
+        elif isinstance(rows, RemoteMatrix):
+            axes, mean = _randomized_remote(rows, wanted, job, centred)
+        else:
+            axes, mean = _randomized(rows, wanted, job, centred)
+    padded = np.zeros((rows.width, count), np.float32)
+    padded[:, :wanted] = axes * signs(axes)
+    return padded, mean
+
+
+def signs(vectors: Floats) -> Floats:
+    """Return for each column the sign that makes its largest entry positive."""
+    largest = vectors[np.abs(vectors).argmax(axis=0), np.arange(vectors.shape[1])]
+    return np.where(largest < 0, -1.0, 1.0)
+
+
+def top_eigenpairs(symmetric: Floats, count: int) -> tuple[Floats, Floats]:
+    """Return the largest eigenvalues, descending, and their vectors as columns."""
+    size = len(symmetric)
+    values, vectors = linalg.eigh(symmetric, subset_by_index=(size - count, size - 1), check_finite=False)
+    if len(values) < count:  # LAPACK's subset solver can come back short when many eigenvalues are equal
+        values, vectors = linalg.eigh(symmetric, driver="evd", check_finite=False)
+    return values[::-1][:count], vectors[:, ::-1][:, :count]
+
+
+def _by_gram(
+    rows: BlockReader | RemoteMatrix, count: int, job: Job, centred: bool, dtype: type = np.float32
+) -> tuple[Floats, Floats]:
+    def moments(_: slice, block: Matrix) -> Array:
+        block = block.astype(dtype, copy=False)
+        return np.vstack([dense(block.T @ block), np.ones(block.shape[0], dtype) @ block])
+
+    total = rows.total(job, moments, (0, 0.8))
+    gram, mean = total[:-1], total[-1] / rows.n * centred
+    if isinstance(rows, BlockReader) and gram.diagonal().max() > _DOMINANT * np.median(gram.diagonal()) > 0:
+        return _randomized(rows, count, job, centred, np.float64)
+    values, axes = top_eigenpairs(gram - rows.n * np.outer(mean, mean), count)
+    if dtype is np.float32 and values[-1] < 1e-5 * gram.trace():
+        # The weakest axes are near float32's rounding of the strongest, as with a far outlier.
+        return _by_gram(rows, count, job, centred, np.float64)
+    return axes, mean
+
+
+def _randomized_remote(rows: RemoteMatrix, count: int, job: Job, centred: bool) -> tuple[Floats, Floats]:
+    """Seeded subspace iteration by sums of A'(A R): one pass a step, and nothing as long as A leaves the cluster."""
+    size = min(max(count + OVERSAMPLE, rows.n if rows.n <= EXACT_ROWS else 0), rows.width)
+    ensure_fits(8 * 12 * size * rows.width, f"Reducing {rows.width:,} columns")
+    right = np.random.default_rng(0).standard_normal((rows.width, size))
+    for start, stop in pairwise(np.linspace(0, 0.8, POWER_STEPS + 2).tolist()):
+        total = rows.total(job, partial(_applied_gram, right), (start, stop))
+        mean = total[:, -1] / rows.n * centred
+        applied = total[:, :-1] - rows.n * np.outer(mean, mean @ right)
+        right = linalg.svd(applied, full_matrices=False, check_finite=False)[0]
+    return right[:, :count], mean
+
+
+def _applied_gram(right: Floats, _: slice, block: Array) -> Floats:
+    """A'(A R), with the sums of A's columns beside it."""
+    block = block.astype(np.float64)  # A'A squares the range of the strengths
+    return np.asarray(block.T @ np.column_stack([block @ right, np.ones(len(block))]))
+
+
+def _randomized(
+    rows: BlockReader, count: int, job: Job, centred: bool, dtype: type = np.float32
+) -> tuple[Floats, Floats]:
+    """Seeded subspace iteration. The mean is taken off the products, so a sparse matrix stays sparse."""
+    spans_all = rows.n <= max(EXACT_ROWS, count + OVERSAMPLE)
+    size = rows.n if spans_all else min(count + OVERSAMPLE, rows.width)
+    ensure_fits(4 * size * (10 * rows.width + 4 * rows.n), f"Reducing {rows.width:,} columns")
+    multiply, multiply_transposed = _products(rows, size, job)
+    left: Floats
+    if spans_all:
+        left = np.eye(size, dtype=dtype)
+    else:
+        left = np.random.default_rng(0).standard_normal((rows.n, size), dtype=np.float32).astype(dtype)
+    steps = 0 if spans_all else POWER_STEPS
+    for step in range(steps + 1):
+        if centred:
+            left -= left.mean(axis=0, dtype=np.float64)  # A'(L - mean L) = (A - mean A)'L
+        right = multiply_transposed(left).astype(np.float64)
+        if dtype is np.float64:
+            right = linalg.svd(right, full_matrices=False, check_finite=False)[0]
+        else:
+            strengths, turn = top_eigenpairs(right.T @ right, size)
+            if _DOMINANT * strengths[count - 1] < strengths[0]:
+                return _randomized(rows, count, job, centred, np.float64)  # as with a far outlier
+            # Whitening by the small Gram matrix orthonormalises at a fraction of a QR's cost.
+            alive = strengths > 1e-13 * strengths[0]
+            right = (right @ (turn * alive / np.sqrt(np.where(alive, strengths, 1)))).astype(np.float32)
+        job.advance(0.8 * (step + 1) / (steps + 1))
+        if step < steps:
+            left = multiply(right)
+            if centred:
+                left -= left.mean(axis=0, dtype=np.float64)
+            left = linalg.qr(left, mode="economic", check_finite=False)[0]
+    mean = multiply_transposed(np.full((rows.n, 1), 1 / rows.n, np.float32)).ravel() * centred
+    return right[:, :count], mean
+
+
+def _products(rows: BlockReader, size: int, job: Job) -> tuple[Callable[[Floats], Floats], Callable[[Floats], Floats]]:
+    """Return functions for A @ M and A' @ M."""
+    pieces = blocks(rows.n, rows.block)
+    if sparse.issparse(rows.read(slice(0, 1))):
+        # With the transpose at hand, each product writes its own rows and nothing needs summing.
+        parts = job.map(rows.read, pieces)
+        transposed = sparse.csr_array(sparse.vstack(parts).T)
+        step = max(1, BLOCK_CELLS * rows.width // (4 * max(transposed.nnz, 1)))
+        return _stacked(parts, job), _stacked([transposed[piece] for piece in blocks(rows.width, step)], job)
+
+    def multiply(right: Floats) -> Floats:
+        return np.vstack(job.map(lambda piece: rows.read(piece) @ right, pieces))
+
+    def multiply_transposed(left: Floats) -> Floats:
+        total = np.zeros((rows.width, left.shape[1]))
+        # Each part is as large as the result, so few are held at once.
+        for wave in blocks(len(pieces), int(np.clip(2**25 // (rows.width * size), 2, PARTS_AT_ONCE))):
+            for part in job.map(lambda piece: rows.read(piece).T @ left[piece], pieces[wave]):
+                total += part
+        return total
+
+    return multiply, multiply_transposed
+
+
+def _stacked(parts: list[Matrix], job: Job) -> Callable[[Floats], Floats]:
+    def product(factor: Floats) -> Floats:
+        factor = np.ascontiguousarray(factor)
+        return np.vstack(job.map(lambda part: part @ factor, parts))
+
+    return product

@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 
 from tugmap.runtime.arrays import Array, Floats, Ints
-from tugmap.runtime.blas import serial_blas
 from tugmap.runtime.dask import Span, combined, current_client, gather, persist, task
 from tugmap.runtime.extras import is_a, require
-from tugmap.runtime.job import Job
+from tugmap.runtime.job import Job, serial_blas
 from tugmap.runtime.memory import ensure_fits
 from tugmap.space.matrices import (
     Matrix,

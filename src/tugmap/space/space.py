@@ -1,25 +1,46 @@
-"""The space in which neighbours are searched and maps are scored."""
+"""The space in which neighbours are searched and maps are scored, and lists of neighbours in it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from tugmap.data.dataset import Dataset
-from tugmap.data.neighbors import Neighbors
 from tugmap.runtime.arrays import Floats, Ints
-from tugmap.runtime.blas import serial_blas
-from tugmap.runtime.job import Job
+from tugmap.runtime.job import Job, serial_blas
 from tugmap.runtime.memory import ensure_fits
-from tugmap.space.matrices import BLOCK_CELLS, Matrix, block_size, blocks, dense, power_of_two, release_pages, take_rows
-from tugmap.space.metrics import METRICS
-from tugmap.space.pairwise import metric_block, metric_pairs, squared_block, squared_pairs
+from tugmap.space.matrices import BLOCK_CELLS, Matrix, block_size, blocks, dense, take_rows
+from tugmap.space.metrics import METRICS, metric_block, metric_pairs, squared_block, squared_pairs
 from tugmap.space.projection import WIDEST_RANGE, Projection
 from tugmap.space.remote import RemoteMatrix, RemotePoints
-from tugmap.space.svd import Rows, leading_axes
 
 _RESOLUTION = 2.0**-16  # as a share of a point's length: a distance this short is still right to 1%
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbors:
+    """Each row's k nearest rows, nearest first and without the row itself. Accepted wherever X is.
+
+    A row that has no defined distances, such as an empty text, lists the index -1.
+    """
+
+    indices: Ints  # (n, k) int32
+    distances: Floats  # (n, k) float32
+    dataset: Any = field(default=None, repr=False)  # the Dataset that was searched, if known
+
+    @property
+    def n(self) -> int:
+        """The number of rows."""
+        return int(self.indices.shape[0])
+
+    @property
+    def k(self) -> int:
+        """The number of neighbours that each row lists."""
+        return int(self.indices.shape[1])
+
+    def first(self, k: int) -> "Neighbors":
+        """The lists cut to k columns, C-ordered."""
+        return Neighbors(np.ascontiguousarray(self.indices[:, :k]), np.ascontiguousarray(self.distances[:, :k]))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -150,8 +171,8 @@ class Space:
                 out[part] = metric_pairs(self.metric, points, firsts[part], seconds[part])
         if self.follows_squares and self.matrix is not None:
             close = np.flatnonzero(out < self.from_squared(points.shape[1] * _RESOLUTION**2))
-            for part in (close[part] for part in blocks(len(close), block_size(self.matrix))):
-                out[part] = self.from_squared(squared_pairs(*map(self.precise_points, (firsts[part], seconds[part]))))
+            for some in (close[part] for part in blocks(len(close), block_size(self.matrix))):
+                out[some] = self.from_squared(squared_pairs(*map(self.precise_points, (firsts[some], seconds[some]))))
         return out.reshape(i.shape)
 
     def project(self, matrix: Matrix) -> "Space":
@@ -165,7 +186,7 @@ class Space:
         if not len(rows):
             return replace(self, rows=rows, points=points[:0], given=None, matrix=None)
         with np.errstate(over="ignore", invalid="ignore"):
-            points = _points(self.projection, matrix, rows, Job(threads=1))
+            points = project_rows(self.projection, matrix, rows, Job(threads=1))
         if len(far := np.flatnonzero(~(dense(abs(points).max(axis=1)).ravel() < WIDEST_RANGE))):
             raise ValueError(f"New row {rows[far[0]]} is too far from the original data to be compared with it.")
         return replace(self, rows=rows, points=points, given=None, matrix=None if self.matrix is None else matrix)
@@ -192,51 +213,8 @@ def _picked(selector: Any, places: Ints) -> Ints:
     return np.asarray(places + (selector.start or 0) if isinstance(selector, slice) else selector[places])
 
 
-def build_space(dataset: Dataset, job: Job) -> Space:
-    """Rescale, centre, reduce and narrow a data set to float32. The job can cancel it."""
-    space = Space(dataset.space_name, dataset.metric, dataset.usable)
-    if dataset.projection is not None:
-        projection = _with_axes(dataset.projection, dataset.matrix, dataset.usable, job)
-        points = _points(projection, dataset.matrix, dataset.usable, job)
-        space = replace(space, points=points, projection=projection, unit=projection.unit)
-        if isinstance(points, np.ndarray) and (space.follows_squares or METRICS[space.metric].reads == "differences"):
-            space = replace(space, matrix=dataset.matrix)
-    elif dataset.kind == "distances":
-        unit = power_of_two(float(dataset.matrix.max()))
-        space = replace(space, table=_table(dataset.matrix, unit, job), unit=unit)
-    elif dataset.kind == "graph":
-        weights = dataset.matrix[dataset.usable][:, dataset.usable]
-        weights.sort_indices()
-        # The strongest edge is 1, as in an unweighted graph.
-        space = replace(space, weights=(weights / weights.data.max(initial=0)).astype(np.float32))
-    if dataset.given is not None:
-        distances = dataset.given.distances[dataset.usable].astype(np.float64)
-        unit = space.unit if space.has_distances else power_of_two(distances.max(initial=0))
-        number = np.full(dataset.n, -1, np.int32)
-        number[dataset.usable] = np.arange(space.n)
-        given = Neighbors(number[dataset.given.indices[dataset.usable]], (distances / unit).astype(np.float32))
-        space = replace(space, given=given, unit=unit)
-    release_pages(dataset.matrix)
-    return space
-
-
-def _with_axes(projection: Projection, matrix: Matrix, usable: Ints, job: Job) -> Projection:
-    if projection.components is None or projection.axes is not None:  # a saved run brings its axes
-        return projection
-    job.stage("reducing")
-    width = matrix.shape[1] if projection.columns is None else len(projection.columns)
-    rows: Rows | RemoteMatrix
-    if isinstance(matrix, RemoteMatrix):
-        rows = matrix.take(usable).derived(projection.standard)
-    else:
-        rows = Rows(
-            lambda part: projection.standard(take_rows(matrix, usable[part])), len(usable), width, block_size(matrix)
-        )
-    axes, _ = leading_axes(rows, projection.components, job, centred=projection.metric == "euclidean")
-    return replace(projection, axes=axes)
-
-
-def _points(projection: Projection, matrix: Matrix, usable: Ints, job: Job) -> Matrix:
+def project_rows(projection: Projection, matrix: Matrix, usable: Ints, job: Job) -> Matrix:
+    """Return the points of the usable rows."""
     if isinstance(matrix, RemoteMatrix):
         return RemotePoints(matrix.take(usable).derived(projection), job)
 
@@ -256,17 +234,3 @@ def _points(projection: Projection, matrix: Matrix, usable: Ints, job: Job) -> M
         points = np.empty((len(usable), first.shape[1]), np.float32)
         job.map(fill, blocks(len(usable), min(block_size(matrix), max(1, BLOCK_CELLS // first.shape[1]))))
     return points
-
-
-def _table(matrix: Matrix, unit: float, job: Job) -> Floats:
-    """Return a distance matrix made exactly symmetric, with round-off clipped."""
-    n = len(matrix)
-    ensure_fits(4 * n * n, f"A distance matrix of {n:,} rows")
-    table = np.empty((n, n), np.float32)
-
-    def fill(part: slice) -> None:
-        table[part] = np.maximum(np.add(matrix[part], matrix[:, part].T, dtype=np.float64) / (2 * unit), 0)
-
-    job.map(fill, blocks(n, block_size(matrix)))
-    np.fill_diagonal(table, 0)
-    return table

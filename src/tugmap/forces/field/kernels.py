@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tugmap.runtime import lanes
+from tugmap.runtime import simd
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.compiled import inline
-from tugmap.runtime.lanes import Lanes
-from tugmap.runtime.powers import exp, power
+from tugmap.runtime.numerics import exp, power
+from tugmap.runtime.simd import Vector
 
 CAUCHY, STUDENT, GAUSSIAN, LOGARITHM = range(4)
 _CORE = 0.01  # added to r² under the logarithm, so that coincident points feel a finite force
@@ -65,7 +65,7 @@ class Kernel:
 
 
 @inline
-def value_and_push(family: int, dof: float, r2: Lanes) -> tuple[Lanes, Lanes]:
+def value_and_push(family: int, dof: float, r2: Vector) -> tuple[Vector, Vector]:
     """w and -w'. The logarithm's value is never needed, and is not computed."""
     if family == CAUCHY:
         w = 1.0 / (1.0 + r2)
@@ -77,4 +77,4 @@ def value_and_push(family: int, dof: float, r2: Lanes) -> tuple[Lanes, Lanes]:
     if family == GAUSSIAN:
         w = exp(0.0 - r2)
         return w, w
-    return lanes.splat(0.0), 1.0 / (r2 + _CORE)
+    return simd.splat(0.0), 1.0 / (r2 + _CORE)

@@ -8,7 +8,7 @@ from operator import add
 import numpy as np
 
 from tugmap.forces.field.kernels import Kernel
-from tugmap.runtime import lanes
+from tugmap.runtime import simd
 from tugmap.runtime.arrays import Array, Floats
 from tugmap.runtime.compiled import inline, kernel
 from tugmap.runtime.job import Job
@@ -111,8 +111,8 @@ def _locate(coordinate: float, origin: float, per_unit: float) -> tuple:
     """A coordinate's first node, the weights of its four nodes, and their derivatives."""
     scaled = (coordinate - origin) * per_unit
     node = np.int32(scaled)
-    t = lanes.splat(scaled - np.float32(node))
-    a, b, c, d = lanes.load(_SPLINE, 0), lanes.load(_SPLINE, 8), lanes.load(_SPLINE, 16), lanes.load(_SPLINE, 24)
+    t = simd.splat(scaled - np.float32(node))
+    a, b, c, d = simd.load(_SPLINE, 0), simd.load(_SPLINE, 8), simd.load(_SPLINE, 16), simd.load(_SPLINE, 24)
     return node, ((a * t + b) * t + c) * t + d, (a * 3.0 * t + b * 2.0) * t + c
 
 
@@ -126,7 +126,7 @@ def _spread(sources: Floats, masses: Floats, frame: tuple, density: Floats) -> f
         total += masses[i]
         for node in range(4):
             at = (row + node) * width + column
-            lanes.store(density, at, lanes.load(density, at) + along_x * lanes.lane(along_y, node))
+            simd.store(density, at, simd.load(density, at) + along_x * simd.lane(along_y, node))
     return total
 
 
@@ -138,10 +138,10 @@ def _gather(
     for i in range(len(targets)):
         column, along_x, slope_x = _locate(targets[i, 0], frame[0], frame[2])
         row, along_y, slope_y = _locate(targets[i, 1], frame[1], frame[2])
-        level = rise = lanes.splat(0.0)
+        level = rise = simd.splat(0.0)
         for node in range(4):
-            line = lanes.load(potential, (row + node) * width + column)
-            level, rise = level + line * lanes.lane(along_y, node), rise + line * lanes.lane(slope_y, node)
-        out[i, 0] += lanes.total(level * along_x) + (np.float32(offset) - np.float32(peak) * masses[i])
-        out[i, 1] += lanes.total(level * slope_x) * to_force
-        out[i, 2] += lanes.total(rise * along_x) * to_force
+            line = simd.load(potential, (row + node) * width + column)
+            level, rise = level + line * simd.lane(along_y, node), rise + line * simd.lane(slope_y, node)
+        out[i, 0] += simd.total(level * along_x) + (np.float32(offset) - np.float32(peak) * masses[i])
+        out[i, 1] += simd.total(level * slope_x) * to_force
+        out[i, 2] += simd.total(rise * along_x) * to_force

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tugmap.forces.field.kernels import Kernel, value_and_push
-from tugmap.runtime import lanes
+from tugmap.runtime import simd
 from tugmap.runtime.arrays import Array, Floats, Ints
 from tugmap.runtime.compiled import inline, kernel
 
@@ -125,14 +125,14 @@ def _sum_near(
                 own = filled - run if middle == cell else own
                 for at in range(0, run_end - run, 8):
                     for part in range(3):
-                        lanes.store(
-                            around, part * room + filled + at, lanes.load(table, part * table.shape[1] + run + at)
+                        simd.store(
+                            around, part * room + filled + at, simd.load(table, part * table.shape[1] + run + at)
                         )
                 filled += run_end - run
             for part in range(3):
-                lanes.store(around, part * room + count, lanes.splat(0.0))
+                simd.store(around, part * room + count, simd.splat(0.0))
             for place in range(begin, end):
-                x, y = lanes.repeat(target_table, place), lanes.repeat(target_table, target_table.shape[1] + place)
+                x, y = simd.repeat(target_table, place), simd.repeat(target_table, target_table.shape[1] + place)
                 potential, fx, fy = _sum_around(family, law, x, y, around, room, count, own + place if same else -8)
                 out[rows[place], 0], out[rows[place], 1], out[rows[place], 2] = potential, fx, fy
         cell += 1
@@ -144,19 +144,19 @@ _ALL_BUT = 1 - np.eye(8, dtype=np.float32)
 
 @inline
 def _sum_around(
-    family: int, law: Floats, x: lanes.Lanes, y: lanes.Lanes, around: Floats, room: int, count: int, own: int
+    family: int, law: Floats, x: simd.Vector, y: simd.Vector, around: Floats, room: int, count: int, own: int
 ) -> tuple:
     dof, reach, a0, a1, a2 = law[0], law[1], law[2], law[3], law[4]
-    potential = fx = fy = lanes.splat(0.0)
+    potential = fx = fy = simd.splat(0.0)
     for at in range(0, count, 8):
-        dx, dy = x - lanes.load(around, at), y - lanes.load(around, room + at)
+        dx, dy = x - simd.load(around, at), y - simd.load(around, room + at)
         r2 = dx * dx + dy * dy
-        mass = lanes.if_less(r2, reach, lanes.load(around, 2 * room + at))
+        mass = simd.if_less(r2, reach, simd.load(around, 2 * room + at))
         w, push = value_and_push(family, dof, r2)
         slope = r2 * a2 + a1
         push = (push + slope + r2 * a2) * mass
         if at == own & ~7:
-            mass = mass * lanes.load(_ALL_BUT, 8 * (own & 7))
+            mass = mass * simd.load(_ALL_BUT, 8 * (own & 7))
         potential += (w - (slope * r2 + a0)) * mass
         fx, fy = fx + push * dx, fy + push * dy
-    return lanes.total(potential), lanes.total(fx), lanes.total(fy)
+    return simd.total(potential), simd.total(fx), simd.total(fy)

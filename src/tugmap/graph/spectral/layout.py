@@ -10,8 +10,7 @@ from tugmap.graph.spectral.eigensolver import block_width, lowest_eigenvectors
 from tugmap.graph.spectral.laplacian import Laplacian, by_pieces
 from tugmap.graph.spectral.multigrid import DENSE_UP_TO, dense_eigenpairs
 from tugmap.runtime.arrays import Floats, Ints
-from tugmap.runtime.blas import serial_blas
-from tugmap.runtime.job import Job
+from tugmap.runtime.job import Job, serial_blas
 from tugmap.runtime.memory import ensure_fits
 
 _DENSE_VALUES_PER_ITEM = 1 << 17

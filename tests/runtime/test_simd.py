@@ -1,23 +1,23 @@
 import numpy as np
 import pytest
 
-from tugmap.runtime import lanes, packed, powers
+from tugmap.runtime import numerics, simd
 from tugmap.runtime.compiled import kernel
 
 
 @kernel
 def exp_and_power(x, exponent, exps, raised):
-    for at in range(0, len(x), lanes.WIDTH):
-        lanes.store(exps, at, powers.exp(0.0 - lanes.load(x, at)))
-        lanes.store(raised, at, powers.power(lanes.load(x, at), exponent))
+    for at in range(0, len(x), simd.WIDTH):
+        simd.store(exps, at, numerics.exp(0.0 - simd.load(x, at)))
+        simd.store(raised, at, numerics.power(simd.load(x, at), exponent))
 
 
 @kernel
 def gathered(points, rows, out):
-    x, y = lanes.gather_xy(points, rows, 1)
-    lanes.store(out, 0, x)
-    lanes.store(out, 8, y)
-    return lanes.total(x * 2 + y), lanes.less_bits(x, 10.0)
+    x, y = simd.gather_xy(points, rows, 1)
+    simd.store(out, 0, x)
+    simd.store(out, 8, y)
+    return simd.total(x * 2 + y), simd.less_bits(x, 10.0)
 
 
 @pytest.mark.parametrize("exponent", [-1.2, -0.5, 0.9])
@@ -42,8 +42,8 @@ def test_gather_keeps_the_order_of_rows():
 
 @kernel
 def dots(unsigned, signed, out):
-    halves = packed.add_byte_products(lanes.splat(0.0), lanes.load(unsigned, 0), lanes.load(signed, 0))
-    lanes.store(out, 0, packed.sum_halves(halves))
+    halves = simd.add_byte_products(simd.splat(0.0), simd.load(unsigned, 0), simd.load(signed, 0))
+    simd.store(out, 0, simd.sum_halves(halves))
 
 
 def test_byte_products_match_numpy():

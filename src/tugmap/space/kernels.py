@@ -1,14 +1,15 @@
-"""The inner loop of dense Euclidean distances: four rows against a panel of sixteen points at a time.
+"""The inner loops of squared Euclidean distances.
 
-Distances are summed from differences, not from dot products: they stay accurate far from the origin, duplicates are
-exactly 0 apart, and no BLAS can change their last bits.
+Dense rows go four at a time against a panel of sixteen points. Their distances are summed from differences, not from
+dot products: they stay accurate far from the origin, duplicates are exactly 0 apart, and no BLAS can change their last
+bits. Sparse rows go by dot products in float64.
 """
 
 from typing import Any
 
 import numpy as np
 
-from tugmap.runtime import lanes
+from tugmap.runtime import simd
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import inline, kernel
 
@@ -52,11 +53,11 @@ def _fill(a: Floats, panels: Floats, offset: int, out: Floats) -> None:
             tile, at = accumulate(empty_tile(), four, panels, panel * d, 0, d), offset + panel * PANEL
             if at + PANEL <= width:
                 for index in range(8):
-                    lanes.store(out, rows[index >> 1] * width + at + 8 * (index & 1), tile[index])
+                    simd.store(out, rows[index >> 1] * width + at + 8 * (index & 1), tile[index])
             else:
                 for index in range(4):
                     for slot in range(width - at):
-                        out[rows[index], at + slot] = lanes.lane(tile[2 * index + (slot >> 3)], slot & 7)
+                        out[rows[index], at + slot] = simd.lane(tile[2 * index + (slot >> 3)], slot & 7)
 
 
 @inline
@@ -69,8 +70,8 @@ def interleave(points: Floats, rows: tuple, four: Floats) -> None:
 
 @inline
 def empty_tile() -> tuple:
-    """A tile is eight sets of lanes: each of four rows against the two halves of a panel."""
-    zero = lanes.splat(0.0)
+    """A tile is eight vectors: each of four rows against the two halves of a panel."""
+    zero = simd.splat(0.0)
     return zero, zero, zero, zero, zero, zero, zero, zero
 
 
@@ -79,17 +80,17 @@ def accumulate(tile: tuple, four: Floats, panels: Floats, panel_start: int, firs
     """Add the squared differences in some columns."""
     a0, a1, b0, b1, c0, c1, e0, e1 = tile
     for column in range(first, last):
-        low = lanes.load(panels, (panel_start + column) * PANEL)
-        high = lanes.load(panels, (panel_start + column) * PANEL + 8)
-        a0, a1 = _add_squares(a0, a1, low, high, lanes.repeat(four, 4 * column))
-        b0, b1 = _add_squares(b0, b1, low, high, lanes.repeat(four, 4 * column + 1))
-        c0, c1 = _add_squares(c0, c1, low, high, lanes.repeat(four, 4 * column + 2))
-        e0, e1 = _add_squares(e0, e1, low, high, lanes.repeat(four, 4 * column + 3))
+        low = simd.load(panels, (panel_start + column) * PANEL)
+        high = simd.load(panels, (panel_start + column) * PANEL + 8)
+        a0, a1 = _add_squares(a0, a1, low, high, simd.repeat(four, 4 * column))
+        b0, b1 = _add_squares(b0, b1, low, high, simd.repeat(four, 4 * column + 1))
+        c0, c1 = _add_squares(c0, c1, low, high, simd.repeat(four, 4 * column + 2))
+        e0, e1 = _add_squares(e0, e1, low, high, simd.repeat(four, 4 * column + 3))
     return a0, a1, b0, b1, c0, c1, e0, e1
 
 
 @inline
-def _add_squares(sum0: lanes.Lanes, sum1: lanes.Lanes, low: lanes.Lanes, high: lanes.Lanes, at: lanes.Lanes) -> tuple:
+def _add_squares(sum0: simd.Vector, sum1: simd.Vector, low: simd.Vector, high: simd.Vector, at: simd.Vector) -> tuple:
     gap0, gap1 = low - at, high - at
     return sum0 + gap0 * gap0, sum1 + gap1 * gap1
 

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from tugmap.runtime.pool import Pool
+from tugmap.runtime.job import Pool
 
 
 def test_a_waiting_caller_helps_with_the_work_that_it_waits_for():
