@@ -1,3 +1,4 @@
+from . import analysis as analysis
 from . import datasets as datasets
 from . import metrics as metrics
 from . import plots as plots
@@ -7,7 +8,7 @@ from .graph.public import eigenmaps as eigenmaps
 from .graph.public import neighbors as neighbors
 from .graph.public import pca as pca
 from .io.kmers import signatures as signatures
-from .metrics.score import score as score
+from .metrics.api import score as score
 from .run.embed import embed as embed
 from .run.run import Run as Run
 from .run.run import load as load

@@ -4,9 +4,8 @@ import pandas as pd
 import pytest
 
 import tugmap as tm
-from tugmap.analysis.annotate import annotate
 from tugmap.analysis.export import to_anndata, to_frame
-from tugmap.analysis.remap import remap
+from tugmap.analysis.selection import annotate, remap
 
 
 @pytest.fixture

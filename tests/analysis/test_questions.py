@@ -8,13 +8,12 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import kneighbors_graph
 
 import tugmap as tm
-from tugmap.analysis.annotate import annotate
-from tugmap.analysis.colorings import coloring
 from tugmap.analysis.explain import explain
+from tugmap.analysis.export import coloring
 from tugmap.analysis.find import find
 from tugmap.analysis.islands import islands
 from tugmap.analysis.neighbors import neighbors
-from tugmap.analysis.remap import remap
+from tugmap.analysis.selection import annotate, remap
 
 TOPICS = ["shuttle orbit rocket launch moon", "goal puck hockey skate rink"]
 

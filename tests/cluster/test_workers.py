@@ -15,7 +15,7 @@ from sklearn.datasets import load_digits
 import tugmap as tm
 from tugmap.analysis.sweep import sweep
 from tugmap.graph.cache import DatasetCache
-from tugmap.metrics.probe import RecallProbe
+from tugmap.metrics.reference import RecallProbe
 from tugmap.runtime.dask import TaskJob, gather, task
 from tugmap.runtime.job import Cancelled, Job
 from tugmap.space.remote import RemoteMatrix

@@ -10,7 +10,7 @@ from sklearn.neighbors import NearestNeighbors
 
 import tugmap as tm
 from tugmap.analysis.islands import islands
-from tugmap.analysis.remap import remap
+from tugmap.analysis.selection import remap
 
 
 def clusters(n, count=10, seed=0):

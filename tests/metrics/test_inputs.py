@@ -8,7 +8,7 @@ from scipy.spatial.distance import pdist, squareform
 
 import tugmap as tm
 from tugmap.graph.cache import DatasetCache
-from tugmap.metrics.measures import MEASURES
+from tugmap.metrics.api import SCORERS
 from tugmap.runtime.job import Job
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -83,7 +83,7 @@ def test_a_run_is_scored_in_its_own_space():
 
 @pytest.mark.parametrize("n", [1, 2, 3, 4, 11])
 def test_a_perfect_map_of_few_rows(n):
-    scores = tm.score(Y[:n], Y[:n], LABELS[:n], only=list(MEASURES))
+    scores = tm.score(Y[:n], Y[:n], LABELS[:n], only=list(SCORERS))
     for name in ("recall", "trustworthiness", "continuity", "rnx_area", "cpd"):
         if n >= (2 if name == "recall" else 3):
             assert scores[name] == pytest.approx(1)

@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist, pdist
 from sklearn.decomposition import PCA
 
 import tugmap as tm
-from tugmap.analysis.remap import remap
+from tugmap.analysis.selection import remap
 from tugmap.data.space import build_space
 from tugmap.graph.public import pca
 from tugmap.io.load import open_data

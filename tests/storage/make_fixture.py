@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 import tugmap as tm
-from tugmap.analysis.annotate import annotate
+from tugmap.analysis.selection import annotate
 
 FOLDER = Path(__file__).parent
 

@@ -17,9 +17,8 @@ from scipy.spatial.distance import cdist
 from sklearn.neighbors import kneighbors_graph
 
 import tugmap as tm
-from tugmap.analysis.annotate import annotate
 from tugmap.analysis.export import to_frame
-from tugmap.analysis.remap import remap
+from tugmap.analysis.selection import annotate, remap
 from tugmap.methods.registry import METHODS
 from tugmap.run import packing, storage
 

@@ -9,8 +9,8 @@ from tugmap.runtime.job import Job
 _MOST_POINTS = 20_000  # in a larger map, the others join their nearest point of a sample
 _NEIGHBORS = 15
 _VALLEY = np.log(3)  # the pass between two islands has at most a third of the lower peak's density
-_TALLEST = np.log(1.75)  # a peak over the median density, at most; or UMAP's tight knots would be islands
-_STRAIT = 4  # a link this many times longer than is usual at both its ends joins nothing
+_HIGHEST_PEAK = np.log(1.75)  # a peak over the median density, at most; or UMAP's tight knots would be islands
+_TOO_LONG = 4  # a link this many times longer than is usual at both its ends joins nothing
 _CLOSE = 4  # neighbours that a stranded clump has of its own
 
 
@@ -23,7 +23,7 @@ def island_codes(positions: Floats, job: Job) -> Ints:
     if n < 8:
         return np.zeros(n, np.int32)
     grid = Grid(positions[sample])
-    codes = _peaks(grid, job) if len(sample) >= 8 else np.arange(len(sample))
+    codes = _cluster_by_density(grid, job) if len(sample) >= 8 else np.arange(len(sample))
     if len(sample) < n:
 
         def nearest(rows: range) -> Ints:
@@ -42,7 +42,7 @@ def log_density(positions: Floats, nearest: Ints) -> Floats:
     return np.asarray((raw + raw[nearest].mean(axis=1)) / 2)
 
 
-def _peaks(grid: Grid, job: Job) -> Ints:
+def _cluster_by_density(grid: Grid, job: Job) -> Ints:
     n = len(grid.positions)
     k = int(np.clip(n // 10, 3, _NEIGHBORS))
     nearest = grid.all_neighbors(k, job)
@@ -52,7 +52,7 @@ def _peaks(grid: Grid, job: Job) -> Ints:
     # A clump of fewer than k points has neighbours on another island, however far that is.
     lengths = np.linalg.norm(grid.positions[:, None] - grid.positions[nearest], axis=2)
     usual = np.maximum(lengths[:, min(_CLOSE, k) - 1, None], lengths[nearest, -1])
-    nearest = np.where(lengths > _STRAIT * usual, np.arange(n)[:, None], nearest)
+    nearest = np.where(lengths > _TOO_LONG * usual, np.arange(n)[:, None], nearest)
 
     # Each point climbs to its nearest higher neighbour, and so on to a peak.
     higher = rank[nearest] > rank[:, None]
@@ -63,7 +63,7 @@ def _peaks(grid: Grid, job: Job) -> Ints:
     # Peaks merge from the highest pass down, unless the valley is deep and both sides are large enough.
     starts, slots = np.nonzero(peak[nearest] != peak[:, None])
     ends = nearest[starts, slots]
-    height = np.minimum(height, np.median(height) + _TALLEST)
+    height = np.minimum(height, np.median(height) + _HIGHEST_PEAK)
     passes = np.minimum(height[starts], height[ends])
     order = np.argsort(-passes, kind="stable")
     order = order[np.sort(np.unique(peak[starts[order]] * n + peak[ends[order]], return_index=True)[1])]

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from tugmap.analysis.features import Amounts, Moments
+from tugmap.analysis.features import Features, GroupStats
+from tugmap.analysis.islands import selection_links
 from tugmap.analysis.results import Result
-from tugmap.analysis.surroundings import surroundings
 from tugmap.run.run import Run
 from tugmap.runtime.job import Job
 from tugmap.runtime.messages import counted
@@ -41,32 +41,32 @@ def explain(run: Run, rows: Any, *, top: int = 10, labels: Any = None, job: Job 
     There are no p-values: the rows were chosen from a map of these same features. `labels` names the islands.
     """
     top, job, dataset = RULES["n_neighbors"].check("top", top), job or Job(run.settings.threads), run.dataset
-    amounts, around = Amounts.of(dataset), surroundings(run, rows, labels, job)
+    features, links = Features.of(dataset), selection_links(run, rows, labels, job)
     codes = np.full(dataset.n, -1)
     codes[dataset.usable] = _OTHERS
-    codes[dataset.usable[around.nearest_points]] = _NEAREST
-    codes[dataset.usable[around.points]] = _SELECTED
+    codes[dataset.usable[links.nearest_points]] = _NEAREST
+    codes[dataset.usable[links.points]] = _SELECTED
     job.stage("comparing")
-    moments = amounts.moments(codes, 3, job)
+    stats = features.group_stats(codes, 3, job)
     return Explanation(
-        len(around.points),
-        around.nearest_name,
-        _strongest(amounts, moments, [_NEAREST, _OTHERS], top),
-        _strongest(amounts, moments, [_NEAREST], 0 if around.nearest is None else top),
+        len(links.points),
+        links.nearest_name,
+        _strongest(features, stats, [_NEAREST, _OTHERS], top),
+        _strongest(features, stats, [_NEAREST], 0 if links.nearest is None else top),
     )
 
 
-def _strongest(amounts: Amounts, moments: Moments, against: list[int], top: int) -> Any:
+def _strongest(features: Features, stats: GroupStats, against: list[int], top: int) -> Any:
     import pandas as pd
 
-    effects = moments.effects([_SELECTED], against)
+    effects = stats.effects([_SELECTED], against)
     best = np.argsort(-np.abs(effects), kind="stable")[:top]
     best = best[effects[best] != 0]
     return pd.DataFrame(
         {
-            "feature": [amounts.name(column) for column in best],
+            "feature": [features.name(column) for column in best],
             "effect": effects[best],
-            "inside": moments.means[_SELECTED, best],
-            "outside": moments.pooled(against).means[best],
+            "inside": stats.means[_SELECTED, best],
+            "outside": stats.pooled(against).means[best],
         }
     )

@@ -1,27 +1,60 @@
-"""A map as a data frame, or written into an AnnData object."""
+"""A map's values for each row: as columns to colour by, as a data frame, or written into an AnnData object."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from tugmap.analysis.colorings import coloring, coloring_names
+from tugmap.analysis.density_clusters import log_density
+from tugmap.analysis.islands import islands
+from tugmap.analysis.selection import map_of
 from tugmap.data.columns import Column
 from tugmap.data.dataset import Dataset
 from tugmap.io.anndata import is_annotated
+from tugmap.metrics.api import per_point
+from tugmap.metrics.grid import Grid
 from tugmap.run.run import Run
 from tugmap.runtime.arrays import Ints
 from tugmap.runtime.job import Job
-from tugmap.runtime.messages import counted, listed
+from tugmap.runtime.messages import counted, listed, unknown
 from tugmap.settings import DATA_SETTINGS
 
+_DENSITY_NEIGHBORS = 15
 _SCORES = ("recall", "trustworthiness")
+
+
+def coloring_names(run: Run) -> list[str]:
+    """The colourings that this run's data allows."""
+    n, names = len(run.dataset.usable), ["island"]
+    if n > 1:
+        names += ["density", "recall"]
+    if n > 2 and run.dataset.kind in ("features", "distances"):
+        names.append("trustworthiness")
+    return names
+
+
+def coloring(run: Run, name: str, job: Job | None = None) -> Column:
+    """One of `coloring_names` for the map as it is now. Parked rows are missing.
+
+    "density" is log10 of the points per unit area; "recall" and "trustworthiness" are `tm.score`'s, row by row.
+    """
+    job = job or Job(run.settings.threads)
+    if name not in coloring_names(run):
+        raise unknown("colouring of this map called", name, coloring_names(run))
+    if name == "island":
+        return islands(run, job=job).as_column()
+    if name != "density":
+        return Column(name, "number", per_point(name, run.cache, run.positions, job=job).astype(np.float64))
+    positions, values = map_of(run), np.full(run.dataset.n, np.nan)
+    nearest = Grid(positions).all_neighbors(min(_DENSITY_NEIGHBORS, len(positions) - 1), job)
+    values[run.dataset.usable] = log_density(positions, nearest) / np.log(10)
+    return Column(name, "number", values)
 
 
 def to_frame(run: Run, labels: Any = None, *, scores: bool = True, job: Job | None = None) -> Any:
     """A pandas frame under the input's index: `x`, `y`, the labels, annotations and per-point scores.
 
-    `labels` is a name, n values, or a list of names or Metadata; by default, the data's categorical columns.
+    `labels` is a name, n values, or a list of names or Columns; by default, the data's categorical columns.
     A `parked` column appears if any row is, and `edited_by_hand` if the map was. It waits for a run under way.
     """
     import pandas as pd
@@ -78,7 +111,8 @@ def to_anndata(run: Run, adata: Any, key: str | None = None, *, scores: bool = T
 
 def _default_key(run: Run, adata: Any) -> str:
     """Neither a map made elsewhere nor the whole data's map may be lost to a default. X_pca is read as data."""
-    key = run.method.name + "_sub" * (run.dataset.parent_rows is not None and run.dataset.n < adata.n_obs)
+    is_part = run.dataset.parent_rows is not None and run.dataset.n < adata.n_obs
+    key = f"{run.method.name}_sub" if is_part else run.method.name
     is_foreign = f"X_{key}" in adata.obsm and "edited_by_hand" not in adata.uns.get(key, ())
     return f"tugmap_{key}" if is_foreign or run.method.name == "pca" else key
 

@@ -14,7 +14,7 @@ from tugmap.space.matrices import Matrix, block_size, take_columns, used_columns
 
 
 @dataclass(frozen=True, eq=False)
-class Moments:
+class GroupStats:
     """Of each group: its size (g, 1), and the sums (g, d) of its values less `origin` and of their squares."""
 
     sizes: Floats
@@ -31,10 +31,10 @@ class Moments:
         sizes = np.maximum(self.sizes, 1)
         return np.maximum(self.squares - self.sums**2 / sizes, 0) / np.maximum(sizes - 1, 1)
 
-    def pooled(self, groups: Sequence[int]) -> "Moments":
+    def pooled(self, groups: Sequence[int]) -> "GroupStats":
         """Some groups as one."""
         sizes, sums, squares = (part[list(groups)].sum(axis=0) for part in (self.sizes, self.sums, self.squares))
-        return Moments(sizes, sums, squares, self.origin)
+        return GroupStats(sizes, sums, squares, self.origin)
 
     def effects(self, one: Sequence[int], other: Sequence[int]) -> Floats:
         """Cohen's d. Its spread is at least a tenth of that of all rows, so that constants give no infinity."""
@@ -44,7 +44,7 @@ class Moments:
 
 
 @dataclass(frozen=True, eq=False)
-class Amounts:
+class Features:
     """A matrix with a row for each input row. In the user's units, its values are `matrix * scale + offset`."""
 
     matrix: Matrix
@@ -53,7 +53,7 @@ class Amounts:
     offset: Floats | float = 0.0
 
     @classmethod
-    def of(cls, dataset: Dataset) -> "Amounts":
+    def of(cls, dataset: Dataset) -> "Features":
         """What the data measures; for distances and graphs, the numeric columns that came with them."""
         fields, encoder = dataset.metadata, dataset.encoder
         if fields.matrix is not None:
@@ -73,7 +73,7 @@ class Amounts:
         """The name to colour by."""
         return f"x{column}" if self.names is None else self.names[column]
 
-    def moments(self, codes: Ints, groups: int, job: Job) -> Moments:
+    def group_stats(self, codes: Ints, groups: int, job: Job) -> GroupStats:
         """One pass over the rows, of which those with a negative code are left out."""
         matrix, is_sparse = self.matrix, sparse.issparse(self.matrix)
         origin = np.zeros(matrix.shape[1]) if is_sparse else matrix[np.argmax(codes >= 0)].astype(np.float64)
@@ -87,4 +87,4 @@ class Amounts:
             block = block if is_sparse else block - origin
             sums, squares = sums + members @ block, squares + members @ (block * block)
         sizes = np.bincount(codes[codes >= 0], minlength=groups)[:, None]
-        return Moments(sizes, sums * self.scale, squares * self.scale**2, origin * self.scale + self.offset)
+        return GroupStats(sizes, sums * self.scale, squares * self.scale**2, origin * self.scale + self.offset)

@@ -39,7 +39,7 @@ class Matches(Result):
     first: Any  # a frame of the first few: row, what it says, and the words around its match
 
     def summary(self) -> list[str]:
-        exact = f", {self.exact:,} exactly" * bool(self.exact)
+        exact = f", {self.exact:,} exactly" if self.exact else ""
         return [f"{counted(self.count, 'row')} found for {shortened(self.query)!r}{exact}."]
 
     def tables(self) -> dict[str, Any]:

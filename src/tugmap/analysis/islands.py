@@ -1,4 +1,4 @@
-"""A map's islands, with names and mean rows."""
+"""A map's islands, with names and mean rows, and the links of a selection to them."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from tugmap.analysis.annotate import annotate
 from tugmap.analysis.density_clusters import island_codes
-from tugmap.analysis.features import Amounts
+from tugmap.analysis.features import Features
 from tugmap.analysis.results import Result
-from tugmap.analysis.rows import map_of
+from tugmap.analysis.selection import annotate, chosen_rows, map_of, points_of, sampled, true_neighbors
 from tugmap.data.columns import Column, is_class_name
 from tugmap.data.dataset import Dataset
 from tugmap.io.text import TextEncoder
+from tugmap.metrics.grid import Grid
 from tugmap.run.run import Run
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.job import Job
@@ -21,6 +21,9 @@ from tugmap.runtime.messages import counted
 
 _WORDS = 3
 _COMMON = 0.3  # a label that fewer of an island's rows have does not name it
+NEIGHBORS = 10
+_MOST_ASKED = 2000  # points of the selection whose neighbours are looked up
+_LEFTOVER = 0.1  # what a lasso missed of an island, if no more than this, is not another island
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,7 +57,7 @@ class Islands(Result):
             if (rows := free & (self.codes == number)).any():
                 annotate(self.run, rows, name)
 
-    def as_field(self) -> Column:
+    def as_column(self) -> Column:
         """The islands as categories to colour by."""
         return Column("island", "category", self.codes, _distinct(self.names))
 
@@ -62,9 +65,9 @@ class Islands(Result):
         """A frame of each island's mean row, in the data's own units."""
         import pandas as pd
 
-        amounts = Amounts.of(self.run.dataset)
-        means = amounts.moments(self.codes, len(self), job or Job()).means
-        return pd.DataFrame(means, index=pd.Index(self.names, name="island"), columns=amounts.names)
+        features = Features.of(self.run.dataset)
+        means = features.group_stats(self.codes, len(self), job or Job()).means
+        return pd.DataFrame(means, index=pd.Index(self.names, name="island"), columns=features.names)
 
     def mean_images(self, shape: tuple[int, ...], job: Job | None = None) -> Floats:
         """Each island's mean row as an image: (islands, *shape)."""
@@ -112,7 +115,7 @@ def _names(dataset: Dataset, codes: Ints, count: int, labels: Any, job: Job) -> 
     if labels is not None:
         automatic = _commonest(dataset.metadata.resolve(labels).as_category(), codes, count, _COMMON)
     elif isinstance(dataset.encoder, TextEncoder):
-        automatic = _telling_words(dataset, codes, count, job)
+        automatic = _distinctive_words(dataset, codes, count, job)
     else:
         automatic = _commonest(_classes(dataset), codes, count, _COMMON)
     automatic = _distinct([name or f"island {number}" for number, name in enumerate(automatic)])
@@ -141,13 +144,13 @@ def _commonest(labels: Column | None, codes: Ints, count: int, share: float) -> 
     return names
 
 
-def _telling_words(dataset: Dataset, codes: Ints, count: int, job: Job) -> list[str]:
-    amounts = Amounts.of(dataset)
-    moments = amounts.moments(codes, count, job)
-    rest = (moments.sums.sum(axis=0) - moments.sums) / np.maximum(moments.sizes.sum() - moments.sizes, 1)
+def _distinctive_words(dataset: Dataset, codes: Ints, count: int, job: Job) -> list[str]:
+    features = Features.of(dataset)
+    stats = features.group_stats(codes, count, job)
+    rest = (stats.sums.sum(axis=0) - stats.sums) / np.maximum(stats.sizes.sum() - stats.sizes, 1)
     return [
-        ", ".join(amounts.name(word) for word in np.argsort(-excess, kind="stable")[:_WORDS] if excess[word] > 0)
-        for excess in moments.means - rest
+        ", ".join(features.name(word) for word in np.argsort(-excess, kind="stable")[:_WORDS] if excess[word] > 0)
+        for excess in stats.means - rest
     ]
 
 
@@ -158,3 +161,57 @@ def _distinct(names: list[str]) -> list[str]:
         seen[name] += 1
         distinct.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
     return distinct
+
+
+@dataclass(frozen=True, eq=False)
+class SelectionLinks:
+    """All in points. An island counts without the selection's own points."""
+
+    points: Ints
+    islands: Islands
+    inside: float  # the share of the selection's true neighbours that are in it
+    leads: Floats  # the share in each island
+    nearest: int | None  # the island that most lead to or, if none leave, the nearest in the data
+    nearest_points: Ints
+
+    @property
+    def nearest_name(self) -> str | None:
+        if self.nearest is None:
+            return None
+        is_shared = len(self.nearest_points) < (1 - _LEFTOVER) * self.islands.sizes[self.nearest]
+        name = self.islands.names[self.nearest]
+        return f"the rest of {name}" if is_shared else name
+
+
+def selection_links(run: Run, rows: Any, labels: Any, job: Job) -> SelectionLinks:
+    """Place a selection among the islands of the map as it is now."""
+    dataset = run.dataset
+    points = points_of(dataset, chosen_rows(run, rows))
+    if len(points) == len(dataset.usable):
+        raise ValueError("Every row is selected, so there is nothing to compare with. Select one island.")
+    found = islands(run, labels=labels, job=job)
+    count, codes = len(found), found.codes[dataset.usable]
+    codes[points] = count
+    asked = sampled(points, _MOST_ASKED)
+    listed = true_neighbors(run, asked, NEIGHBORS, job)
+    weights = listed.data if dataset.kind == "graph" else None
+    shares = np.bincount(codes[listed.indices], weights, count + 1).astype(float)
+    shares /= shares.sum()
+    candidates = np.bincount(codes, minlength=count + 1)[:count] > _LEFTOVER * found.sizes
+    nearest = None
+    if (shares[:count] * candidates).any():
+        nearest = int(np.argmax(shares[:count] * candidates))
+    elif candidates.any():
+        others = np.flatnonzero(np.append(candidates, False)[codes])
+        nearest = int(codes[_closest(run, sampled(points, 200), sampled(others, 10_000), job)])
+    nearest_points = np.empty(0, np.intp) if nearest is None else np.flatnonzero(codes == nearest)
+    return SelectionLinks(points, found, float(shares[count]), shares[:count], nearest, nearest_points)
+
+
+def _closest(run: Run, points: Ints, others: Ints, job: Job) -> int:
+    space = run.cache.space(job)
+    if space.has_distances:
+        return int(others[space.distances(points, others).mean(axis=0).argmin()])
+    positions = map_of(run).astype(np.float64)
+    centre = positions[points].mean(axis=0, keepdims=True)
+    return int(others[Grid(positions[others]).near(centre, 1, skip=np.full(1, -1))[0, 0]])

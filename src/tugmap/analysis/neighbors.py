@@ -7,7 +7,7 @@ import numpy as np
 
 from tugmap.analysis.find import describe_row
 from tugmap.analysis.results import Result
-from tugmap.analysis.rows import chosen_rows, points_of, sampled, true_neighbors
+from tugmap.analysis.selection import chosen_rows, points_of, sampled, true_neighbors
 from tugmap.run.run import Run
 from tugmap.runtime.arrays import Array, Floats, Ints
 from tugmap.runtime.job import Job
@@ -30,7 +30,7 @@ class Neighborhood(Result):
 
     def summary(self) -> list[str]:
         return [
-            f"Row {self.row}" + f": {self.text}" * bool(self.text),
+            f"Row {self.row}: {self.text}" if self.text else f"Row {self.row}",
             f"True neighbours that are also nearest on the map: {self.true.shared.sum()} of {len(self.true)}. "
             f"Torn away: {self.true.torn.sum()}. False neighbours on the map: {self.on_map['false'].sum()}.",
         ]

@@ -52,22 +52,22 @@ def finished_maps(runs: Sequence[Run], executor: Executor | None) -> list[Floats
     futures = []
     try:
         for run in runs:
-            futures.append(executor.submit(_finished_map, _for_travel(run)))
+            futures.append(executor.submit(_finished_map, _portable(run)))
         return [future.result() for future in futures]
     finally:
         for future in futures:
             future.cancel()
 
 
-def _for_travel(run: Run) -> Run:
+def _portable(run: Run) -> Run:
     """A copy of the run that has its neighbours already, and leaves the input matrix behind."""
     job, cache = Job(run.settings.threads), run.cache
     if (k := run.method.neighbors(run.settings, run.dataset.n)) and cache.space(job).weights is None:
         searched = cache.distinct(job)[0] if run.settings.get("duplicates") == "merge" else cache
         searched.neighbors(k, job, run.settings.seed)
-    traveller = copy.copy(run)
-    traveller.cache = cache.portable(job)
-    return traveller
+    portable = copy.copy(run)
+    portable.cache = cache.portable(job)
+    return portable
 
 
 def _finished_map(run: Run) -> Floats:

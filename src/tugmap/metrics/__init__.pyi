@@ -1,8 +1,10 @@
+from .api import Scores as Scores
 from .api import accuracy as accuracy
 from .api import class_recall as class_recall
 from .api import continuity as continuity
 from .api import cpd as cpd
 from .api import kl as kl
+from .api import per_point as per_point
 from .api import raw_stress as raw_stress
 from .api import recall as recall
 from .api import rnx_area as rnx_area
@@ -11,9 +13,7 @@ from .api import stress as stress
 from .api import trustworthiness as trustworthiness
 from .api import wholeness as wholeness
 from .inputs import Options as Options
-from .probe import RecallProbe as RecallProbe
-from .rnx import RnxCurve as RnxCurve
-from .score import per_point as per_point
-from .similarity import distance_correlation as distance_correlation
-from .similarity import distance_correlation_per_point as distance_correlation_per_point
-from .table import Scores as Scores
+from .pairs import distance_correlation as distance_correlation
+from .pairs import distance_correlation_per_point as distance_correlation_per_point
+from .ranks import RnxCurve as RnxCurve
+from .reference import RecallProbe as RecallProbe

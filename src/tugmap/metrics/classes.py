@@ -7,9 +7,7 @@ from scipy.sparse import csr_array, issparse
 
 from tugmap.data.columns import Column
 from tugmap.metrics.grid import Grid
-from tugmap.metrics.overlap import recalled
-from tugmap.metrics.reference import Reference
-from tugmap.metrics.sampling import MOST_PAIRED, Undefined
+from tugmap.metrics.reference import MOST_PAIRED, Reference, Undefined, recalled
 from tugmap.runtime.arrays import Array, Floats, Ints
 from tugmap.runtime.compiled import inline, kernel
 from tugmap.runtime.job import serial_blas
@@ -35,13 +33,13 @@ class Classes:
         self.codes = (np.cumsum(counts > 0) - 1)[codes[self.rows]]  # unused levels are no classes
         self.sizes = counts[counts > 0]
 
-    def spread(self, values: Array) -> Floats:
+    def for_all_rows(self, values: Array) -> Floats:
         """Values of the labelled rows as values of all rows, NaN for the rest."""
-        spread = np.full(self._reference.n, np.nan)
-        spread[self.rows] = values
-        return spread
+        every = np.full(self._reference.n, np.nan)
+        every[self.rows] = values
+        return every
 
-    def voted_right(self) -> Array:
+    def predicted_right(self) -> Array:
         """Whether a row's label is the commonest among its k nearest on the map. A tie goes to the first class."""
         return _vote(self._nearest, self.codes, min(self._reference.k, self._nearest.shape[1])) == self.codes
 

@@ -4,28 +4,28 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tugmap.graph.affinities import Affinity
-from tugmap.metrics.pairing import Pairing
-from tugmap.metrics.sampling import Estimate, Undefined, draw, mean_of
+from tugmap.metrics.inputs import ScoredMap
+from tugmap.metrics.reference import Estimate, Undefined, draw, mean_of
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import inline, kernel
 
 
-def overall_kl(pairing: Pairing) -> Estimate:
+def overall_kl(scored: ScoredMap) -> Estimate:
     """The divergence. Only Z is sampled, so the error is that of log Z."""
-    terms, error = _terms(pairing)
+    terms, error = _terms(scored)
     return Estimate(float(terms.mean()), error)
 
 
-def kl_per_row(pairing: Pairing) -> Floats:
+def kl_per_row(scored: ScoredMap) -> Floats:
     """n times a row's terms of the sum, so that their mean is the divergence."""
-    return _terms(pairing)[0]
+    return _terms(scored)[0]
 
 
-def _terms(pairing: Pairing) -> tuple[Floats, float]:
-    reference, positions, dof = pairing.reference, pairing.positions, float(pairing.dof)
+def _terms(scored: ScoredMap) -> tuple[Floats, float]:
+    reference, positions, dof = scored.reference, scored.positions, float(scored.dof)
     reference.require_rows(2)
     n, job = reference.n, reference.job
-    graph: csr_array = reference.cache.graph(job, Affinity.of(vars(pairing)))
+    graph: csr_array = reference.cache.graph(job, Affinity.of(vars(scored)))
     rows = draw(n, reference.size, reference.seed)
 
     def kernel_sums(block: range) -> Floats:

@@ -1,6 +1,6 @@
 """Exact nearest neighbours on a map.
 
-A counting sort puts the points in the order of a Hilbert curve through a grid, and a crowded cell gets a grid of its
+A counting sort puts the points in the order of a Hilbert curve through a grid, and a full cell gets a grid of its
 own, so clumps and far outliers cost one more pass and no more. Runs of that order have bounding boxes, which a search
 skips. The order only decides the speed: the answer is exact, with ties going to the lower row.
 """
@@ -13,7 +13,7 @@ from tugmap.runtime.job import Job
 from tugmap.runtime.simd import if_less, load, repeat, splat, store, total
 
 _RUN = 16  # points under one smallest box
-_CROWDED = 48  # a cell with more points is sorted again
+_FULL_CELL = 48  # a cell with more points is sorted again
 _FINEST = 7  # a grid has at most 2**7 cells a side, so that its counts stay in the cache
 _REACH = 2.2  # the area searched around each point of a run, over that which holds the first one's neighbours
 
@@ -52,9 +52,9 @@ class Grid:
         found = np.empty((len(self.positions), k), np.int32)
 
         def search(block: range) -> None:
-            # A search for one point of each run tells how far the others have to look, and they look together.
-            pilots = self._order[block.start : block.stop : _RUN]
-            gaps = self.positions[self.neighbors(pilots, k)[:, -1]] - self.positions[pilots]
+            # A search for one point of each run meaning how far the others have to look, and they look together.
+            firsts = self._order[block.start : block.stop : _RUN]
+            gaps = self.positions[self.neighbors(firsts, k)[:, -1]] - self.positions[firsts]
             reaches = _REACH * np.einsum("ij,ij->i", gaps, gaps)
             left = _search_runs(self._order, self._sorted, self._boxes, block.start, reaches, found)
             found[left] = self.neighbors(left, k)
@@ -98,7 +98,7 @@ def _sort(positions: Floats, curve: Array) -> tuple[Ints, Floats]:
         start = first
         for cell in range(len(ends)):
             count, ends[cell] = int(np.int64(ends[cell])), start
-            if _CROWDED < count < last - first:
+            if _FULL_CELL < count < last - first:
                 pending.append((start, start + count))
             start += count
         for i in range(first, last):

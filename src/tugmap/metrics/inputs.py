@@ -1,21 +1,26 @@
-"""Checks what a user passes to a score, and pairs the map with its data."""
+"""Checks what a user passes to a score, and sets the map beside its data."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, cast
+
+import numpy as np
 
 from tugmap.graph.affinities import Perplexities
 from tugmap.graph.cache import BaseRun, DatasetCache, open_caches
 from tugmap.metrics.classes import Classes, class_codes
-from tugmap.metrics.pairing import Pairing
-from tugmap.metrics.positions import positions_of
-from tugmap.metrics.reference import Reference
+from tugmap.metrics.grid import Grid
+from tugmap.metrics.reference import Reference, Undefined, condensed
+from tugmap.runtime.arrays import Floats, Ints
+from tugmap.runtime.compiled import kernel
 from tugmap.runtime.job import Job
 from tugmap.settings import RULES, DataSettings, reject_unknown
 
 _CHECKED_LIKE = {"class_k": "n_neighbors"} | {
     name: name for name in ("threads", "affinity", "n_neighbors", "perplexity", "dof")
 }
-_OF_SINGLE_MEASURES = ("class_k", "affinity", "n_neighbors", "perplexity", "dof")
+_OF_SINGLE_SCORES = ("class_k", "affinity", "n_neighbors", "perplexity", "dof")
 
 
 class Options(DataSettings, total=False):
@@ -43,6 +48,53 @@ class Options(DataSettings, total=False):
     """Takes the place of `threads`, for a caller that may cancel the work."""
 
 
+@dataclass
+class ScoredMap:
+    """The usable rows' positions, with the data's Reference and the choices that single scores need."""
+
+    reference: Reference
+    positions: Floats
+    labelled: Classes | None = None
+    class_k: int | None = None
+    affinity: str = "ranked"
+    n_neighbors: int | None = None
+    perplexity: Perplexities | None = None
+    dof: float = 1.0
+
+    @cached_property
+    def grid(self) -> Grid:
+        """The map, ready for neighbour queries."""
+        return Grid(self.positions)
+
+    @cached_property
+    def nearest(self) -> Ints:
+        """The k nearest rows on the map of each scored row."""
+        return self.nearest_on_map(self.reference.k)
+
+    @cached_property
+    def pair_distances(self) -> Floats:
+        """The distances on the map of the reference's pairs."""
+        return condensed(self.distances, self.reference.paired_rows)
+
+    @property
+    def classes(self) -> Classes:
+        """The labelled rows."""
+        if self.labelled is None:
+            raise Undefined("labels are needed")
+        return self.labelled
+
+    def nearest_on_map(self, k: int) -> Ints:
+        """The k nearest rows on the map of each scored row, nearest first."""
+        reference = self.reference
+        if len(reference.rows) == reference.n:
+            return self.grid.all_neighbors(k, reference.job)
+        return self.grid.neighbors(reference.rows, k)
+
+    def distances(self, rows: Ints, columns: Ints) -> Floats:
+        """A block of distances on the map, like `Space.distances` in the data."""
+        return distances_between(self.positions[rows], self.positions[columns])
+
+
 def open_cache(X: Any, labels: Any, options: Options, *layouts: Any) -> tuple[DatasetCache, Options]:
     """Check the options and read the data, unless X is a DatasetCache or a Run. Returns the options left over."""
     reject_unknown(options, list(Options.__annotations__), "Scoring")
@@ -53,23 +105,23 @@ def open_cache(X: Any, labels: Any, options: Options, *layouts: Any) -> tuple[Da
     return cache, cast(Options, rest)
 
 
-def refer_to(cache: DatasetCache, options: Options, *, every_row: bool = False, depth: int = 0) -> Reference:
+def open_reference(cache: DatasetCache, options: Options, *, every_row: bool = False, depth: int = 0) -> Reference:
     """The data's side of a score, as the options ask for it."""
     job = options.get("job") or Job(options.get("threads"))
     k, sample, seed = options.get("k", 10), options.get("sample"), options.get("seed", 0)
     return Reference(cache, job, k=k, sample=sample, seed=seed, every_row=every_row, depth=depth)
 
 
-def pair_up(X: Any, Y: Any, labels: Any, options: Options, *, every_row: bool = False, depth: int = 0) -> Pairing:
+def open_map(X: Any, Y: Any, labels: Any, options: Options, *, every_row: bool = False, depth: int = 0) -> ScoredMap:
     """Check the data, the map and the labels before any work starts. A Run as X is also the default for Y."""
     cache, options = open_cache(X, labels, options, Y)
     dataset = cache.dataset
     positions = dataset.layout(positions_of(map_or_run(X, Y)), "The map")[dataset.usable]
     codes = None if labels is None else class_codes(dataset.metadata.resolve(labels))[dataset.usable]
-    reference = refer_to(cache, options, every_row=every_row, depth=depth)
+    reference = open_reference(cache, options, every_row=every_row, depth=depth)
     classes = None if codes is None else Classes(reference, positions, codes)
-    choices: dict[str, Any] = {name: options.get(name) for name in _OF_SINGLE_MEASURES if options.get(name)}
-    return Pairing(reference, positions, classes, **(_own_loss(map_or_run(X, Y), choices) | choices))
+    choices: dict[str, Any] = {name: options.get(name) for name in _OF_SINGLE_SCORES if options.get(name)}
+    return ScoredMap(reference, positions, classes, **(_own_loss(map_or_run(X, Y), choices) | choices))
 
 
 def _own_loss(Y: Any, choices: Collection[str]) -> dict[str, Any]:
@@ -77,7 +129,7 @@ def _own_loss(Y: Any, choices: Collection[str]) -> dict[str, Any]:
     if not isinstance(Y, BaseRun) or not Y.settings.get("dof"):
         return {}
     affinities = ("affinity", "n_neighbors", "perplexity")
-    names = ["dof", *affinities * all(name not in choices for name in affinities)]
+    names = ["dof"] if any(name in choices for name in affinities) else ["dof", *affinities]
     return {name: Y.settings[name] for name in names if Y.settings.get(name) is not None}
 
 
@@ -86,3 +138,19 @@ def map_or_run(X: Any, Y: Any) -> Any:
     if Y is None and not isinstance(X, BaseRun):
         raise ValueError("This needs a map as well as the data: pass (X, Y), or a Run alone.")
     return X if Y is None else Y
+
+
+def positions_of(Y: Any) -> Any:
+    """The map of a Run, or of anything else with `.positions`. A map stands for itself."""
+    return Y.finish().positions if isinstance(Y, BaseRun) else getattr(Y, "positions", Y)
+
+
+@kernel
+def distances_between(places: Floats, others: Floats) -> Floats:
+    """The distance from each place to each of the others."""
+    distances = np.empty((len(places), len(others)))
+    for i in range(len(places)):
+        for j in range(len(others)):
+            dx, dy = places[i, 0] - others[j, 0], places[i, 1] - others[j, 1]
+            distances[i, j] = np.sqrt(dx * dx + dy * dy)
+    return distances

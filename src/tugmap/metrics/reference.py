@@ -1,7 +1,11 @@
-"""The data's side of a score. It does not depend on the map, so it is kept in the DatasetCache for the next one."""
+"""The data's side of a score: a seeded sample of rows, their true neighbours and distances, and standard errors.
 
+It does not depend on the map, so it is kept in the DatasetCache for the next one.
+"""
+
+import math
 from collections.abc import Callable, Hashable
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -9,12 +13,72 @@ from scipy.sparse import csr_array
 from tugmap.graph.cache import DatasetCache
 from tugmap.knn.exact import select_nearest
 from tugmap.knn.search import exact_neighbors
-from tugmap.metrics.sampling import EXACT_ROWS, MOST_PAIRED, SAMPLE_ROWS, Undefined, check_sample, draw, each_pair
+from tugmap.metrics.grid import Grid
 from tugmap.runtime.arrays import Floats, Ints
+from tugmap.runtime.compiled import kernel
 from tugmap.runtime.job import Job
 from tugmap.settings import RULES
 
+EXACT_ROWS = 2000  # up to here every row is used
+SAMPLE_ROWS = 1000  # rows drawn from larger data
+MOST_PAIRED = 5000  # the most rows of which all pairs are taken
+_LEAST_SAMPLE = 100
+_BATCHES = 10
+_STRIP = 256
 Value = TypeVar("Value")
+
+
+class Undefined(ValueError):
+    """A score has no meaning for this input. The message gives the reason."""
+
+
+class Estimate(NamedTuple):
+    """A score and its standard error from sampling, which is 0 if the score is exact."""
+
+    value: float
+    error: float = 0.0
+
+
+def check_sample(size: int | None, seed: int) -> None:
+    """Refuse a bad seed, and a sample too small to tell its own error."""
+    RULES["seed"].check("seed", seed)
+    if size is not None and RULES["n_neighbors"].check("sample", size) < _LEAST_SAMPLE:
+        raise ValueError(f"sample must be at least {_LEAST_SAMPLE}, not {size}.")
+
+
+def draw(n: int, size: int, *seed: int) -> Ints:
+    """`size` of n rows in random order, or all of them in their own order."""
+    return np.arange(n) if size >= n else np.random.default_rng(seed).choice(n, size, replace=False)
+
+
+def condensed(distances: Callable[[Ints, Ints], Floats], rows: Ints) -> Floats:
+    """The distance of each pair of the rows, in the order of SciPy's condensed vectors. No square array is held."""
+    parts = []
+    for first in range(0, len(rows), _STRIP):
+        strip = distances(rows[first : first + _STRIP], rows[first:])
+        parts += [row[place + 1 :] for place, row in enumerate(strip)]
+    return np.concatenate(parts)
+
+
+def mean_of(values: Floats, n: int) -> Estimate:
+    """The mean over n rows, from a sample of them. NaN values are left out."""
+    known = values[~np.isnan(values)]
+    if not len(known):
+        raise Undefined("no row has one")
+    return Estimate(float(known.mean(dtype=np.float64)), float(error_of_mean(known, len(values) / n)))
+
+
+def error_of_mean(values: Floats, share: float) -> Floats:
+    """The standard error of each column's mean, when the rows are that share of all rows."""
+    return values.std(axis=0) * np.sqrt((1 - share) / max(len(values) - 1, 1))
+
+
+def error_by_batches(statistic: Callable[[slice], float], size: int, n: int) -> float:
+    """The standard error of a statistic of pairs, from its spread over disjoint parts of a shuffled sample."""
+    if size == n:
+        return 0.0
+    parts = np.array([statistic(slice(first, None, _BATCHES)) for first in range(_BATCHES)])
+    return float(error_of_mean(parts, size / n))
 
 
 class Reference:
@@ -47,7 +111,7 @@ class Reference:
         self.k = min(k, n - 1 if given is None else given.indices.shape[1])
         self._depth = min(max(k, depth), n - 1)
 
-    def kept(self, name: Hashable, compute: Callable[[], Value]) -> Value:
+    def cached(self, name: Hashable, compute: Callable[[], Value]) -> Value:
         """Compute something once for this sample. What is computed for many rows is too large to keep."""
         if len(self.rows) > MOST_PAIRED:
             return compute()
@@ -90,14 +154,14 @@ class Reference:
         self.require_rows(2)
         weights = self.space.weights
         if weights is not None:
-            return self.kept(("edges", self.k), lambda: _strongest_edges(weights[self.rows], self.k))
+            return self.cached(("edges", self.k), lambda: _strongest_edges(weights[self.rows], self.k))
         return np.arange(len(self.rows) + 1) * self.k, self.nearest(self.k).ravel()
 
     def pair_distances(self) -> Floats:
         """The distance of each pair of `paired_rows`, in space units."""
         self.require_distances()
         self.require_rows(2)
-        return self.kept("pairs", lambda: each_pair(self.space.distances, self.paired_rows))
+        return self.cached("pairs", lambda: condensed(self.space.distances, self.paired_rows))
 
 
 def nearest_columns(distances: Callable[[Ints, Ints], Floats], rows: Ints, columns: Ints, depth: int, job: Job) -> Ints:
@@ -112,3 +176,41 @@ def _strongest_edges(edges: csr_array, k: int) -> tuple[Ints, Ints]:
     strong = edges.data >= falling[(starts + np.minimum(degrees, k) - 1)[node]]
     kept_before = np.concatenate([[0], np.cumsum(strong)])
     return kept_before[edges.indptr], edges.indices[strong].astype(np.int32)
+
+
+@kernel
+def recalled(starts: Ints, true: Ints, found: Ints) -> Floats:
+    """Per row, the share of its true neighbours, `true[starts[i]:starts[i + 1]]`, that are among `found[i]`.
+
+    A row that has more true neighbours than could be found is judged on as many as could; one with none gets NaN.
+    """
+    shares = np.empty(len(found))
+    for i in range(len(found)):
+        hits = 0
+        for edge in range(starts[i], starts[i + 1]):
+            for j in range(found.shape[1]):
+                hits += true[edge] == found[i, j]
+        shares[i] = hits / min(starts[i + 1] - starts[i], found.shape[1])
+    return shares
+
+
+class RecallProbe:
+    """Finds the true neighbours of a seeded sample once; each call then gives their recall on a map.
+
+    The sample never changes, so a curve over steps is smooth, though all of it may be off by about 0.01. Calls share
+    no state and may come from any thread.
+    """
+
+    def __init__(self, cache: DatasetCache, job: Job, k: int = 10, *, sample: int = 500, seed: int = 0) -> None:
+        reference = Reference(cache, job, k=k, sample=sample, seed=seed)
+        self.k = reference.k
+        self._rows, self._usable = reference.rows, reference.space.rows
+        self._true = reference.true_neighbors() if reference.n > 1 else None
+
+    def __call__(self, positions: Floats) -> float:
+        """Recall on (n, 2) positions, of all input rows or of the usable ones. NaN for a map that is not finite."""
+        if len(positions) != len(self._usable):
+            positions = positions[self._usable]
+        if self._true is None or not np.isfinite(positions).all():
+            return math.nan
+        return float(np.nanmean(recalled(*self._true, Grid(positions).neighbors(self._rows, self.k))))

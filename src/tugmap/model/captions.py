@@ -6,7 +6,7 @@ from numbers import Real
 from typing import Any
 
 from tugmap.methods.closed import GIVEN
-from tugmap.metrics.score import score
+from tugmap.metrics.api import score
 from tugmap.model.panels import Panel
 from tugmap.model.scores import SCORE_NAMES
 from tugmap.model.view_model import ViewModel

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tugmap.analysis.colorings import coloring, coloring_names
+from tugmap.analysis.export import coloring, coloring_names
 from tugmap.data.columns import Column
 from tugmap.model.panels import Panel
 from tugmap.model.view_model import ViewModel
@@ -36,7 +36,7 @@ class MapColoring(NamedTuple):
         """Its values now. The run must be ready."""
         run = self.panel.run
         if self.name == "island":
-            return model.islands(self.panel, job).as_field()
+            return model.islands(self.panel, job).as_column()
         if not self.live:
             return coloring(run, self.name, job)
         snapshot = run.snapshot()

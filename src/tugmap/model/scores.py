@@ -4,9 +4,8 @@ import math
 import time
 from collections.abc import Callable
 
-from tugmap.metrics.probe import RecallProbe
-from tugmap.metrics.sampling import Undefined
-from tugmap.metrics.score import score
+from tugmap.metrics.api import score
+from tugmap.metrics.reference import RecallProbe, Undefined
 from tugmap.model.panels import Panel
 from tugmap.model.view_model import ViewModel
 from tugmap.run.reports import Snapshot

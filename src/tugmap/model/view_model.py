@@ -9,8 +9,8 @@ from weakref import WeakSet
 
 import numpy as np
 
-from tugmap.analysis.annotate import annotate
 from tugmap.analysis.islands import Islands, islands
+from tugmap.analysis.selection import annotate
 from tugmap.data.columns import Column
 from tugmap.io.text import TextEncoder
 from tugmap.model.encodings import Encodings

@@ -8,10 +8,10 @@ import numpy as np
 from bokeh.palettes import Blues256
 
 from tugmap.methods.fdp_mds import FDP_MDS, stiffness
-from tugmap.metrics.inputs import Options, map_or_run, open_cache, pair_up, refer_to
+from tugmap.metrics.api import score
+from tugmap.metrics.inputs import Options, map_or_run, open_cache, open_map, open_reference
 from tugmap.metrics.pairs import best_scale, pairs_in_data, pairs_on_map
-from tugmap.metrics.sampling import Undefined
-from tugmap.metrics.score import score
+from tugmap.metrics.reference import Undefined
 from tugmap.plots.chart import Chart, side_by_side
 from tugmap.plots.style import SQUARE, WIDE, finish, legend_of, named, series_colors, styled
 from tugmap.run.run import Run
@@ -34,9 +34,9 @@ def shepard(X: Any, Y: Any = None, **options: Unpack[Options]) -> Chart:
     cache, rest = open_cache(X, None, options, *maps.values())
     panels = []
     for name, layout in maps.items():
-        pairing = pair_up(cache, layout, None, rest)
+        scored = open_map(cache, layout, None, rest)
         try:
-            in_data, on_map = pairs_in_data(pairing.reference), pairs_on_map(pairing)
+            in_data, on_map = pairs_in_data(scored.reference), pairs_on_map(scored)
         except Undefined as reason:
             raise ValueError(f"No Shepard diagram: {reason}.") from None
         right, top = (1.02 * float(values.max()) or 1.0 for values in (in_data, on_map))
@@ -104,7 +104,7 @@ def _stiffness_of(run: Run, relative: bool) -> Curve:
 
 def _distances_of(X: Any, relative: bool, options: Options) -> Floats:
     try:
-        values = pairs_in_data(refer_to(*open_cache(X, None, options)))
+        values = pairs_in_data(open_reference(*open_cache(X, None, options)))
     except Undefined as reason:
         raise ValueError(f"No histogram of distances: {reason}.") from None
     return values / (values.mean() or 1.0) if relative else values

@@ -10,9 +10,8 @@ import holoviews as hv
 import numpy as np
 
 from tugmap.analysis.sweep import finished_maps, sweep_runs, swept_setting
+from tugmap.metrics.api import Scores, chosen_scores, score
 from tugmap.metrics.inputs import Options, open_cache
-from tugmap.metrics.score import chosen_scores, score
-from tugmap.metrics.table import Scores
 from tugmap.plots.chart import Chart, side_by_side
 from tugmap.plots.style import finish, series_colors, shortened, styled
 from tugmap.run.history import Timeline

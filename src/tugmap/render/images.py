@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from tugmap.analysis.features import Amounts
+from tugmap.analysis.features import Features
 from tugmap.data.chaos import chaos_image, word_length
 from tugmap.data.dataset import Dataset
 from tugmap.render.colors import INK, Theme, parse_hex
@@ -24,7 +24,7 @@ _LONGEST_SIDE = 128
 class RowImages:
     """An image for each row: (height, width) of ink, or (height, width, 3) of colours."""
 
-    amounts: Amounts
+    amounts: Features
     shape: tuple[int, ...]
     chaos: bool = False
 
@@ -32,7 +32,7 @@ class RowImages:
     def of(cls, dataset: Dataset, spec: Any) -> "RowImages | None":
         """From the shape of a row, or n images. None finds signatures' chaos-game images, and False gives none."""
         if spec is None and (k := word_length(dataset.feature_names)):
-            return cls(Amounts.of(dataset), (2**k, 2**k), chaos=True)
+            return cls(Features.of(dataset), (2**k, 2**k), chaos=True)
         if spec is None or spec is False:
             return None
         is_shape = isinstance(spec, tuple | list) and all(isinstance(side, Integral) for side in spec)
@@ -44,7 +44,7 @@ class RowImages:
                 "images takes the shape of a row, (height, width) or (height, width, 3), "
                 f"or an array of {dataset.n:,} such images."
             )
-        amounts = Amounts.of(dataset) if is_shape else Amounts(images, None)
+        amounts = Features.of(dataset) if is_shape else Features(images, None)
         if is_shape and math.prod(shape) != (width := amounts.matrix.shape[1]):
             raise ValueError(f"images={shape} needs rows of {math.prod(shape):,} values, but these have {width:,}.")
         return cls(amounts, shape)

@@ -5,7 +5,7 @@ from typing import Any
 
 from ipywidgets import Widget
 
-from tugmap.analysis.remap import remap
+from tugmap.analysis.selection import remap
 from tugmap.data.columns import Column
 from tugmap.model.coloring import find_map_coloring
 from tugmap.model.panels import Panel

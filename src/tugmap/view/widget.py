@@ -15,7 +15,7 @@ from tugmap.analysis.export import to_anndata, to_frame
 from tugmap.analysis.find import Matches
 from tugmap.analysis.islands import Islands
 from tugmap.analysis.neighbors import Neighborhood
-from tugmap.analysis.rows import chosen_rows
+from tugmap.analysis.selection import chosen_rows
 from tugmap.export.files import export
 from tugmap.export.options import ExportOptions
 from tugmap.model import messages
