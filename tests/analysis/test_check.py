@@ -19,6 +19,7 @@ def separations(X, count=4):
     return [check(run, found.rows(island), starts=0, draws=2).separation for island in range(count)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dims", [10, 2])
 def test_islands_in_noise_are_weaker_than_planted_clusters(dims):
     rng = np.random.default_rng(1)
@@ -31,6 +32,7 @@ def test_islands_in_noise_are_weaker_than_planted_clusters(dims):
     assert min(planted) > 2 * max(noise)
 
 
+@pytest.mark.slow
 def test_a_digit_split_by_a_bad_start_belongs_with_its_other_half():
     X, y = load_digits(n_class=5, return_X_y=True)
     zeros = np.flatnonzero(y == 0)
@@ -60,6 +62,7 @@ def test_the_shares_are_those_of_exact_neighbours(run, table):
     assert json.loads(json.dumps(evidence.to_json(), allow_nan=False))["size"] == len(rows)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", [*METHODS, "layout"])
 def test_every_method_is_checked(method, table):
     how = {"layout": tm.pca(table)} if method == "layout" else {"method": method}

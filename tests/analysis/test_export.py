@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import tugmap as tm
-from tugmap.analysis.export import to_anndata, to_frame
+from tugmap.analysis.export import coloring, to_anndata, to_frame
 from tugmap.analysis.selection import annotate, remap
 
 
@@ -71,3 +71,10 @@ def test_a_map_made_elsewhere_survives_the_default_key():
     to_anndata(run, cells, scores=False)
     assert (cells.obsm["X_tsne"] == 1).all()
     np.testing.assert_array_equal(cells.obsm["X_tugmap_tsne"], run.positions)
+
+
+def test_colourings(run):
+    for name in ("recall", "trustworthiness"):
+        assert coloring(run, name).values.mean() == pytest.approx(tm.score(run)[name], abs=1e-5)
+    X = np.random.default_rng(0).random((4000, 2)) * 2
+    assert np.median(coloring(tm.Run(X, layout=X), "density").values) == pytest.approx(3, abs=0.05)

@@ -98,8 +98,10 @@ def test_kl_for_any_tail(dof):
     squared = squareform(pdist(Y / 3, "sqeuclidean"))
     w = np.exp(-squared) if dof == np.inf else (1 + squared / dof) ** -dof
     terms = P * np.log(np.where(P > 0, P, 1) * (w.sum() - N) / w)
-    assert tm.metrics.kl(X, Y / 3, dof=dof) == pytest.approx(terms.sum())
-    np.testing.assert_allclose(tm.metrics.per_point("kl", X, Y / 3, dof=dof), N * terms.sum(axis=1), rtol=1e-5)
+    assert tm.metrics.kl(X, Y / 3, affinity="uniform", dof=dof) == pytest.approx(terms.sum())
+    np.testing.assert_allclose(
+        tm.metrics.per_point("kl", X, Y / 3, affinity="uniform", dof=dof), N * terms.sum(axis=1), rtol=1e-5
+    )
 
 
 @pytest.mark.parametrize("k", [1, 10, 20])

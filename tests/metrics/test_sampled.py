@@ -82,6 +82,7 @@ def test_a_second_map_costs_no_search_and_no_block_of_distances(monkeypatch):
     assert tm.score(pickle.loads(pickle.dumps(cache)), Y, labels) == first
 
 
+@pytest.mark.slow
 def test_large_data_takes_little_memory_and_any_number_of_threads():
     X, Y, labels = clusters(100_000)
     on_four = tm.score(X, Y, labels, threads=4)

@@ -42,7 +42,7 @@ def coloring(run: Run, name: str, job: Job | None = None) -> Column:
     if name not in coloring_names(run):
         raise unknown("colouring of this map called", name, coloring_names(run))
     if name == "island":
-        return islands(run, job=job).as_column()
+        return islands(run, job=job).as_field()
     if name != "density":
         return Column(name, "number", per_point(name, run.cache, run.positions, job=job).astype(np.float64))
     positions, values = map_of(run), np.full(run.dataset.n, np.nan)

@@ -57,7 +57,7 @@ class Islands(Result):
             if (rows := free & (self.codes == number)).any():
                 annotate(self.run, rows, name)
 
-    def as_column(self) -> Column:
+    def as_field(self) -> Column:
         """The islands as categories to colour by."""
         return Column("island", "category", self.codes, _distinct(self.names))
 

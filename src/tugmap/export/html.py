@@ -97,7 +97,7 @@ def write_html(model: ViewModel, file: IO[bytes], options: Config) -> None:
 def _shared_columns(model: ViewModel, more: Any) -> list[tuple[str, Column]]:
     """What the user hovers, names and colours by, the annotations, and `fields=`: each once, with its label."""
     encodings, metadata = model.encodings, model.dataset.metadata
-    names = model.islands(model.panels[0]).as_column() if encodings.names == "islands" else encodings.names
+    names = model.islands(model.panels[0]).as_field() if encodings.names == "islands" else encodings.names
     shared = list((encodings.hover or {}).items())
     for column in (names, encodings.color, metadata.annotated(), *map(metadata.resolve, more)):
         if isinstance(column, Column) and not any(_repeats(column, known) for _, known in shared):

@@ -36,7 +36,7 @@ class MapColoring(NamedTuple):
         """Its values now. The run must be ready."""
         run = self.panel.run
         if self.name == "island":
-            return model.islands(self.panel, job).as_column()
+            return model.islands(self.panel, job).as_field()
         if not self.live:
             return coloring(run, self.name, job)
         snapshot = run.snapshot()

@@ -107,7 +107,7 @@ class Labeler:
         if self._model.encodings.names == "islands" and not self._panel.run.status.running:
             found = self._model.islands(self._panel, job)
             if self._islands is None or self._islands[0] is not found:
-                self._islands, self._means = (found, found.as_column()), {}
+                self._islands, self._means = (found, found.as_field()), {}
 
     def _column(self, group: str) -> Column | None:
         encodings, metadata = self._model.encodings, self._model.dataset.metadata

@@ -93,6 +93,7 @@ def test_when_data_is_reduced(width, settings, columns, notes, rng, space_of):
     assert space_of(dataset).points.shape == (120, columns)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["tall", "wide", "sparse"])
 def test_threads_change_no_bit(kind, rng, space_of):
     if kind == "sparse":
