@@ -23,7 +23,7 @@ _POINTS_IN_MM = 72 / 25.4
 _NARROW_MM, _WIDE_MM = 120, 180
 _BYTES_A_PIXEL = 80  # ours, and matplotlib's copies
 _AGGREGATE_ABOVE = 1_000_000
-_PREVIEW_GAP, _PREVIEW_LEGEND, _PREVIEW_ENTRIES = 16, 220, 24  # pixels, pixels and lines
+_PREVIEW_GAP, _PREVIEW_LEGEND, _PREVIEW_ENTRIES = 16, 160, 24  # pixels, pixels and lines
 _PREVIEW_VIEWPORT = PanelViewport(200, 200)  # so small that the labels of single points are far apart
 
 
@@ -57,7 +57,9 @@ def preview_png(model: ViewModel, labelers: Sequence[Labeler], job: Job) -> byte
     canvas = PillowCanvas("light")
     spec = FigureSpec(width, None, 12, legend=True, note=" · ".join(footnotes(model)), screen=True, counts=True)
     figure = compose(model, canvas, spec, [preview_caption(panel) for panel in model.panels])
-    labels = [Labels(labeler.on_screen(_PREVIEW_VIEWPORT, job)[:MANY_LABELS]) for labeler in labelers]
+    shown = (labeler.on_screen(_PREVIEW_VIEWPORT, job)[:MANY_LABELS] for labeler in labelers)
+    # Pillow's font is too thin to be read over points, so a label claims none of them and goes beside its cluster.
+    labels = [Labels([label._replace(share=0) for label in each]) for each in shown]
     _draw_maps(figure, model, labels, 1.0, aggregate=model.dataset.n > _AGGREGATE_ABOVE)
     for rect, panel, geometry in zip(figure.rects, model.panels, model.geometries, strict=True):
         figure.draw_pins(rect, model.shown_pins(panel), geometry)

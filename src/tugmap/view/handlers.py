@@ -21,6 +21,8 @@ from tugmap.view.side_panel import SidePanel
 from tugmap.view.streaming import Comm
 from tugmap.view.traits import ViewTraits
 
+_OF_SIDE_PANEL = ("find", "read", "analyze", "close_side_panel")  # which sends its own news
+
 
 class Handlers:
     """A method for each type of message, which takes its other fields.
@@ -64,7 +66,7 @@ class Handlers:
                 self._reply(kind, request, **fields)
         except Exception as error:
             self._presenter.fail(error)
-        if not quiet:
+        if not quiet and kind not in _OF_SIDE_PANEL:
             self._presenter.refresh()
 
     def _reply(self, kind: str, request: str, **fields: Any) -> None:
