@@ -86,6 +86,8 @@ def test_points_are_named_and_pictured_in_the_part_that_is_in_sight(watch, blobs
     assert [row for row, _ in thumbnails["anchors"]] == inside.tolist()
     second = np.asarray(Image.open(io.BytesIO(thumbnails["atlas"])))[:2, 4:8, 3]
     np.testing.assert_allclose(second, stretched(X[inside[1]].reshape(2, 4)), atol=1)
+    browser.view.selection = inside[-1:]
+    assert browser.latest("_thumbnails")[0]["anchors"][0][0] == inside[-1]
 
 
 def test_signatures_show_their_chaos_game_image(watch):

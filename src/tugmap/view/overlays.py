@@ -99,7 +99,9 @@ def _thumbnails(model: ViewModel, panel: Panel, viewport: PanelViewport) -> Mess
     rows = rows_within(geometry.positions, window)
     if not 0 < len(rows) <= _MOST_IN_SIGHT:
         return None
-    rows = thinned(geometry.positions, rows, _THUMBNAIL / 2 * window.width / width)
+    # The browser leaves out later ones that would overlap, and a row that was searched for should not be covered.
+    groups = [rows] if scene.selected is None else [rows[scene.selected[rows]], rows[~scene.selected[rows]]]
+    rows = np.concatenate([thinned(geometry.positions, each, _THUMBNAIL / 2 * window.width / width) for each in groups])
     colors = scene.coloring.tables[model.viewport.theme][scene.shown_codes(model.viewport.highlight, rows)]
     tiles = np.concatenate(
         [
