@@ -47,7 +47,7 @@ def test_a_perplexity_is_reached_up_to_the_length_of_the_lists(perplexity):
 
 def test_ranked_weights_fall_with_the_rank():
     found, directed = tm.neighbors(X, 30), np.zeros((400, 400))
-    weights = 1 / (np.arange(1, 31) + 1)
+    weights = (np.arange(1, 31) + 3.0) ** (-4 / 3)
     np.put_along_axis(directed, found.indices, weights / weights.sum(), axis=1)
     np.testing.assert_allclose(ranked(found, JOB).toarray(), directed + directed.T, rtol=1e-5)
 
@@ -55,7 +55,9 @@ def test_ranked_weights_fall_with_the_rank():
 def test_tied_neighbours_share_their_ranks():
     corners = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
     graph = ranked(tm.neighbors(corners, 3), JOB).toarray()
-    np.testing.assert_allclose(graph[0], np.array([0, 5 / 12, 5 / 12, 1 / 4]) * 24 / 13, rtol=1e-6)
+    first, second, third = np.array([4, 5, 6]) ** (-4 / 3)
+    expected = np.array([0, first + second, first + second, 2 * third]) / (first + second + third)
+    np.testing.assert_allclose(graph[0], expected, rtol=1e-6)
 
 
 @pytest.mark.parametrize("count", [1, 2, 6])

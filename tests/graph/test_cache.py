@@ -53,7 +53,7 @@ def test_a_pickle_keeps_its_results(searches):
     assert (copy.graph(JOB) != graph).nnz == 0
     np.testing.assert_array_equal(copy.principal(2, JOB).layout, layout)
     assert copy.neighbors(4, JOB).k == 4
-    assert searches == [50]
+    assert searches == [90]
     assert DatasetCache.of(copy) is copy
 
 

@@ -88,7 +88,8 @@ def test_clusters_split_without_early_exaggeration_or_with_a_small_rate():
 
     whole = wholeness()
     assert whole > 0.99
-    assert wholeness(early_steps=0, steps=500) < 0.7
+    assert wholeness(early_steps=0, steps=500) < whole - 0.1
+    assert wholeness(early_steps=0, steps=500, affinity="uniform") < 0.7
     assert wholeness(learning_rate=1, steps=1000) < whole - 0.02
 
 

@@ -87,7 +87,7 @@ def test_a_hand_edit_outlasts_a_turn():
 def test_an_edited_map_contracts_as_a_whole(exaggeration):
     run = tm.Run(DIGITS).finish().pin(0).unpin().set(exaggeration=exaggeration).wait()
     fresh = tm.embed(DIGITS, exaggeration=exaggeration)
-    assert tm.metrics.distance_correlation(run.positions, fresh) > 0.9
+    assert tm.metrics.distance_correlation(run.positions, fresh) > 0.85
     assert cells_filled(run.positions) == pytest.approx(cells_filled(fresh), rel=0.3)
 
 

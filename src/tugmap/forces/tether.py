@@ -10,7 +10,7 @@ from tugmap.runtime.arrays import Floats
 from tugmap.runtime.compiled import kernel
 from tugmap.runtime.job import Job
 
-_CELL = 0.3  # of the reference's RMS radius
+_CELL = 0.45  # of the reference's RMS radius
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,7 @@ from tugmap.runtime.job import Job
 from tugmap.space.space import Neighbors
 
 NEIGHBORS_PER_PERPLEXITY = 3
-_MOST_NEIGHBORS, _FEWEST_NEIGHBORS = 50, 10  # of ranked affinities, by default
-_MANY_ROWS = 30_000  # beyond which that default falls
+_MOST_NEIGHBORS, _FEWEST_NEIGHBORS = 90, 10  # of ranked affinities; between these, as many as time and memory allow
 _GAP = 2.0  # times the local scale, beyond which an edge fades
 _FAINTEST = 0.01  # an edge that has faded further is left out
 _TOLERANCE = 1e-5
@@ -54,7 +53,7 @@ class Affinity:
         if self.kind == "fuzzy":  # UMAP counts a row among its own neighbours
             return max(1, (self.n_neighbors or 15) - 1)
         if self.kind == "ranked" and not self.n_neighbors:
-            return max(_FEWEST_NEIGHBORS, round(_MOST_NEIGHBORS * min(1, (_MANY_ROWS / n) ** 0.25)))
+            return min(max(_FEWEST_NEIGHBORS, round(50 * (30_000 / n) ** 0.25)), _MOST_NEIGHBORS)
         return self.n_neighbors or _FEWEST_NEIGHBORS
 
     def check(self, dataset: Dataset) -> None:
@@ -106,7 +105,7 @@ def checked_affinity(given: Mapping[str, Any], settings: Mapping[str, Any]) -> d
 
 
 def ranked(neighbors: Neighbors, job: Job) -> csr_array:
-    """p(j|i) + p(i|j), where p(j|i) ~ 1 / (r + 1) for the r-th nearest, and each row sums to 1.
+    """p(j|i) + p(i|j), where p(j|i) ~ (r + 3)^(-4/3) for the r-th nearest, and each row sums to 1.
 
     Ranks know nothing of gaps, so alone they would tie a small, far group to the nearest cluster. An edge therefore
     fades once it is far longer than both its row's shortest edge and the neighbourhood that it leads into.
@@ -195,12 +194,15 @@ def _next_rate(rate: float, excess: float, slope: float, low: float, high: float
 @kernel
 def _ranks(first: int, last: int, indices: Ints, distances: Floats, radii: Floats, widest: float, out: Floats) -> None:
     k = distances.shape[1]
+    by_rank = np.empty(k)
+    for rank in range(k):
+        by_rank[rank] = (rank + 4.0) ** (-4 / 3)
     for i in range(first, last):
         own_scale, total, start = min(distances[i, 0], widest), 0.0, 0  # a lone outlier has no scale of its own
         while start < k:
             stop, share = start, 0.0
             while stop < k and (stop == start or distances[i, stop] == distances[i, start]):  # ties share their ranks
-                share += 1 / (stop + 2)
+                share += by_rank[stop]
                 stop += 1
             for j in range(start, stop):
                 reach = _GAP * max(own_scale, radii[indices[i, j]])

@@ -22,6 +22,7 @@ from tugmap.settings import Config
 
 START_SPREAD = 1e-4
 _EARLY_STEPS = 250
+_EASING_FROM, _EASED_TO = 0.6, 0.3  # the share of the early phase, and of its exaggeration
 _SETTLING = 20  # careful steps: no reuse of the repulsion as a phase starts, and no boost as the run ends
 _RISE = 1.08  # a step, for a dial that strengthens the attraction
 _LARGE = 30_000  # rows
@@ -49,8 +50,11 @@ def _is_early(state: State) -> bool:
 def schedule(state: State) -> Phase:
     settings, n = state.settings, len(state.positions)
     early = _is_early(state)
-    wanted = max(settings.early_exaggeration, settings.exaggeration) if early else settings.exaggeration
-    exaggeration, dof, shrink = _eased(state, wanted, settings.dof)
+    # Loose clusters form only under a milder attraction, and would be torn by a sudden release.
+    done = state.step / (_early_steps(settings, n) or math.inf)
+    easing = (done - _EASING_FROM) / (1 - _EASING_FROM) if _EASING_FROM < done < 1 else 0
+    wanted = max(settings.early_exaggeration * _EASED_TO**easing if early else 0, settings.exaggeration)
+    exaggeration, dof, shrink = _raised(state, wanted, settings.dof)
     earlier = replace(state, step=state.step - _SETTLING)
     settling = earlier.step < 0 or early != _is_early(earlier) or shrink < 1
     dials = {
@@ -59,19 +63,19 @@ def schedule(state: State) -> Phase:
         "rate": settings.learning_rate / n if settings.learning_rate else 1 / max(exaggeration, 1),
         **tethering.dials(state, exaggeration),
         "momentum": 0.8,
-        "refresh": 1 if settling else 10 if early else 1 if dof > 2 else 2 if n < _LARGE else 3,
+        "refresh": 1 if settling else (5 if easing else 10) if early else 1 if dof > 2 else 2 if n < _LARGE else 3,
     }
-    keep = {"eased": (exaggeration, dof)}
+    keep = {"attraction": (exaggeration, dof)}
     if early:
         return Phase("early exaggeration", dials, frame=Frame(START_SPREAD, shrink=shrink), keep=keep)
     floor = _HELD_SPREAD if exaggeration > _COLLAPSING else START_SPREAD
-    boost = math.sqrt(n) / 26 / max(exaggeration, 1) if state.end - state.step > _SETTLING else 0
+    boost = math.sqrt(n) / 35 / max(exaggeration, 1) if state.end - state.step > _SETTLING else 0
     return Phase("refining", dials, frame=Frame(floor, boost, shrink), keep=keep)
 
 
-def _eased(state: State, exaggeration: float, dof: float) -> tuple[float, float, float]:
+def _raised(state: State, exaggeration: float, dof: float) -> tuple[float, float, float]:
     """Attraction rises a little at a time, and the map shrinks in step. Returns both dials, and that factor."""
-    last_exaggeration, last_dof = state.memory.get("eased", (exaggeration, dof))
+    last_exaggeration, last_dof = state.memory.get("attraction", (exaggeration, dof))
     exaggeration = min(exaggeration, last_exaggeration * _RISE)
     shrink = min(1.0, last_exaggeration / exaggeration) ** 1.5
     if dof > last_dof:
