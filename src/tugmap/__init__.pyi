@@ -13,6 +13,7 @@ from .run.embed import embed as embed
 from .run.run import Run as Run
 from .run.run import load as load
 from .space.space import Neighbors as Neighbors
+from .runtime.messages import DataWarning as DataWarning
 from .view.compare import compare as compare
 from .view.watch import watch as watch
 from .view.widget import View as View

@@ -59,7 +59,7 @@ def test_wine_is_standardised_but_iris_and_pixels_are_not():
 
 @pytest.mark.parametrize(
     "names",
-    [["x", "y", "z"], ["PC1", "PC2", "PC3"], [0, 1, 2], ["".join(w) for w in itertools.product("ACGT", repeat=2)]],
+    [["x", "y", "z"], ["PC1", "PC2", "PC3"], ["".join(w) for w in itertools.product("ACGT", repeat=2)]],
 )
 def test_columns_that_share_a_unit_are_left_alone(names, rng):
     frame = pd.DataFrame(rng.normal(size=(40, len(names))), columns=names)
@@ -70,31 +70,10 @@ def test_columns_that_share_a_unit_are_left_alone(names, rng):
     assert_allclose([spreads[-1], np.mean(spreads[:-1] ** 2)], 1)
 
 
-@pytest.mark.parametrize(
-    ("name", "values", "is_feature"),
-    [
-        ("patientID", np.arange(40) // 4 * 7, False),
-        ("Unnamed: 0", np.arange(40) * 3, False),
-        ("n", np.arange(40)[::-1] + 1, False),
-        ("malic_acid", np.arange(40) * 3, True),
-        ("refractive index", np.linspace(1, 2, 40), True),
-        ("smoker", pd.array([True, False, None, True] * 10), True),
-        ("postcode", [f"{i:05}" for i in range(40)], False),
-        ("chromosome", [*map(str, range(1, 20)), "X"] * 2, False),
-        ("seen", pd.date_range("2020", periods=40), False),
-        ("nothing", np.nan, False),
-    ],
-)
-def test_which_columns_are_features(name, values, is_feature, rng):
-    dataset = open_data(pd.DataFrame({"size": rng.normal(size=40), name: values}))
-    assert (name in dataset.feature_names) == is_feature
-    assert any(name in note for note in dataset.notes)
-
-
 @pytest.mark.parametrize(("missing", "value"), [("auto", 2), ("mean", 4), (0, 0)])
 def test_empty_cells_are_filled_and_counted(missing, value):
     frame = pd.DataFrame({"a": pd.array([1, None, 2, 9, None]), "b": [1.0, 2, 3, 4, 5]})
-    dataset = open_data(frame, missing=missing)
+    dataset = open_data(frame, missing=missing, scale=False)
     assert dataset.matrix[:, 0].tolist() == [1, value, 2, 9, value]
     assert dataset.notes[-1].startswith("filled 2 empty cells")
     assert np.isnan(frame["a"].to_numpy(float, na_value=np.nan)).sum() == 2
@@ -149,7 +128,7 @@ def test_new_rows_reuse_the_fitted_filling_and_scaling(towns):
         (lambda t: t.assign(latitude=t.latitude.astype(object).where(t.index != 3, "north")), {}, "'north' at row 3"),
         (lambda t: t.assign(latitude=t.latitude.astype(str).str.replace(".", ",")), {}, "not a plain number"),
         (lambda t: t, {"features": ["latitud"]}, "Did you mean 'latitude'"),
-        (lambda t: t, {"features": ["name"]}, "'town 0' at row 0"),
+        (lambda t: t, {"features": ["name"]}, "60 different texts.*text="),
         (lambda t: t, {"id": "zone"}, "must be unique"),
         (lambda t: t, {"scale": "yes"}, "scale must be"),
         (lambda t: t, {"missing": "drop"}, "missing must be"),

@@ -147,3 +147,32 @@ def test_neighbors_stand_in_for_their_data(rng, space_of):
 
 def test_the_neighbors_of_a_single_row(space_of):
     assert space_of(Neighbors(np.empty((1, 0), int), np.empty((1, 0)))).given.indices.shape == (1, 0)
+
+
+@pytest.mark.parametrize("name", ["d.txt", "d.dist", "d.tsv"])
+@pytest.mark.parametrize(
+    "part", [lambda i: slice(i), lambda i: slice(i + 1), lambda i: slice(None), lambda i: slice(i + 1, None)]
+)
+def test_phylip(name, part, rng, tmp_path, distances_of):
+    D, names = cdist(*[rng.normal(size=(5, 3))] * 2).round(4), ["ant", "bee", "Squir Monk", "Sample 4", "5"]
+    rows = ("\t".join([names[i], *(f"{value:.4f}" for value in D[i, part(i)])]) for i in range(5))
+    (tmp_path / name).write_text("   5\n" + "\n".join(rows) + "\n")
+    assert list(open_data(tmp_path / name).index) == names
+    assert_allclose(distances_of(tmp_path / name), D, rtol=1e-6)
+
+
+def test_distances_whose_header_r_rewrote(rng, tmp_path, distances_of):
+    D, names = cdist(*[rng.normal(size=(4, 2))] * 2), ["New York", "St. Louis", "Oslo", "3 Rivers"]
+    frame = pd.DataFrame(D, names, ["New.York", "St..Louis", "Oslo", "X3.Rivers"])
+    for given in (frame, frame.reset_index(names="city")):
+        assert list(open_data(given).index) == names
+        assert_allclose(distances_of(given), D, rtol=1e-6)
+
+
+def test_inner_products_and_radians_are_refused(rng):
+    X = rng.normal(size=(30, 4))
+    indices = np.argsort(-X @ X.T, axis=1)[:, :5]
+    with pytest.raises(ValueError, match="look like similarities"):
+        open_data(Neighbors(indices, np.take_along_axis(X @ X.T, indices, 1)))
+    with pytest.raises(ValueError, match="look like radians"):
+        open_data(np.radians(rng.uniform([-90, -180], [90, 180], (30, 2))), metric="haversine")

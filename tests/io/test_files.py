@@ -27,7 +27,9 @@ SAVED = {
     "spaces": CLEAN.replace(",", " , ").encode(),
     "total": (CLEAN + "Total,2.25,1237\n").encode(),
     "total in German": (SEMICOLONS + "Summe;2,25;1237\n").encode(),
-    "subtotals and means": (CLEAN.replace("NA", "Europe Total,1.5,1200\nNA") + "Total,2,9\nMean,1,3\n").encode(),
+    "subtotals and means": (
+        CLEAN.replace("NA", "Europe Total,1.5,1200\nNA") + "Total,2.25,1237\nMean,0.75,412\n"
+    ).encode(),
     "footnotes": (CLEAN + "\nSource: a survey\n* estimated\n").encode(),
     "footnote under a total": (CLEAN + "Total,2.25,1237\nSource: a survey,,\n").encode(),
     "comments": ("# made by a tool, version 2, with options, and more\n" * 40 + CLEAN).encode(),
@@ -77,7 +79,7 @@ def test_files_as_spreadsheets_save_them(variant, tmp_path):
     ],
 )
 def test_headers_and_missing_values(content, names, matrix, tmp_path):
-    dataset = opened(tmp_path, content)
+    dataset = opened(tmp_path, content, scale=False)
     assert dataset.feature_names == names
     assert_array_equal(dataset.matrix, matrix)
 
@@ -124,14 +126,14 @@ def test_a_long_text_with_quotes_and_line_breaks_stays_whole(tmp_path):
         ("", "is empty"),
         ("a,b\n", "header but no rows"),
         ("a;b\n1,200;3\n4,500;6\n", "'1,200' in column 'a', data row 1, may have a decimal comma"),
-        (CLEAN.replace("30", "30,9"), "Data row 2 has a cell, '9', under no header"),
+        (CLEAN.replace("30", "30,9"), "Row 3 has more cells than most"),
         (CLEAN.replace("NA", '"NA'), "quotation mark"),
         (CLEAN.replace("-2.25", "about 2"), "'about 2' at row 1"),
         ("a;b\n1.200;3\n950;6\n", "'1.200' in column 'a', data row 1, may have a decimal point"),
         (CLEAN.replace("30", "$30").replace("7", "€7"), "'\\$30' at row 1"),
         ("a,b\n" + "<0.5,1\n2.5,2\n3.5,3\n" * 9, "'<0.5' at row 0"),
         (CLEAN.replace("-2.25", "-9999"), "'height' holds -9999"),
-        (CLEAN.encode("utf-16-le"), "byte-order mark"),
+        (CLEAN.encode("utf-16-le"), "NULL byte"),
     ],
 )
 def test_unclear_files_are_refused_with_the_cause(content, message, tmp_path):

@@ -77,3 +77,39 @@ def test_networkx_attributes_are_fields():
 def test_bad_graphs_are_named(given, message):
     with pytest.raises(ValueError, match=message):
         open_data(given, metric="graph")
+
+
+def test_an_edge_list_has_all_its_edges_and_only_real_nodes(tmp_path):
+    def opened(text, **settings):
+        (tmp_path / "edges.txt").write_text(text)
+        return open_data(tmp_path / "edges.txt", metric="graph", **settings)
+
+    for text in ("0 1\n2 3\n3 4\n4 2\n", "n1 n2\nn3 n4\nn4 n5\nn5 n3\n", "x y\na b\nb c\nc a\n"):
+        assert (opened(text).n, opened(text).matrix.nnz) == (5, 8)
+    with pytest.raises(ValueError, match="header=True or header=False"):
+        opened("zed yan\nann bob\nbob cy\n")
+    assert opened("caller callee\nann bob\nbob cy\n", header=True).n == 3
+    assert list(opened("0 2\n2 5\n").index) == [0, 2, 5]
+    assert list(open_data([(node, node % 30 + 1) for node in range(1, 31)], metric="graph").index) == [*range(1, 31)]
+
+
+def test_one_rule_for_parallel_edges_and_weights(tmp_path):
+    edges = pd.DataFrame([("a", "b", 2), ("a", "b", 3), ("b", "c", 5)], columns=["source", "target", "value"])
+    graph = networkx.from_pandas_edgelist(edges, edge_attr="value", create_using=networkx.MultiGraph)
+    networkx.set_node_attributes(graph, {"a": "x", "b": "x", "c": "y"}, "team")
+    networkx.write_gml(graph, tmp_path / "g.gml")
+    networkx.write_graphml(graph, tmp_path / "g.graphml")
+    for given in (edges, graph, tmp_path / "g.gml", tmp_path / "g.graphml"):
+        plain, weighted = open_data(given, metric="graph"), open_data(given, metric="graph", features="value")
+        assert_array_equal(plain.matrix.toarray(), [[0, 1, 0], [1, 0, 1], [0, 1, 0]])
+        assert_array_equal(weighted.matrix.toarray(), [[0, 3, 0], [3, 0, 5], [0, 5, 0]])
+        assert any("features='value'" in note for note in plain.notes)
+        assert weighted.notes[0].endswith("weighted by value")
+        assert list(plain.index) == ["a", "b", "c"]
+    assert plain.metadata.resolve("team").levels == ["x", "y"]
+
+
+@pytest.mark.parametrize("graph", [networkx.les_miserables_graph(), networkx.davis_southern_women_graph()])
+def test_an_adjacency_table_is_not_taken_for_distances(graph):
+    with pytest.raises(ValueError, match='metric="graph"'):
+        open_data(networkx.to_pandas_adjacency(graph))

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
 from tugmap.io.load import open_data
-from tugmap.io.text import STOP_WORDS, WORD, word_counts
+from tugmap.io.text import STOP_WORDS, word_counts, word_pattern
 
 
 @pytest.fixture
@@ -62,7 +62,7 @@ def test_several_columns_and_other_scripts():
 def test_words_are_counted_as_the_pattern_alone_would(rng):
     signs = list("aAbé1_ .'-\n—’地图ßİ\u0301\u00a0")
     texts = ["".join(rng.choice(signs, 60)) for _ in range(50)]
-    reference = CountVectorizer(token_pattern=WORD).fit(texts)
+    reference = CountVectorizer(token_pattern=word_pattern()).fit(texts)
     counts, words = word_counts(texts)
     assert sorted(words) == list(reference.get_feature_names_out())
     assert_array_equal(counts.toarray()[:, np.argsort(words)], reference.transform(texts).toarray())
@@ -71,3 +71,8 @@ def test_words_are_counted_as_the_pattern_alone_would(rng):
 def test_texts_without_words_are_refused():
     with pytest.raises(ValueError, match="No words to compare"):
         open_data(["", "the 12"])
+
+
+def test_words_stay_whole_in_any_script():
+    words = {"น้ำ", "ข้าว", "မြန်မာ", "ខ្មែរ", "שָׁלוֹם", "كِتَاب", "می‌خواهم", "བོད"}
+    assert set(open_data([" ".join(words), "น้ำ!"]).feature_names) == words

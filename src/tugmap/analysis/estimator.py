@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from tugmap.run.embed import finish
 from tugmap.run.run import Run
 from tugmap.runtime.arrays import Floats
+from tugmap.runtime.messages import warn_of_changes
 from tugmap.settings import DATA_SETTINGS, RULES
 from tugmap.space.matrices import Matrix, as_matrix
 from tugmap.space.remote import is_remote
@@ -51,7 +52,9 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Parameters, 
         progress, seed = settings.pop("progress"), settings.pop("random_state")
         given = {name: value for name, value in settings.items() if value is not None or name == "reduce"}
         given["seed"] = seed if isinstance(seed, Integral) else int(check_random_state(seed).randint(2**31 - 1))
-        self.run_ = finish(Run(self._checked(X, reset=True), **given), progress)
+        run = Run(self._checked(X, reset=True), **given)
+        warn_of_changes(run.dataset.notes)
+        self.run_ = finish(run, progress)
         self.embedding_ = self.run_.positions
         self.n_iter_ = self.run_.iteration
         return self
@@ -74,7 +77,7 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Parameters, 
         return placed
 
     def _checked(self, X: Any, reset: bool) -> Matrix:
-        # Copied, since the run reads its data again later; a memory-mapped file is left where it is.
+        # Copied at any size, since a pipeline may reuse its arrays; a memory-mapped file is left where it is.
         copy = reset and not isinstance(X, np.memmap)
         return validate_data(self, X, reset=reset, accept_sparse="csr", copy=copy, skip_check_array=is_remote(X))
 

@@ -10,11 +10,11 @@ from tugmap.analysis.islands import islands
 from tugmap.analysis.selection import map_of
 from tugmap.data.columns import Column
 from tugmap.data.dataset import Dataset
-from tugmap.io.anndata import is_annotated
 from tugmap.metrics.api import per_point
 from tugmap.metrics.grid import Grid
 from tugmap.run.run import Run
 from tugmap.runtime.arrays import Ints
+from tugmap.runtime.extras import is_a
 from tugmap.runtime.job import Job
 from tugmap.runtime.messages import counted, listed, unknown
 from tugmap.settings import DATA_SETTINGS
@@ -85,7 +85,7 @@ def to_anndata(run: Run, adata: Any, key: str | None = None, *, scores: bool = T
     It sets obsm["X_<key>"], uns[key], and in obs "<key>_recall", "<key>_trustworthiness" and "<key>_annotation".
     Cells are matched by name, and those that the map lacks get NaN. It waits for a run under way.
     """
-    if not is_annotated(adata):
+    if not is_a(adata, "anndata", "AnnData"):
         raise ValueError(f"to_anndata writes into an AnnData, not a {type(adata).__name__}.")
     if key is None:
         key = _default_key(run, adata)

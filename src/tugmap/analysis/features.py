@@ -10,6 +10,7 @@ from tugmap.data.dataset import Dataset
 from tugmap.io.dataframes import TableEncoder
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.job import Job
+from tugmap.runtime.ownership import check_unchanged, loaded
 from tugmap.space.matrices import Matrix, block_size, take_columns, used_columns
 
 
@@ -56,12 +57,13 @@ class Features:
     def of(cls, dataset: Dataset) -> "Features":
         """What the data measures; for distances and graphs, the numeric columns that came with them."""
         fields, encoder = dataset.metadata, dataset.encoder
-        if fields.matrix is not None:
-            if (used := used_columns(fields.matrix)) is None or fields.matrix_names is not None:
-                return cls(fields.matrix, fields.matrix_names)
-            return cls(take_columns(fields.matrix, used), [f"x{column}" for column in used])
+        if (matrix := loaded(fields.matrix)) is not None:
+            check_unchanged(matrix)
+            if (used := used_columns(matrix)) is None or fields.matrix_names is not None:
+                return cls(matrix, fields.matrix_names)
+            return cls(take_columns(matrix, used), [f"x{column}" for column in used])
         if isinstance(encoder, TableEncoder) and encoder.spread is not None and encoder.centre is not None:
-            return cls(dataset.matrix, encoder.names, encoder.spread, encoder.centre)
+            return cls(dataset.matrix, encoder.feature_names, encoder.spread, encoder.centre)
         if dataset.kind == "features":
             return cls(dataset.matrix, dataset.feature_names)
         numbers = [each for each in map(fields.resolve, fields.columns) if each.kind == "number"]

@@ -14,6 +14,7 @@ from tugmap.data.columns import Column, is_class_name
 from tugmap.data.dataset import Dataset
 from tugmap.io.text import TextEncoder
 from tugmap.metrics.grid import Grid
+from tugmap.io.text import text_columns
 from tugmap.run.run import Run
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.job import Job
@@ -114,7 +115,7 @@ def islands(run: Run, *, labels: Any = None, job: Job | None = None) -> Islands:
 def _names(dataset: Dataset, codes: Ints, count: int, labels: Any, job: Job) -> list[str]:
     if labels is not None:
         automatic = _commonest(dataset.metadata.resolve(labels).as_category(), codes, count, _COMMON)
-    elif isinstance(dataset.encoder, TextEncoder):
+    elif text_columns(dataset):
         automatic = _distinctive_words(dataset, codes, count, job)
     else:
         automatic = _commonest(_classes(dataset), codes, count, _COMMON)

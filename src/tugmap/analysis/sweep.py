@@ -10,6 +10,7 @@ from tugmap.run.embed import finish
 from tugmap.run.run import Run
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.job import Job
+from tugmap.runtime.messages import warn_of_changes
 from tugmap.settings import Settings
 
 
@@ -40,7 +41,9 @@ def swept_setting(values: Any, fixed: Mapping[str, Any]) -> tuple[str, Any]:
 def sweep_runs(X: Any, name: str, levels: Any, fixed: Mapping[str, Any], labels: Sequence[Any] = ()) -> list[Run]:
     """A checked run for each level. They share one cache, unless the level says how the data is read."""
     calls = [{**fixed, name: level} for level in levels]
-    return [Run(cache, **settings) for cache, settings in open_caches(X, calls, labels)]
+    runs = [Run(cache, **settings) for cache, settings in open_caches(X, calls, labels)]
+    warn_of_changes(dict.fromkeys(note for run in runs for note in run.dataset.notes))
+    return runs
 
 
 def finished_maps(runs: Sequence[Run], executor: Executor | None) -> list[Floats]:

@@ -1,68 +1,96 @@
-"""Which of a table's columns are features, and which of those share a unit."""
+"""Which of a table's columns are features.
+
+Every column of numbers is one, unless the user says otherwise or its values show that it measures nothing. A name
+counts only as a whole word, and only with values that agree.
+"""
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Real
+from typing import Any
 
 import numpy as np
 
-from tugmap.data.columns import FEW_LEVELS, Column, as_text, infer_column, is_class_name, name_words
+from tugmap.data.columns import FEW_LEVELS, Column, as_text, head_word, infer_column, is_class_name, name_words
+from tugmap.data.metadata import Metadata
 from tugmap.data.table import Table
 from tugmap.runtime.arrays import Array
+from tugmap.runtime.extras import is_a
 from tugmap.runtime.messages import listed
 
-ID_WORDS = frozenset({"index", "idx", "key", "row", "code", "no", "nr", "serial", "unnamed", "barcode", "uid", "uuid"})
+_IDENTIFIED = "case customer gene geo geoname item movie object order patient pm product row sample subject tax user"
+ID_WORDS = frozenset({"id", "uid", "uuid", "zip", "zipcode", "postcode", "fips"}).union(
+    f"{thing}id" for thing in _IDENTIFIED.split()
+)
+SERIAL_WORDS = frozenset({"index", "idx", "key", "row", "code", "no", "nr", "serial", "barcode"})
 DATE_WORDS = frozenset({"date", "datetime", "timestamp"})
-NOT_IDS = ("acid", "lipid", "paid", "grid", "valid", "solid", "liquid", "fluid", "bid", "humid", "covid")
 # Row numbers as pandas and R name them, which repeat once tables are stacked; and codes of places.
-SHARED_IDS = re.compile(r"Unnamed: 0(\.\d+)*|index|level_0|\.\.\.1|(?i:zip|(zip|post|postal)[ _]?code|fips)")
-SHORTEST_COUNT = 10  # fewer consecutive numbers than this may be chance
+ID_NAMES = re.compile(r"Unnamed: 0(\.\d+)*|index|level_0|\.\.\.1|(?i:(zip|post|postal)[ _]code)")
+SHORTEST_COUNTER = 10  # fewer consecutive numbers than this may be chance
+# As a spreadsheet's serial numbers (1968 to 2064), as 20240131, and as Unix time in seconds or milliseconds.
+DATE_RANGES = ((25e3, 60e3), (1800e4, 2200e4), (3e8, 3e9), (3e11, 3e12))
 NUMBER_AS_TEXT = re.compile(r"[\s(+\-−$€£]*(\d{1,3}([\s.,']\d{3})+|\d+)([.,]\d+)?([eE][-+]?\d+)?\s*[%)\-€]?\s*")
 
 
 @dataclass(frozen=True)
 class ReservedColumns:
-    """The columns that the caller has another use for."""
+    """What the caller has another use for."""
 
-    labels: Collection[str]  # to colour or hover by
-    layout: Collection[str]
+    labels: Sequence[Any] = ()  # to colour or score by: names, or a value for each row
+    layout: Collection[str] = ()
     id: str | None = None
 
 
-def select_features(table: Table, reserved: ReservedColumns) -> tuple[list[str], list[str]]:
-    """Return the columns to map, and notes on those that were ignored."""
+def select_features(
+    table: Table, reserved: ReservedColumns, exclude: Any = None, *, taxa: bool = False
+) -> tuple[list[str], list[str]]:
+    """Return the columns to map by default, and notes on the others.
+
+    With `taxa`, the names are those of genes or species, where "group" and "id" are just words.
+    """
+    excluded, labels = set(() if exclude is None else table.pick(exclude)), _label_columns(table, reserved.labels)
     features: list[str] = []
     ignored: dict[str, list[str]] = defaultdict(list)
-    grouped = {name for group in families(list(table.columns)) for name in group}
-    for name, column in table.columns.items():
-        numbers = table.numbers(name)
-        if name == reserved.id:
-            ignored["as ids"].append(name)
-        elif name in reserved.layout:
-            ignored["as the map"].append(name)
-        elif numbers is None:
-            if name not in reserved.labels and not is_class_name(name) and not _named_as_id(name, unique=True):
-                _refuse_spoilt_numbers(table, name)
-            dates = not isinstance(column, Column) and column.dtype.kind in "mM"
-            ignored["as dates" if dates else "as text"].append(name)
-        elif numbers.dtype.kind == "f" and np.isnan(numbers).all():
-            ignored["as empty"].append(name)
-        elif DATE_WORDS.intersection(name_words(name)[-1:]):
-            ignored["as dates"].append(name)
-        elif (name in reserved.labels or is_class_name(name)) and infer_column(name, numbers).kind == "category":
-            ignored["as labels"].append(name)
-        elif (name not in grouped or SHARED_IDS.fullmatch(name)) and _holds_ids(name, numbers):
-            ignored["as ids"].append(name)
+    for name in table.columns:
+        if name in excluded:
+            continue
+        if name == reserved.id or name in reserved.layout:
+            kind: str | None = "ids" if name == reserved.id else "the map"
+        elif name in labels:
+            kind = "labels"
         else:
-            features.append(name)
-    notes = [f"ignored {reason}: {listed(names)}" for reason, names in ignored.items()]
+            kind = _kind(table, name, "" if taxa and len(name_words(name)) > 1 else name)
+        (features if kind is None else ignored[kind]).append(name)
+    notes = [f"ignored as {kind}: {listed(names)}" for kind, names in ignored.items()]
     if not features:
         raise ValueError(
             f"The table has no column of measurements ({'; '.join(notes) or 'it has no columns'}). "
-            "Name numeric columns with features=, or a column of texts with text=."
+            "Name the columns to map with features=, or a column of texts with text=."
         )
     return features, notes
+
+
+def named_features(table: Table, features: Any, exclude: Any = None) -> dict[str, float]:
+    """Return the columns that `features` names, less the excluded ones, with their weights."""
+    weights = feature_weights(features)
+    chosen = dict.fromkeys(table.pick(features), 1.0) if weights is None else weights
+    table.pick(list(chosen))
+    excluded = set(() if exclude is None else table.pick(exclude))
+    if not (chosen := {name: weight for name, weight in chosen.items() if weight and name not in excluded}):
+        raise ValueError("features names no column.")
+    return chosen
+
+
+def feature_weights(features: Any) -> dict[str, float] | None:
+    """Return the checked weights in a mapping or a Series of floats; None if `features` gives no weights."""
+    if not (isinstance(features, Mapping) or (is_a(features, "pandas", "Series") and features.dtype.kind == "f")):
+        return None
+    for name, weight in features.items():
+        if not (isinstance(weight, Real) and 0 <= float(weight) < np.inf):
+            raise ValueError(f"The weight of {name!r} in features= must be a number of 0 or more, not {weight!r}.")
+    return {str(name): float(weight) for name, weight in features.items()}
 
 
 def degree_columns(table: Table) -> list[str] | None:
@@ -74,50 +102,97 @@ def degree_columns(table: Table) -> list[str] | None:
     return [names[0] for names in found] if all(len(names) == 1 for names in found) else None
 
 
-def families(names: list[str]) -> list[list[str]]:
-    """Group columns whose names say that they share a unit: x, y, z; DNA words; PC1, PC2..."""
-    stems: dict[str, list[str]] = defaultdict(list)
-    for name in names:
-        if re.fullmatch("[ACGTU]+", name):
-            stems[f"{len(name)} bases"].append(name)
-        elif axis := re.fullmatch(r"(.*[\W_])?([xyz])([\W_].*)?", name, re.IGNORECASE):
-            stems[f"{axis[1]} {axis[2].isupper()} {axis[3]}"].append(name)  # R calls its row numbers X, whatever y is
-        elif re.search(r"\d", name) and not re.fullmatch(r"column \d+", name):  # those are a headerless file's
-            stems[re.sub(r"\d+(\.\d+)?", "#", name)].append(name)
-    return [
-        group
-        for stem, group in stems.items()
-        if len(group) > 1 and ("#" not in stem or len(group) >= min(len(names), 10) or _numbered_off(group))
-    ]
+def _label_columns(table: Table, labels: Sequence[Any]) -> set[str]:
+    """Return the columns of classes that are given as labels: by name, as a Series, or as their values."""
+    metadata, found = Metadata(table.n, table.index, table.columns), set()
+    for spec in labels:
+        try:
+            given = metadata.resolve(spec)
+        except (TypeError, ValueError):  # a score's or a colour's name, say; if it is wrong, the caller will tell
+            continue
+        if given.kind != "category":
+            continue
+        for name in [given.name] if given.name in table.columns else table.columns:
+            numbers = table.numbers(name)
+            if numbers is None:
+                same = name == given.name
+            else:
+                same = as_text(numbers[0]) == given.text(0) or name == given.name
+                same = same and _same_classes(Column(name, "number", numbers).as_category(), given)
+            if same:
+                found.add(name)
+    return found
 
 
-def _numbered_off(names: list[str]) -> bool:
-    """Tell PC1, PC2 from CD4, CD8."""
-    numbers = [int(re.findall(r"\d+", name)[-1]) for name in names]
-    return max(numbers) - min(numbers) < len(numbers)
+def _same_classes(one: Column, other: Column) -> bool:
+    first, second = one.values.astype(np.int64) + 1, other.values + 1
+    return len(np.unique(first * (len(other.levels) + 1) + second)) == len(np.unique(first)) == len(np.unique(second))
 
 
-def _named_as_id(name: str, unique: bool) -> bool:
-    words = name_words(name) or [""]
-    glued = words[-1].endswith("id") and not words[-1].endswith(NOT_IDS)  # "geonameid"
-    named = "id" in (words[0], words[-1]) or bool(SHARED_IDS.fullmatch(name))
-    return named or (unique and (glued or words[-1] in ID_WORDS))
+def _kind(table: Table, column: str, name: str) -> str | None:
+    """Return what a column holds in place of measurements, if anything. `name` is what may count as evidence."""
+    numbers, words = table.numbers(column), name_words(name) or [""]
+    is_id = bool(ID_NAMES.fullmatch(name)) or words[0] == "id" or head_word(name) in ID_WORDS
+    if numbers is None:
+        cells = table.columns[column]
+        if not isinstance(cells, Column) and cells.dtype.kind in "mM":
+            return "dates"
+        if not (is_id or is_class_name(name) or head_word(name) in SERIAL_WORDS | DATE_WORDS):
+            refuse_stray_cells(table, column)
+        return "text"
+    present = numbers[~np.isnan(numbers)] if numbers.dtype.kind == "f" else numbers
+    if not len(present):
+        return "empty"
+    if head_word(name) in DATE_WORDS and any(low < present.min() <= present.max() < high for low, high in DATE_RANGES):
+        return "dates"
+    if numbers.dtype.kind == "f" and not (np.isfinite(present) & (np.rint(present) == present)).all():
+        return None
+    if is_class_name(name) and _are_classes(present):
+        return "labels"
+    if numbers.dtype.kind != "b" and present.min() >= 0:
+        if is_id or (_is_counter(present) and "rank" not in words):
+            return "ids"
+        if head_word(name) in SERIAL_WORDS and _are_serial_numbers(present):
+            return "ids"
+    return None
 
 
-def _holds_ids(name: str, numbers: Array) -> bool:
-    """Whole numbers that are named as ids, or that count the rows."""
-    present = numbers[np.isfinite(numbers)]
-    if (
-        numbers.dtype.kind == "b"
-        or not len(present)
-        or (numbers.dtype.kind == "f" and (np.rint(present) != present).any())
-    ):
+def _are_classes(whole: Array) -> bool:
+    levels = len(np.unique(whole))
+    numbered_off = infer_column("", whole.astype(np.int64)).kind == "category"
+    return levels < len(whole) and (numbered_off or levels <= max(FEW_LEVELS, len(whole) / 10))
+
+
+def _is_counter(whole: Array) -> bool:
+    """Whether the numbers go up or down by one, row by row. In another order they are a ranking."""
+    if len(whole) < SHORTEST_COUNTER or abs(int(whole[-1]) - int(whole[0])) != len(whole) - 1:
         return False
-    counts_rows = len(present) >= SHORTEST_COUNT and int(present.max()) - int(present.min()) == len(present) - 1
-    if not (counts_rows or _named_as_id(name, unique=True)):
-        return False
-    distinct = len(np.unique(present))
-    return (counts_rows and distinct == len(present)) or _named_as_id(name, unique=distinct >= 0.9 * len(present))
+    return bool((np.abs(np.diff(whole.astype(np.int64))) == 1).all())
+
+
+def _are_serial_numbers(whole: Array) -> bool:
+    """Whether the numbers are distinct, and are in order, packed closely, or long and all of one length."""
+    low, high = int(whole.min()), int(whole.max())
+    in_order, alike = bool((whole[1:] > whole[:-1]).all()), len(str(low)) == len(str(high)) >= 5
+    return len(np.unique(whole)) == len(whole) and (in_order or alike or high - low < 1.25 * len(whole))
+
+
+def refuse_stray_cells(table: Table, name: str) -> None:
+    """One stray cell turns measurements into text, and the map would then go on without them."""
+    column = table.columns[name]
+    if isinstance(column, Column) or column.dtype.kind not in "OU":
+        return
+    sample = column[:: max(1, table.n // 500)]
+    if sum(bool(as_text(cell)) for cell in sample if np.ndim(cell) == 0) < 20:
+        sample = column
+    cells = [text for cell in sample if np.ndim(cell) == 0 and (text := as_text(cell))]
+    strays = [cell for cell in cells if not NUMBER_AS_TEXT.fullmatch(cell)]
+    # A few words that keep coming back, as "unknown" or "<0.5" do, may fill more of a column than slips would.
+    most = (len(cells) - 1) // 2 if len(set(strays)) <= 5 else len(cells) // 10
+    if not cells or len(strays) > most:
+        return
+    if not all(cell.isdigit() or not cell for cell in map(as_text, column)):  # digits kept as text are codes
+        raise not_numbers(table, name)
 
 
 def not_numbers(table: Table, name: str) -> ValueError:
@@ -126,31 +201,9 @@ def not_numbers(table: Table, name: str) -> ValueError:
     plain = re.compile(r"([-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?)?", re.ASCII)
     faults = [row for row, cell in enumerate(cells) if not plain.fullmatch(cell)]
     if not faults:
-        return ValueError(
-            f"Column {name!r} holds numbers as text or categories. Convert it, or leave it out with features=."
-        )
+        return ValueError(f"Column {name!r} holds numbers as text. Convert it, or leave it out with exclude=.")
     row = next((row for row in faults if not NUMBER_AS_TEXT.fullmatch(cells[row])), faults[0])
     return ValueError(
         f"Column {name!r} holds {cells[row][:60]!r} at row {row} (from 0, below the header), which is not a plain "
-        "number. Correct or empty such cells, or leave the column out with features=."
+        f"number. Correct or empty such cells, or leave the column out with exclude=[{name!r}]."
     )
-
-
-def _refuse_spoilt_numbers(table: Table, name: str) -> None:
-    """One stray cell turns measurements into text, and the map would then go on without them."""
-    column = table.columns[name]
-    if isinstance(column, Column) or column.dtype.kind not in "OU":
-        return
-    cells = [text for cell in column[:: max(1, table.n // 500)] if (text := as_text(cell))]
-    numeric = {cell for cell in cells if NUMBER_AS_TEXT.fullmatch(cell)}
-    strays = [cell for cell in cells if cell not in numeric]
-    # A word that keeps coming back, as "unknown" or "<0.5" does, may fill more of a column than slips would.
-    most = (len(cells) - 1) // 2 if len(set(strays)) <= 3 else len(cells) // 10
-    if not numeric or len(strays) > max(len(cells) > 2, most):
-        return
-    # Digits alone may be codes: postcodes, or the chromosomes 1 to 22 beside X and Y.
-    if all(cell.isdigit() for cell in numeric):
-        few = len(numeric) <= FEW_LEVELS + 5 and len(numeric) < len(cells) // 2
-        if few or all(text.isdigit() for cell in column if (text := as_text(cell))):
-            return
-    raise not_numbers(table, name)

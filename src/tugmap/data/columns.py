@@ -13,22 +13,9 @@ from tugmap.runtime.extras import is_a
 
 FEW_LEVELS = 20
 MOST_ID_LEVELS = 1000
-CLASS_WORDS = frozenset(
-    [
-        "label",
-        "labels",
-        "class",
-        "classes",
-        "cluster",
-        "clusters",
-        "target",
-        "category",
-        "group",
-        "batch",
-        "leiden",
-        "louvain",
-    ]
-)
+_CLASS_WORDS = "label labels class classes cluster clusters target category group batch leiden louvain chromosome chr"
+CLASS_WORDS = frozenset(_CLASS_WORDS.split())
+PREPOSITIONS = frozenset({"at", "by", "from", "in", "of", "on", "per", "to"})
 HEX_COLOR = re.compile(r"#(?:[0-9a-fA-F]{3}|[0-9a-fA-F]{6}|[0-9a-fA-F]{8})")
 
 
@@ -80,14 +67,19 @@ def as_text(value: Any) -> str:
 
 
 def name_words(name: str) -> list[str]:
-    """Split a column's name into lower-case words: "patientID" and "Patient id" give the same."""
-    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    """Split a column's name into lower-case words: "patientID" and "Patient id" give the same, and "NO2" is one."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def head_word(name: str) -> str:
+    """Return the word that says what a column holds: "date" in "birth_date", but "sales" in "sales_to_date"."""
+    words = [word for word in name_words(name) if not word.isdigit()] or [""]
+    return words[next((place for place, word in enumerate(words) if place and word in PREPOSITIONS), 0) - 1]
 
 
 def is_class_name(name: str) -> bool:
     """Whether a column's name says that it holds classes, as "target" and "cluster_id" do."""
-    words = [word for word in name_words(name) if word != "id"]
-    return bool(words) and words[-1] in CLASS_WORDS
+    return head_word(" ".join(word for word in name_words(name) if word != "id")) in CLASS_WORDS
 
 
 def infer_column(name: str, values: Array) -> Column:

@@ -9,10 +9,11 @@ import numpy as np
 from scipy import sparse
 
 from tugmap.data.dataset import Dataset, Encoder
-from tugmap.data.table import Metadata
+from tugmap.data.metadata import Metadata
 from tugmap.runtime.arrays import Array, Floats, Ints
 from tugmap.runtime.memory import ensure_fits
-from tugmap.runtime.messages import counted, listed
+from tugmap.runtime.messages import Description, counted, listed
+from tugmap.runtime.ownership import owned
 from tugmap.space.matrices import (
     Matrix,
     as_matrix,
@@ -99,6 +100,15 @@ def _check_not_negative(matrix: Matrix, what: str, names: list[str] | None) -> N
         raise ValueError(f"{what} holds {low.min():g} at row {row}, column {repr(names[column]) if names else column}.")
 
 
+def refuse_radians(dataset: Dataset) -> None:
+    """Refuse places that all lie within a few degrees of 0° N, 0° E, which is open sea."""
+    if dataset.metric == "haversine" and 0 < np.abs(column_ranges(dataset.matrix)).max() <= np.pi:
+        raise ValueError(
+            'All values lie within ±π, so they look like radians, but metric="haversine" takes degrees. '
+            "Pass np.degrees(X)."
+        )
+
+
 def _check_degrees(matrix: Matrix, what: str) -> None:
     if matrix.shape[1] != 2:
         raise ValueError(
@@ -116,7 +126,7 @@ def _check_degrees(matrix: Matrix, what: str) -> None:
 def from_distances(X: Any, metadata: Metadata | None = None) -> Dataset:
     """Open a square or condensed distance matrix; `metadata` holds its labels."""
     matrix = as_numbers(X)
-    matrix = as_matrix(_squared_up(matrix) if matrix.ndim == 1 and len(matrix) else matrix)
+    matrix = as_matrix(_squared_up(matrix) if matrix.ndim == 1 and len(matrix) else owned(matrix))
     n = len(matrix)
     if matrix.shape != (n, n):
         raise ValueError(
@@ -203,7 +213,7 @@ def from_neighbor_lists(graph: sparse.csr_array, metadata: Metadata | None = Non
     order, rank = order[rank < k], rank[rank < k]
     indices, distances = np.full((n, k), -1, np.int32), np.full((n, k), np.inf)
     indices[rows[order], rank], distances[rows[order], rank] = columns[order], lengths[order]
-    notes = [f"{counted(k, 'given neighbour')} a row"]
+    notes: list[str] = [Description(f"{counted(k, 'given neighbour')} a row")]
     if len(short := np.flatnonzero(counts < k)):
         paths = _Paths(n, rows, columns, lengths)
         for row in short:
@@ -266,8 +276,11 @@ def from_graph(adjacency: Any, metadata: Metadata | None = None) -> Dataset:
     weights = sparse.csr_array(directed.maximum(directed.T))
     degree = np.diff(weights.indptr)
     usable = np.flatnonzero(degree)
-    notes = [f"an undirected graph of {counted(n, 'node')} and {counted(weights.nnz // 2, 'edge')}"]
-    notes += [f"ignored {counted(int(loops.sum()), 'self-loop')}"] * bool(loops.any())
+    notes: list[str] = [
+        Description(f"an undirected graph of {counted(n, 'node')} and {counted(len(weights.data) // 2, 'edge')}")
+    ]
+    if loops.any():
+        notes.append(f"ignored {counted(int(loops.sum()), 'self-loop')}")
     notes += parked_note(n, usable, "no edges")
     metadata = metadata or Metadata(n)
     metadata = replace(

@@ -7,9 +7,10 @@ from typing import Any, Literal, Protocol
 
 import numpy as np
 
-from tugmap.data.table import Metadata
+from tugmap.data.metadata import Metadata
 from tugmap.runtime.arrays import Array, Floats, Ints
 from tugmap.runtime.messages import unknown
+from tugmap.runtime.ownership import check_unchanged, loaded
 from tugmap.space.matrices import Matrix, as_matrix, check_finite, dense
 from tugmap.space.projection import Projection
 from tugmap.space.space import Neighbors
@@ -24,16 +25,28 @@ class Encoder(Protocol):
         """Turn rows in the form of the original input into rows of the data set's matrix."""
 
 
+class _CheckedMatrix:
+    """A field that, whenever it is read, checks that a mapped file behind it is still what it was."""
+
+    def __get__(self, dataset: Any, owner: type | None = None) -> Matrix:
+        if dataset is None:
+            raise AttributeError("matrix")  # which tells the dataclass that there is no default
+        return loaded(dataset.__dict__["matrix"])
+
+    def __set__(self, dataset: Any, matrix: Matrix) -> None:
+        dataset.__dict__["matrix"] = matrix
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     """The user's data as one matrix, with its ids and metadata, and notes on what was done to it."""
 
     kind: Literal["features", "distances", "neighbors", "graph"]
     metric: str
-    matrix: Matrix  # dense or CSR, as brought or as encoded, and never reduced; None for a bare neighbour list
-    usable: Ints  # the rows that have defined distances
+    matrix: Matrix = _CheckedMatrix()  # dense or CSR, as brought or as encoded; None for a bare neighbour list
+    usable: Ints = field()  # the rows that have defined distances
     metadata: Metadata = field(metadata={"saved_as": "fields"})
-    space_name: str  # what distances are measured in, such as "50 PCs"
+    space_name: str = field()  # what distances are measured in, such as "50 PCs"
     notes: list[str] = field(default_factory=list)
     feature_names: list[str] | None = None
     index: Any = None  # the input's row index or ids
@@ -42,6 +55,11 @@ class Dataset:
     given: Neighbors | None = None  # neighbours that the user brought
     layouts: dict[str, Floats] = field(default_factory=dict)  # maps that came with the data
     parent_rows: Ints | None = None  # of a sub-map's data: where its rows are in the data set it was taken from
+    reading: dict[str, Any] = field(default_factory=dict)  # how the input was laid out, and so how new rows are
+
+    def __getstate__(self) -> dict[str, Any]:
+        check_unchanged(self.matrix)
+        return self.__dict__
 
     def __repr__(self) -> str:
         return f"Dataset({self.n:,} rows, {self.space_name}, {self.metric})"
@@ -61,6 +79,11 @@ class Dataset:
         if self.encoder is None:
             raise ValueError(f"New rows cannot be added to a {self.space_name}: it gives no distances to them.")
         return self.encoder(new)
+
+    def for_saving(self) -> "Dataset":
+        """Return the data set with all its matrices read, having checked that the mapped one is as it was."""
+        check_unchanged(self.matrix)
+        return replace(self, metadata=self.metadata.for_saving(self.matrix))
 
     def with_parked(self, layout: Floats) -> Floats:
         """Return a layout of the usable rows as one of all rows: the others are parked under it."""
@@ -135,7 +158,7 @@ class Example:
     def labelled(self, dataset: Dataset) -> Dataset:
         """Return the data set of `X` with the labels, as "label", and the further columns among its metadata."""
         metadata = dataset.metadata
-        added = {"label": self.labels, **self.columns}
+        added = {name: np.array(values) for name, values in {"label": self.labels, **self.columns}.items()}
         hover_order = tuple(dict.fromkeys([*added, *metadata.hover_order]))
         return replace(dataset, metadata=replace(metadata, columns=added | metadata.columns, hover_order=hover_order))
 

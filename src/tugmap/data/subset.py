@@ -8,7 +8,7 @@ from scipy import sparse
 
 from tugmap.data.constructors import from_distances, from_features, from_graph, from_neighbor_graph
 from tugmap.data.dataset import Dataset
-from tugmap.data.table import Metadata
+from tugmap.data.metadata import Metadata
 from tugmap.runtime.arrays import Ints
 from tugmap.space.matrices import Matrix
 from tugmap.space.remote import RemoteMatrix
@@ -19,7 +19,7 @@ def subset(parent: Dataset, rows: Ints) -> Dataset:
 
     The vocabulary, filling and scaling stay the parent's. Components are fitted anew, to show what varies here.
     """
-    part = _measurements(parent, rows, _metadata(parent, rows))
+    part = _measurements(parent, rows, parent.metadata.take(rows))
     return replace(
         part,
         index=part.metadata.index if part.metadata.ids is None else part.metadata.ids,
@@ -31,22 +31,6 @@ def subset(parent: Dataset, rows: Ints) -> Dataset:
 
 def _take(matrix: Matrix, rows: Ints) -> Matrix:
     return matrix.take(rows) if isinstance(matrix, RemoteMatrix) else matrix[rows]
-
-
-def _metadata(parent: Dataset, rows: Ints) -> Metadata:
-    import pandas as pd
-
-    metadata = parent.metadata
-    unnamed = metadata.index is None and metadata.ids is None
-    return replace(
-        metadata,
-        n=len(rows),
-        index=pd.Index(rows) if unnamed else None if metadata.index is None else metadata.index[rows],
-        ids=None if metadata.ids is None else metadata.ids[rows],
-        columns={name: column.take(rows) for name, column in metadata.columns.items()},
-        matrix=None if metadata.matrix is None else _take(metadata.matrix, rows),
-        annotations=metadata.annotations.part(metadata.n, rows),
-    )
 
 
 def _measurements(parent: Dataset, rows: Ints, metadata: Metadata) -> Dataset:

@@ -38,7 +38,7 @@ def newsgroups(folder: str | os.PathLike[str] | None = None) -> Example:
     import pandas as pd
 
     if path := _local_file(folder, "texts.jsonl.gz"):
-        posts, _ = read_file(path)
+        posts = read_file(path).data
     else:
         from sklearn.datasets import fetch_20newsgroups
 

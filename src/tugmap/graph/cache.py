@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 
 from tugmap.data.dataset import Dataset
 from tugmap.data.space import build_space
-from tugmap.data.table import Metadata
+from tugmap.data.metadata import Metadata
 from tugmap.graph.affinities import Affinity
 from tugmap.graph.spectral.layout import spectral_layout
 from tugmap.io.load import open_data
@@ -22,6 +22,7 @@ from tugmap.knn.duplicates import find_copies
 from tugmap.knn.search import find_neighbors, given_neighbors
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.job import Job
+from tugmap.runtime.ownership import check_unchanged
 from tugmap.settings import DATA_SETTINGS, Config, DataSettings
 from tugmap.space.pca import principal_axes
 from tugmap.space.space import Neighbors, Space
@@ -61,7 +62,12 @@ class DatasetCache:
 
     def space(self, job: Job) -> Space:
         """The space in which distances are measured."""
-        return self.cached("space", lambda: build_space(self.dataset, job), job)
+
+        def build() -> Space:
+            check_unchanged(self.dataset.matrix)
+            return build_space(self.dataset, job)
+
+        return self.cached("space", build, job)
 
     def principal(self, dims: int, job: Job) -> Any:
         """The fitted principal axes of the space."""

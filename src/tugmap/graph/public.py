@@ -15,6 +15,7 @@ from tugmap.io.load import open_data
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.job import Job
 from tugmap.runtime.messages import counted
+from tugmap.runtime.messages import warn_of_changes
 from tugmap.settings import DATA_SETTINGS, RULES, Config, DataSettings, reject_unknown
 from tugmap.space.pca import principal_axes
 from tugmap.space.space import Neighbors
@@ -33,13 +34,13 @@ def neighbors(
     k = RULES["n_neighbors"].check("k", k)
     config = Config({}).changed(seed=seed, threads=threads)
     cache, job = DatasetCache.of(X, **settings), Job(config.threads)
+    warn_of_changes(cache.dataset.notes)
     space, found = cache.space(job), cache.neighbors(k, job, config.seed)
     shape = (cache.dataset.n, found.k)
     indices = np.full(shape, -1, np.int32)
     distances: Floats = np.full(shape, np.inf, _holding(found.distances, space.unit))
     indices[space.rows] = space.rows[found.indices]
     distances[space.rows] = np.multiply(found.distances, space.unit, dtype=np.float64)
-    _warn_of_left_out(cache, "have no neighbours (index -1)")
     return Neighbors(indices, distances, cache.dataset)
 
 
@@ -64,11 +65,11 @@ def eigenmaps(
     dims = RULES["n_neighbors"].check("dims", dims)
     config = Config({}).changed(**{name: value for name, value in own.items() if value is not None})
     cache, job = DatasetCache.of(X, **settings), Job(threads)
+    warn_of_changes(cache.dataset.notes)
     distinct, numbers = cache.distinct(job)
     usual = "given" if cache.dataset.kind == "graph" else "ranked"
     graph = distinct.graph(job, Affinity.of({"affinity": usual, **config}), seed)
     layout = distinct.eigenvectors(graph, dims, seed, job)[slice(None) if numbers is None else numbers]
-    _warn_of_left_out(cache, "are parked at the map's edge")
     return cache.dataset.with_parked(layout)
 
 
@@ -100,9 +101,3 @@ def _holding(distances: Floats, unit: float) -> type:
     """float32, unless the user's units are beyond its range."""
     positive, limits = distances[distances > 0].astype(np.float64) * unit, np.finfo(np.float32)
     return np.float32 if np.all((limits.tiny < positive) & (positive < limits.max)) else np.float64
-
-
-def _warn_of_left_out(cache: DatasetCache, fate: str) -> None:
-    dataset = cache.dataset
-    if count := len(dataset.parked):
-        warnings.warn(f"Rows with no defined distance ({count:,} of {dataset.n:,}) {fate}.", stacklevel=3)

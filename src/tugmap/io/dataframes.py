@@ -1,113 +1,207 @@
 """A table as a data set: chosen columns, filled and, where their units differ, standardised."""
 
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from tugmap.data.column_selection import ReservedColumns, degree_columns, families, not_numbers, select_features
+from tugmap.data import column_selection, scaling
+from tugmap.data.column_selection import ReservedColumns, not_numbers
+from tugmap.data.columns import Column, as_text
 from tugmap.data.constructors import check_values, from_features
 from tugmap.data.dataset import Dataset
-from tugmap.data.table import Table, as_table, is_table, table_metadata
+from tugmap.data.metadata import table_metadata
+from tugmap.data.table import Table, as_table, is_table
 from tugmap.io.arrays import ArrayEncoder
 from tugmap.runtime.arrays import Array, Floats
-from tugmap.runtime.messages import counted, listed
-from tugmap.space.matrices import Matrix, as_matrix, dense, power_of_two
+from tugmap.runtime.memory import ensure_fits
+from tugmap.runtime.messages import Description, counted, listed, told_apart
+from tugmap.space.matrices import Matrix, check_finite, dense
 from tugmap.space.metrics import METRICS
 
-DROWNING = 20  # a spread this many times the median one leaves the other columns no say
-MARKERS = (-999, -9999, -99999, -999.9, -999.25)  # for missing, in surveys and instruments' logs
+MARKERS = (-99, -999, -9999, -99999, -99.9, -999.9, -999.25)  # for missing, in surveys and instruments' logs
+MOST_LEVELS = 1000
+_DATE = re.compile(r"\d{4}-\d\d(-\d\d)?([T ]\d.*)?|\d{1,4}[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{1,4}( \d.*)?")
 
 
 @dataclass(frozen=True, eq=False)
 class TableEncoder:
-    """The fitted columns, fill values and scaling: (value - centre) / spread."""
+    """The fitted columns, fill values and scaling: (value - centre) / spread.
+
+    The matrix has a column for each of `names`, and then one for each level of each of the `categories`.
+    """
 
     names: list[str]
     metric: str
     fill: Floats | None  # None refuses empty cells
     centre: Floats | None = None
     spread: Floats | None = None
+    categories: dict[str, list[str]] = field(default_factory=dict)
+    dates: tuple[str, ...] = ()  # those of `names` that count as days
+    depth: float | None = None  # the total to which raw counts are scaled
 
     def __call__(self, new: Any) -> Matrix:
         """Return the matrix of a table with these columns, or of an array of them in order and in their own units."""
         if is_table(new):
             table = as_table(new, "The new table")
-            if absent := [name for name in self.names if name not in table.columns]:
+            if absent := [name for name in (*self.names, *self.categories) if name not in table.columns]:
                 raise ValueError(f"The new table lacks columns that the map was made from: {listed(absent)}.")
-            columns = _numeric_columns(table, self.names)
+            columns, marks = self.columns(table)
+        elif self.categories or self.dates:
+            raise ValueError("The map was made from categories or dates, so new rows come as a table.")
         else:
-            columns = list(dense(ArrayEncoder(len(self.names), self.metric).shaped(new)).T)
-        by_column = self.fill is not None and np.ptp(self.fill) > 0
-        if by_column and len(blank := np.flatnonzero(_blank_rows(columns))):
+            columns, marks = list(dense(ArrayEncoder(len(self.names), self.metric).shaped(new)).T), []
+        by_column = self.fill is not None and len(self.fill) and np.ptp(self.fill) > 0
+        if by_column and len(blank := np.flatnonzero(_blank_rows(columns, marks))):
             raise ValueError(f"New row {blank[0]} has no values, so it has no place on the map.")
-        matrix = self.matrix(columns)
-        check_values(matrix, self.metric, "The new table", self.names)
+        matrix = self.filled(columns + marks)
+        check_finite(matrix, "The new table", self.feature_names)
+        matrix = self.scaled(matrix)
+        check_values(matrix, self.metric, "The new table", self.feature_names)
         return matrix
 
-    def matrix(self, columns: list[Array]) -> Matrix:
-        """Return the columns side by side, filled and scaled."""
-        dtype = np.float64 if self.spread is not None else np.result_type(*{column.dtype for column in columns})
-        matrix = np.empty((len(columns[0]), len(columns)), dtype, order="F")
+    @property
+    def feature_names(self) -> list[str]:
+        """The names of the matrix's columns."""
+        return [*self.names, *(f"{name}={level}" for name, levels in self.categories.items() for level in levels)]
+
+    def columns(self, table: Table) -> tuple[list[Array], list[Array]]:
+        """Return the numbers, and a column of marks for each level. An unknown level is as far from each known one."""
+        columns, marks = [], []
+        for name in self.names:
+            if (numbers := _days(table, name) if name in self.dates else table.numbers(name)) is None:
+                raise not_numbers(table, name)
+            columns.append(numbers)
+        for name, levels in self.categories.items():
+            cells = np.array([*map(as_text, table.cells(name))], object)
+            marks += [cells == level for level in levels]
+        return columns, marks
+
+    def filled(self, columns: list[Array]) -> Matrix:
+        """Return the columns side by side, with their empty cells filled."""
+        matrix = np.empty((len(columns[0]), len(columns)), np.result_type(*{each.dtype for each in columns}), order="F")
         for place, column in enumerate(columns):
             matrix[:, place] = column
             if self.fill is not None and column.dtype.kind == "f":
                 matrix[np.isnan(column), place] = self.fill[place]
+        return matrix
+
+    def scaled(self, matrix: Matrix) -> Matrix:
+        """Return a filled matrix normalised and scaled. It may be changed in place."""
+        if self.depth:
+            matrix = scaling.log_normalised(matrix, self.depth)
         if self.centre is not None and self.spread is not None:
+            matrix = matrix.astype(np.float64, copy=False)
             matrix -= self.centre
             matrix /= self.spread
         return matrix
 
 
-def open_table(
-    table: Table,
-    metric: str,
-    reserved: ReservedColumns,
-    *,
-    reduce: Any = "auto",
-    features: Any = None,
-    scale: Any = "auto",
-    missing: Any = "auto",
-) -> Dataset:
+def open_table(table: Table, reserved: ReservedColumns, given: Mapping[str, Any]) -> Dataset:
     """Open a table of measurements. The notes say what was used, ignored, filled and scaled."""
-    if features is None and metric == "haversine":
-        features = degree_columns(table)
-    names, ignored = select_features(table, reserved) if features is None else (table.pick(features), [])
-    if not names:
-        raise ValueError("features names no column.")
-    columns = _numeric_columns(table, names)
-    notes = [f"used {counted(len(names), 'column')}: {listed(names)}", *ignored]
-    fill, filled = _filling(columns, names, missing)
-    encoder = TableEncoder(names, metric, fill)
-    matrix = encoder.matrix(columns)
+    metric, counts, exclude = given.get("metric", "euclidean"), given.get("counts", False), given.get("exclude")
+    features = given.get("features", column_selection.degree_columns(table) if metric == "haversine" else None)
+    if features is None:
+        taxa = counts or "transpose" in given
+        names, ignored = column_selection.select_features(table, reserved, exclude, taxa=taxa)
+        weights = dict.fromkeys(names, 1.0)
+    else:
+        weights, ignored = column_selection.named_features(table, features, exclude), []
+    encoder = _encoder(table, list(weights), metric)
+    if counts and (others := [*encoder.categories, *encoder.dates]):
+        raise ValueError(f"counts=True takes columns of counts only, not {listed(others)}.")
+    columns, marks = encoder.columns(table)
+    missing = given.get("missing", 0 if counts else "auto")  # nobody writes down what was not found
+    fill, filled = _filling(columns, encoder.names, missing)
+    encoder = replace(encoder, fill=fill)
+    matrix, names = encoder.filled(columns + marks), encoder.feature_names
     check_values(matrix, metric, "The table", names)
-    centre, spread, scaled = _scaling(columns, names, metric, scale)
-    if spread is not None:
-        encoder = replace(encoder, centre=centre, spread=spread)
-        matrix = encoder.matrix(columns)
-    metadata = table_metadata(table, last=names)
-    noun = "column" if spread is None else "standardised column"
+    notes = [Description(f"used {counted(len(weights), 'column')}: {listed(weights)}"), *ignored, *filled]
+    if counts:
+        encoder = replace(encoder, depth=(depth := scaling.usual_depth(matrix)))
+        matrix = encoder.scaled(matrix)
+        columns = list(matrix.T)
+        notes.append(scaling.counts_note(depth))
+    scale = given.get("scale", False if counts else "auto")
+    centre, spread, scaled = _scaling(matrix, columns, encoder, weights, scale)
     # Filled with medians, rows that say nothing would form a cluster of their own. A given number is a value.
-    blank = _blank_rows(columns) if filled and isinstance(missing, str) else None
-    notes += filled + scaled
-    return from_features(matrix, metric, reduce, metadata, encoder, names=names, notes=notes, noun=noun, blank=blank)
+    blank = _blank_rows(columns, marks) if filled and isinstance(missing, str) else None
+    matrix = replace(encoder, centre=centre, spread=spread, depth=None).scaled(matrix)
+    encoder = replace(encoder, centre=centre, spread=spread)
+    noun = "gene" if counts else "column" if spread is None else "standardised column"
+    metadata, reduce = table_metadata(table, last=list(weights)), given.get("reduce", "auto")
+    return from_features(
+        matrix, metric, reduce, metadata, encoder, names=names, notes=notes + scaled, noun=noun, blank=blank
+    )
 
 
-def _numeric_columns(table: Table, names: list[str]) -> list[Array]:
-    columns = []
-    for name in names:
-        if (numbers := table.numbers(name)) is None:
-            raise not_numbers(table, name)
-        columns.append(numbers)
-    return columns
+def transposed_table(table: Table, exclude: list[str]) -> tuple[Table, list[str]]:
+    """Return the columns of measurements as rows. The rows' names, or the first other column, name the new columns."""
+    import pandas as pd
+
+    samples, _ = column_selection.select_features(table, ReservedColumns(), exclude, taxa=True)
+    taken = {*samples, *exclude}
+    others = [name for name in table.columns if name not in taken]
+    labels = np.arange(table.n) if table.index is None else table.index
+    if others and np.array_equal(labels, np.arange(table.n)):
+        labels = table.cells(others.pop(0))
+    matrix = np.stack([table.numbers(name) for name in samples])  # type: ignore[misc]
+    columns: Any = dict(zip(told_apart(map(as_text, labels)), matrix.T, strict=True))
+    notes = [f"ignored before transposing: {listed(others)}"] if others else []
+    return Table(len(samples), columns, pd.Index(samples)), notes
 
 
-def _blank_rows(columns: list[Array]) -> Array:
-    blank = np.isnan(columns[0])
-    for column in columns[1:]:
+def _encoder(table: Table, chosen: list[str], metric: str) -> TableEncoder:
+    """Sort the chosen columns into numbers, dates and categories."""
+    categories, dates = {}, []
+    for name in (name for name in chosen if table.numbers(name) is None):
+        column = table.columns[name]
+        if not isinstance(column, Column):
+            first = next(filter(None, map(as_text, column)), "")
+            if column.dtype.kind in "mM" or _DATE.fullmatch(first):
+                dates.append(name)
+                continue
+            column_selection.refuse_stray_cells(table, name)
+            column = Column(name, "text", column).as_category()
+        levels = [column.levels[code] for code in np.unique(column.values) if code >= 0]
+        if len(levels) > MOST_LEVELS or len(levels) > max(10, 0.9 * table.n):
+            raise ValueError(
+                f"Column {name!r} holds {len(levels):,} different texts ({levels[0][:60]!r}...), too many for "
+                "categories. Map its words with text=, or leave it out."
+            )
+        categories[name] = levels
+    ensure_fits(8 * table.n * sum(map(len, categories.values())), "a column for each category")
+    return TableEncoder(
+        [name for name in chosen if name not in categories], metric, None, None, None, categories, (*dates,)
+    )
+
+
+def _days(table: Table, name: str) -> Floats:
+    import pandas as pd
+
+    cells = table.cells(name)
+    if cells.dtype.kind == "m":
+        return np.asarray(cells / np.timedelta64(1, "D"))
+    if cells.dtype.kind != "M":
+        texts = pd.Series([None if (text := as_text(cell)) in ("", "NA") else text for cell in cells], dtype=object)
+        dates = pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True)
+        if len(bad := np.flatnonzero(dates.isna() & texts.notna())):
+            raise ValueError(
+                f"Column {name!r} holds {texts[bad[0]]!r} at row {bad[0]}. Write dates as 2024-01-31, so that days "
+                "and months cannot be confused, or convert them with pandas.to_datetime."
+            )
+        cells = dates.dt.tz_localize(None).to_numpy()
+    return np.asarray((cells - np.datetime64("1970-01-01")) / np.timedelta64(1, "D"))
+
+
+def _blank_rows(columns: list[Array], marks: list[Array]) -> Array:
+    blank = np.ones(len((columns or marks)[0]), bool)
+    for column in columns:
         blank &= np.isnan(column)
-    return blank
+    return blank & ~np.any(marks, axis=0)
 
 
 def _present(column: Array) -> Floats:
@@ -141,7 +235,9 @@ def _filling(columns: list[Array], names: list[str], missing: Any) -> tuple[Floa
 def _refuse_marker(values: Floats, name: str) -> None:
     """One -9999 would set its column's spread, and leave the true values no say."""
     least = values.min()
-    if least in MARKERS and 0 < np.abs(values[values > least]).max(initial=0) < -least / 5:
+    if not np.isclose(least, MARKERS, rtol=1e-7).any() or not len(others := values[values > least]):
+        return
+    if others.min() >= least / 5 or others.min() - least > np.ptp(others):
         raise ValueError(
             f"Column {name!r} holds {least:g}, far from its other values. If that marks missing data, empty those "
             'cells; if it is a true value, pass missing="median".'
@@ -149,79 +245,37 @@ def _refuse_marker(values: Floats, name: str) -> None:
 
 
 def _scaling(
-    columns: list[Array], names: list[str], metric: str, scale: Any
+    matrix: Matrix, columns: list[Array], encoder: TableEncoder, weights: Mapping[str, float], scale: Any
 ) -> tuple[Floats | None, Floats | None, list[str]]:
-    """Return each column's centre and spread if the table is to be standardised, and a note."""
+    """Return the centre and spread of each of the matrix's columns if they are to be scaled, and notes."""
     if scale is not None and not isinstance(scale, bool | np.bool_) and scale != "auto":
         raise ValueError(f'scale must be "auto", True or False, not {scale!r}.')
-    automatic, reads = isinstance(scale, str), METRICS[metric].reads
-    if not scale or (automatic and reads not in ("differences", "directions")):
+    automatic, reads, d = isinstance(scale, str), METRICS[encoder.metric].reads, len(columns)
+    weighted, has_units = len(set(weights.values())) > 1, reads in ("differences", "directions")
+    if reads in ("places", "shares", "presence") and (weighted or (scale and not automatic)):
+        raise ValueError(
+            f"Scaling columns would take the meaning from metric={encoder.metric!r}. Leave one of them out."
+        )
+    mixed, standardise = (
+        weighted or (bool(encoder.categories) and has_units),
+        bool(scale) and (has_units or not automatic),
+    )
+    if not (mixed or standardise):
         return None, None, []
-    if reads in ("places", "shares", "presence"):
-        raise ValueError(f"scale=True would take the meaning from metric={metric!r}. Leave one of them out.")
-    groups = families(names) if automatic else []
-    if groups and len(groups[0]) == len(names):
-        return None, None, []
-    centre, spread = np.array([_moments(_present(column)) for column in columns]).T
-    varies = spread > 0
-    note = "standardised every column"
-    if automatic:
-        position = {name: place for place, name in enumerate(names)}
-        for group in groups:
-            # One factor for a whole family keeps its inner proportions.
-            members = [position[name] for name in group if varies[position[name]]]
-            spread[members] = np.hypot.reduce(spread[members], initial=0) / np.sqrt(max(len(members), 1))
-        ratio = spread.max() / np.quantile(spread[varies], 0.5, method="lower") if varies.any() else 1
-        if ratio < DROWNING:
-            return None, None, []
-        note = f"standardised, since {names[spread.argmax()]} spreads {ratio:,.0f} times as wide as the median column"
-    return centre, np.where(varies, spread, 1.0), [note]
-
-
-def _moments(values: Floats) -> tuple[float, float]:
-    """Return the mean and standard deviation: exactly 0 for a constant, and with no overflow."""
-    if not len(values) or values.min() == values.max():
-        return float(values.max(initial=0) + values.min(initial=0)), 0.0
-    unit = power_of_two(np.abs(values).max())
-    values = values / unit
-    return values.mean() * unit, values.std() * unit
-
-
-@dataclass(frozen=True)
-class VectorEncoder:
-    """Takes the same column from a new table."""
-
-    column: str
-    array: ArrayEncoder
-
-    def __call__(self, new: Any) -> Matrix:
-        """Return the vectors of a table, or an array of them, as a checked matrix."""
-        if is_table(new):
-            table = as_table(new, "The new table")
-            new = table.cells(*table.pick(self.column))
-        return self.array(new)
-
-
-def vector_column(table: Table, features: Any) -> str | None:
-    """Return the column of vectors that `features` names; by default, one that has more numbers than all the rest."""
-    if features is not None:
-        names = table.pick(features)
-        return names[0] if len(names) == 1 and np.ndim(table.cells(names[0])[0]) == 1 else None
-    lengths = {name: _length(column[0]) for name, column in table.columns.items() if isinstance(column, np.ndarray)}
-    longest = max(lengths, key=lengths.__getitem__, default=None)
-    return longest if longest is not None and lengths[longest] > max(1, sum(lengths.values()) / 2) else None
-
-
-def _length(cell: Any) -> int:
-    """How many numbers a cell holds."""
-    values = cell if isinstance(cell, list | tuple | np.ndarray) else [cell]
-    return len(values) if len(values) and isinstance(values[0], Real) else 0
-
-
-def open_vectors(table: Table, column: str, metric: str, reduce: Any) -> Dataset:
-    """Open the vectors as an array, with the other columns as metadata."""
-    matrix = as_matrix(table.cells(column), f"Column {column!r}")
-    others = Table(table.n, {name: cells for name, cells in table.columns.items() if name != column}, table.index)
-    encoder = VectorEncoder(column, ArrayEncoder(matrix.shape[1], metric))
-    notes = [f"used {column}, as vectors of {matrix.shape[1]:,} numbers"]
-    return from_features(matrix, metric, reduce, table_metadata(others), encoder, notes=notes)
+    centre, spread, notes = np.zeros(d), np.ones(d), []
+    if standardise and d:
+        centre, spread = np.array([scaling.moments(_present(column)) for column in columns]).T
+        notes = ["standardised every column"]
+        if automatic:
+            spread, reason = scaling.standard_spreads(matrix, encoder.names, spread)
+            if not (reason or mixed):
+                return None, None, []
+            notes = [f"standardised, since {reason}" if reason else "standardised before weighting"]
+    spread = np.where(spread > 0, spread, 1.0) / [weights[name] for name in encoder.names]
+    if encoder.categories:
+        # Two rows of different levels differ in two marks.
+        unit = scaling.neighbor_distance((matrix[:, :d] - centre) / spread) if d else 1.0
+        marks = [np.sqrt(2) / (unit * weights[name]) for name, levels in encoder.categories.items() for _ in levels]
+        centre, spread = np.append(centre, np.zeros(len(marks))), np.append(spread, marks)
+        notes.append(Description(f"as categories: {listed(encoder.categories)}"))
+    return centre, spread, notes

@@ -1,5 +1,8 @@
-"""Distances that the user computed: a matrix, a labelled table or lists of neighbours."""
+"""Distances that the user computed: a matrix, a labelled table, a PHYLIP file or lists of neighbours."""
 
+import re
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,9 +17,11 @@ from tugmap.data.constructors import (
     from_neighbor_lists,
 )
 from tugmap.data.dataset import Dataset
-from tugmap.data.table import Metadata, Table, as_table, is_table, table_metadata
+from tugmap.data.metadata import Metadata, table_metadata
+from tugmap.data.table import Table, as_table, is_table
 from tugmap.runtime.arrays import Floats, Ints
-from tugmap.runtime.messages import listed
+from tugmap.runtime.memory import ensure_fits
+from tugmap.runtime.messages import listed, told_apart
 from tugmap.space.matrices import Matrix, as_matrix, as_numbers, dense
 from tugmap.space.space import Neighbors
 
@@ -68,11 +73,31 @@ def matched_columns(table: Table) -> list[str] | None:
 
 
 def holds_distances(table: Table) -> bool:
-    """Whether a table names the same items along both sides, each at 0 from itself (or blank)."""
+    """Whether a square table has each item at 0 from itself (or blank), and is symmetric or named alike both ways.
+
+    The weights of a graph look like that too, but have most pairs at 0 or are far from the triangle inequality.
+    """
     names = matched_columns(table)
-    if not names or len(names) < 3 or names == [str(row) for row in range(table.n)]:
+    named = names is not None and names != [str(row) for row in range(table.n)]
+    if not 3 <= table.n <= len(table.columns):
         return False
-    return all((own := table.numbers(name)) is not None and not abs(own[row]) > 1e-6 for row, name in enumerate(names))
+    names = names or [name for name in table.columns if table.numbers(name) is not None]
+    if len(names) != table.n or not all(
+        (own := table.numbers(name)) is not None and not abs(own[row]) > 1e-6 for row, name in enumerate(names)
+    ):
+        return False
+    matrix = square_matrix(table)[0][:: -(-table.n // 200), :: -(-table.n // 200)]
+    if not named and not (matrix.any() and np.allclose(matrix, matrix.T)):
+        return False
+    matrix = np.maximum(matrix, matrix.T)
+    # Twice the detour, which squared and cosine distances also keep within.
+    detours = np.min([2 * (via[:, None] + via) for via in matrix], axis=0) + 1e-3 * matrix.max()
+    if np.mean(matrix > detours) > 0.1 * np.mean(matrix > 0) or np.isin(matrix, (0, 1)).all():
+        raise ValueError(
+            "This table has a row and a column for each item, but its values do not behave as distances. Pass "
+            'metric="graph" if they are the weights of links, "precomputed" for distances or "euclidean" for features.'
+        )
+    return True
 
 
 def square_matrix(table: Table) -> tuple[Floats, list[str], Metadata]:
@@ -99,7 +124,10 @@ def square_matrix(table: Table) -> tuple[Floats, list[str], Metadata]:
     others = {name: column for name, column in table.columns.items() if name not in used}
     index = table.index
     if (index is None or isinstance(index, pd.RangeIndex)) and names != [str(row) for row in range(table.n)]:
-        index = pd.Index(names)
+        own = [table.cells(name) for name in list(others)[:1] if pd.Index(table.cells(name)).is_unique]
+        # R rewrites the header, as in New.York, but not the first column.
+        rewritten = own and matched_columns(table) is None and next(iter(table.columns)) in others
+        index = pd.Index(own[0] if rewritten else names)
     return matrix, names, table_metadata(Table(table.n, others, index))
 
 
@@ -107,6 +135,48 @@ def open_labelled_distances(table: Table) -> Dataset:
     """Open a distance matrix whose columns are named."""
     matrix, names, metadata = square_matrix(table)
     return open_distances(matrix, metadata, names)
+
+
+def starts_as_phylip(lines: list[str]) -> bool:
+    """Whether a file's first line is only a count, and lines with a name and then numbers follow."""
+    rows = [line.split() for line in lines[1:4] if line.strip()]
+    if not (lines[0].strip().isdigit() and len(rows) > 1) or "," in lines[1] or ";" in lines[1]:
+        return False
+    return (
+        bool(re.fullmatch(r"[-+.\deE]+", rows[1][-1]))
+        and len(rows[1]) > 1
+        and (len(rows[0]) == 1 or "." in "".join(lines[1:4]))
+    )
+
+
+def read_phylip(lines: Iterable[str]) -> Table:
+    """Read PHYLIP's distances: a count, then a name and its row of a square or a triangle, maybe on several lines."""
+    import pandas as pd
+
+    first, *rest = (line for line in lines if line.strip())
+    if not first.strip().isdigit():
+        raise ValueError(f"PHYLIP distances start with the number of items alone, not with {first.strip()[:40]!r}.")
+    n = int(first)
+    if len(rest) != n:  # a line that goes on with a row is indented
+        rest = re.split(r"\n(?=\S)", "".join(rest).strip())
+    if len(rest) != n:
+        raise ValueError(f"Its first line announces {n:,} items, but it holds {len(rest):,}.")
+    ensure_fits(16 * n * n, f"A distance matrix of {n:,} rows")
+    # The columns that row i has: all; those up to or before its own; or those from or after it.
+    for span in (lambda i: (0, n), lambda i: (0, i + 1), lambda i: (0, i), lambda i: (i, n), lambda i: (i + 1, n)):
+        matrix, names = np.full((n, n), np.nan), []
+        with suppress(ValueError):
+            for row, line in enumerate(rest):
+                start, stop = span(row)
+                name, *values = line.strip().rsplit(None, stop - start)
+                matrix[row, start:stop] = np.array(values, float).reshape(stop - start)
+                names.append(name)
+            if not np.nan_to_num(matrix.diagonal()).any() and not any(
+                re.search(r"\s\d*\.\d+$", name) for name in names
+            ):
+                names = told_apart(names)
+                return Table(n, dict(zip(names, matrix.T, strict=True)), pd.Index(names))
+    raise ValueError(f"Its rows are neither a square nor a triangle of {n:,} items with 0 on the diagonal.")
 
 
 def open_neighbors(given: Neighbors) -> Dataset:
@@ -122,6 +192,13 @@ def open_neighbors(given: Neighbors) -> Dataset:
         row, column = outside[0]
         raise ValueError(f"Row {row} lists the neighbour {indices[row, column]}, but there are {n:,} rows.")
     present = indices >= 0
+    with np.errstate(invalid="ignore"):
+        steps = np.diff(np.where(present, distances, np.nan).astype(np.float64), axis=1)
+    if np.mean((steps < 0).any(axis=1) & ~(steps > 0).any(axis=1)) > 0.9:
+        raise ValueError(
+            "These look like similarities, such as inner products: they fall along each row, where distances rise. "
+            "Turn them into distances (for unit vectors, 1 - similarity)."
+        )
     starts = np.concatenate([[0], np.cumsum(present.sum(axis=1))])
     bare = from_neighbor_lists(
         sparse.csr_array((distances[present].astype(np.float64), indices[present], starts), (n, n))

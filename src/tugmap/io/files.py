@@ -1,25 +1,30 @@
-"""Paths become the objects that the readers take: an array, a data frame or an AnnData."""
+"""Paths become the objects that the readers take: an array, a table, a graph or single cells."""
 
-import csv
-import io
 import json
 import os
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tugmap.io.fasta import SUFFIXES, unpacked
+from tugmap.io import distances, fasta, graphs, single_cell, vectors
 from tugmap.runtime.extras import require
-from tugmap.runtime.memory import ensure_fits
-from tugmap.runtime.messages import listed
+from tugmap.runtime.messages import Description, listed
 
-Loaded = tuple[Any, list[str]]  # the contents, and notes on how they were read
+Given = Mapping[str, Any]
 
-DIALECT_SAMPLE = 20_000  # characters
-TEXT_COPIES = 8  # of a file, at the peak of reading it
+
+@dataclass(frozen=True)
+class Contents:
+    """What a file holds, notes on how it was read, and the settings that its format implies."""
+
+    data: Any
+    notes: list[str] = field(default_factory=list)
+    settings: Given = field(default_factory=dict)
 
 
 def is_path(given: object) -> bool:
@@ -29,115 +34,127 @@ def is_path(given: object) -> bool:
 
 def file_kind(path: str | os.PathLike[str]) -> str:
     """Return a file's extension, less that of its compression, if there is a reader for it; otherwise ""."""
-    if any(os.path.isfile(os.path.join(os.path.expanduser(path), name)) for name in ("zarr.json", ".zarray")):
+    folder = os.path.expanduser(path)
+    if any(os.path.isfile(os.path.join(folder, name)) for name in ("zarr.json", ".zarray", ".zgroup")):
         return ".zarr"  # a store is a folder, of any name
-    suffix = unpacked(Path(path)).suffix.lower()
+    if os.path.isdir(folder) and single_cell.matrices_of_10x(Path(folder)):
+        return ".mtx"
+    suffix = fasta.unpacked(Path(path)).suffix.lower()
     return suffix if suffix in READERS else ""
 
 
-def read_file(given: Any) -> Loaded:
-    """Read a path by its extension. Anything else is returned as it is."""
-    if not is_path(given):
-        return given, []
-    if not (kind := file_kind(given)):
+def read_file(X: Any, given: Given | None = None) -> Contents:
+    """Read a path by its extension, with the settings that were given. Anything else is returned as it is."""
+    if not is_path(X):
+        return Contents(X)
+    if not (kind := file_kind(X)):
         raise ValueError(
-            f"{str(given)[:200]!r} is not the path of a file that tugmap reads: {listed(READERS, len(READERS))}. "
-            "Load other data yourself (a folder of FASTA by tm.signatures), and pass the array, frame or texts."
+            f"{str(X)[:200]!r} is not a 10x folder, nor the path of a file that tugmap reads: "
+            f"{listed(READERS, len(READERS))}. Load other data yourself (a folder of FASTA by tm.signatures), and "
+            "pass the array, frame or texts."
         )
-    path = Path(given).expanduser()
+    path = Path(X).expanduser()
     if path.stat().st_size == 0 and not path.is_dir():
         raise ValueError(f"{path.name} is empty.")
+    if "header" in (given or {}) and kind not in WITH_HEADERS:
+        raise ValueError(f"header= applies to text files and workbooks, not to {path.name}.")
     try:
-        return READERS[kind](path)
+        return READERS[kind](path, given or {})
     except (ImportError, MemoryError, PermissionError):
         raise
     except Exception as error:  # each reader library has errors of its own
         raise ValueError(f"{path.name} could not be read. {error}") from error
 
 
-def _delimited(path: Path, separators: str = "\t;,|") -> Loaded:
-    clevercsv, soup = require("clevercsv", extra="tables"), require("bs4", extra="tables")
-    require("pyarrow", extra="tables")
+def _lines(path: Path) -> Any:
     from xopen import xopen
 
-    from tugmap.io.spreadsheets import frame_from_rows
-
-    ensure_fits(TEXT_COPIES * path.stat().st_size, f"reading {path.name} as text (Parquet or .npy takes far less)")
-    with xopen(path, "rb", threads=0) as file:
-        text = soup.UnicodeDammit(file.read(), user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    if "\0" in text:
-        raise ValueError("It holds NUL bytes, so it is not text or lacks a byte-order mark. Save it as UTF-8.")
-    lines = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8")  # a StringIO takes four bytes a character
-    del text
-    sample = "".join([*lines.readlines(DIALECT_SAMPLE), lines.readline()])
-    dialect = clevercsv.Detector().detect(sample, delimiters=list(separators))
-    if dialect is None:
-        raise ValueError("Its separator is unclear. Save it with commas or tabs between the cells.")
-    separator = dialect.delimiter or ","
-    lines.seek(0)
-    csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))  # a cell may hold a whole document
-    # Tab-separated files often leave quotation marks in their texts as they are.
-    literal = separator == "\t" and '"' in sample and dialect.quotechar != '"'
-    quoting: Any = csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL
-    rows = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
-    try:
-        return frame_from_rows(rows, separator)
-    except csv.Error as error:
-        raise ValueError(f"A quotation mark on or before line {rows.line_num} is not closed ({error}).") from error
+    return xopen(path, "rt", encoding="utf-8-sig", errors="replace", threads=0)
 
 
-def _workbook(path: Path) -> Loaded:
-    calamine = require("python_calamine", extra="excel")
+def _delimited(path: Path, given: Given, separators: str = "\t;,|") -> Contents:
+    """A table, unless the first lines are those of PHYLIP's distances or of word vectors, which often end in .txt."""
+    with _lines(path) as file:
+        head = file.read(1 << 16).split("\n")
+    if not given.keys() & {"header", "features"} and given.get("metric") != "graph":
+        if distances.starts_as_phylip(head):
+            return _phylip(path, given)
+        if " " in separators and vectors.starts_as_word_vectors(head):
+            return _word_vectors(path, given)
+    require("pyarrow", extra="tables")
+    from tugmap.io.spreadsheets import read_delimited
+
+    return Contents(*read_delimited(path, given, separators))
+
+
+def _workbook(path: Path, given: Given) -> Contents:
     require("pyarrow", extra="excel")
-    from tugmap.io.spreadsheets import frame_from_rows
+    from tugmap.io.spreadsheets import read_workbook
 
-    with calamine.CalamineWorkbook.from_path(path) as book:
-        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in book.sheet_names}
-    name = max(sheets, key=lambda name: sum(map(len, sheets[name])))
-    # Excel stores every number as a float, so an id of 7 arrives as 7.0.
-    rows = ([str(cell).removesuffix(".0" * isinstance(cell, float)) for cell in row] for row in sheets[name])
-    frame, notes = frame_from_rows(rows, separator=None)
-    return frame, [f"read {name!r}, the largest of {len(sheets)} sheets"] * (len(sheets) > 1) + notes
+    return Contents(*read_workbook(path, given))
 
 
-def _parquet(path: Path) -> Loaded:
-    return require("pyarrow.parquet", extra="tables").read_table(path).to_pandas(), []
+def _phylip(path: Path, given: Given) -> Contents:
+    with _lines(path) as lines:
+        return Contents(distances.read_phylip(lines), [Description("PHYLIP distances")], {"metric": "precomputed"})
 
 
-def _json_lines(path: Path) -> Loaded:
+def _word_vectors(path: Path, given: Given) -> Contents:
+    with _lines(path) as lines:
+        return Contents(vectors.read_word_vectors(lines), settings={"metric": "cosine"})
+
+
+def _eigenvec(path: Path, given: Given) -> Contents:
+    """PLINK 1 writes a family's id, a person's id and the components. PLINK 2 adds a header, which may differ."""
+    import pandas as pd
+
+    frame = pd.read_csv(path, sep=r"\s+", header=None, dtype=str, keep_default_na=False)
+    names = ["FID", "IID", *(f"PC{number + 1}" for number in range(frame.shape[1] - 2))]
+    if re.fullmatch("#?[FI]ID", frame.iat[0, 0]):
+        names, frame = [name.lstrip("#") for name in frame.iloc[0]], frame[1:]
+    components = [name for name in names if name.startswith("PC")]
+    frame = frame.set_axis(names, axis=1).astype(dict.fromkeys(components, float)).set_index("IID")
+    return Contents(frame, settings={"features": components})
+
+
+def _json_lines(path: Path, given: Given) -> Contents:
     import pandas as pd
     from xopen import xopen
 
     with xopen(path, "rt", encoding="utf-8-sig", threads=0) as lines:
-        return pd.DataFrame([json.loads(line) for line in lines if line.strip()]), []
+        return Contents(pd.DataFrame([json.loads(line) for line in lines if line.strip()]))
 
 
-def _numpy(path: Path) -> Loaded:
-    return np.lib.format.open_memmap(path, mode="r"), []
+def _zarr(path: Path, given: Given) -> Contents:
+    return Contents(require("zarr", extra="cluster").open(path.resolve(), mode="r"))  # workers have other folders
 
 
-def _zarr(path: Path) -> Loaded:
-    return require("zarr", extra="cluster").open(path.resolve(), mode="r"), []  # workers have other working folders
-
-
-def _annotated(path: Path) -> Loaded:
-    return require("anndata", extra="anndata").read_h5ad(path), []
-
-
-def _sequences(path: Path) -> Loaded:
+def _sequences(path: Path, given: Given) -> Contents:
     from tugmap.io.kmers import signatures
 
-    return signatures(path, described=True), ["each sequence is the frequencies of its 4-letter words"]
+    note = Description("each sequence is the frequencies of its 4-letter words")
+    return Contents(signatures(path, described=True), [note])
 
 
-READERS: dict[str, Callable[[Path], Loaded]] = {
-    **dict.fromkeys([".csv", ".tsv", ".tab"], _delimited),
-    ".txt": partial(_delimited, separators="\t;,| "),
-    **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], _workbook),
-    **dict.fromkeys([".parquet", ".pq"], _parquet),
+DELIMITED, SPACED, WORKBOOKS = (".csv", ".tsv", ".tab"), (".txt", ".dat", ".data"), (".xlsx", ".xlsm", ".xls", ".ods")
+WITH_HEADERS = (*DELIMITED, *SPACED, *WORKBOOKS)
+READERS: dict[str, Callable[[Path, Given], Contents]] = {
+    **dict.fromkeys(DELIMITED, _delimited),
+    **dict.fromkeys(SPACED, partial(_delimited, separators="\t;,| ")),
+    ".data": partial(_delimited, separators=";, "),  # UCI lines up columns with both tabs and spaces
+    **dict.fromkeys(WORKBOOKS, _workbook),
+    **dict.fromkeys(
+        [".parquet", ".pq"],
+        lambda path, _: Contents(require("pyarrow.parquet", extra="tables").read_table(path).to_pandas()),
+    ),
     **dict.fromkeys([".jsonl", ".ndjson"], _json_lines),
-    ".npy": _numpy,
+    ".npy": lambda path, _: Contents(np.lib.format.open_memmap(path, mode="r")),
     ".zarr": _zarr,
-    ".h5ad": _annotated,
-    **dict.fromkeys(SUFFIXES, _sequences),
+    ".h5ad": lambda path, _: Contents(single_cell.read_h5ad(path)),
+    ".mtx": lambda path, _: Contents(*single_cell.read_10x(path)),
+    ".vec": _word_vectors,
+    ".eigenvec": _eigenvec,
+    **dict.fromkeys([".dist", ".phy", ".phylip"], _phylip),
+    **dict.fromkeys([".gml", ".graphml"], lambda path, _: Contents(graphs.read_graph(path))),
+    **dict.fromkeys(fasta.SUFFIXES, _sequences),
 }

@@ -1,124 +1,111 @@
 """Columns of text cells as numbers, however a locale or a cell format spells them."""
 
-import re
 import unicodedata
 from contextlib import suppress
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tugmap.runtime.arrays import Array, Floats
+
 Cells: TypeAlias = Any  # a column: a pyarrow array of strings, null where empty
 
-NO_VALUE = r"^(?i:na|n/a|nan|null|none|[-–—.?]|#n/a|#nv|#div/0!|#value!|#ref!|#num!|#name\?|#null!)$"
-_WHOLE = r"^-?(0|[1-9]\d{0,17})$"
-_WITH_POINT = r"^[-+]?((\d+|[1-9]\d{0,2}(,\d{2,3})*,\d{3})(\.\d*)?|\.\d+|(?i:inf|infinity))([eE][-+]?\d+)?$"
-_WITH_COMMA = r"^[-+]?((\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?|,\d+)([eE][-+]?\d+)?$"
-_CODE = r"^(0\d+|\d{16,})$"  # as a float, it would lose its leading zeros or its last digits
-_UNIT = "[%$€£¥₹]"
-_HEAD = 5  # cells tried first, since most columns that fail a test fail it at once
+_NO_VALUE = r"^(?i:|na|n/a|nan|null|none|[-–—.?]|#n/a|#nv|#div/0!|#value!|#ref!|#num!|#name\?|#null!)$"
+_SPELLED = {  # by decimal mark
+    ".": r"^[-+]?((\d+|[1-9]\d{0,2}(,\d{2,3})*,\d{3})(\.\d*)?|\.\d+|(?i:inf|infinity))([eE][-+]?\d+)?$",
+    ",": r"^[-+]?((\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?|,\d+)([eE][-+]?\d+)?$",
+}
+_UNITS, _SPACES = "%$€£¥₹", "\u00a0\u202f\u2009"
+_HEAD = 5  # cells tried first, since Arrow is slow to fail
 
 
-class _Readings(NamedTuple):
-    """A column's numbers if the decimal mark is a point, and if it is a comma. None where that cannot be."""
-
-    by_point: Any
-    by_comma: Any
-
-
-def number_in(cell: str) -> float | None:
-    """Return roughly what a single cell says, if it is a number."""
-    if not (re.match(_WITH_POINT, cell) or re.match(_WITH_COMMA, cell)):
-        return None
-    return float(re.sub(r"[.,](?=.*[.,])", "", cell).replace(",", "."))
-
-
-def typed_columns(grid: list[Cells], names: list[str], separator: str | None) -> list[Any]:
-    """Read each column as numbers if all its cells are. The clear columns settle what 1,234 and 1.234 mean.
-
-    `separator` is None for a workbook, whose own numbers always come with a decimal point.
-    """
-    readings = [_readings(cells) for cells in grid]
-    points = any(by_comma is None and by_point is not None for by_point, by_comma in readings)
-    commas = any(by_point is None and by_comma is not None for by_point, by_comma in readings)
+def typed_columns(body: list[Cells], names: list[str], usual_mark: str | None, ids: Any = None) -> list[Any]:
+    """Read each column as numbers if all its cells are. The clear cells settle what 1,234 and 1.234 mean."""
+    mark = decimal_mark([cells[:100] for cells in body[:100]])
     columns = []
-    for name, cells, (by_point, by_comma) in zip(names, grid, readings, strict=True):
-        if by_point is None or by_comma is None or by_point is by_comma:
-            numbers = by_comma if by_point is None else by_point
-        elif separator is None and _first(cells, ",") < 0:
-            numbers = by_point
-        else:
-            if points == commas:
-                _refuse_unclear(name, cells, separator)
-            numbers = by_comma if commas and not points else by_point
-        columns.append(_words(cells) if numbers is None else numbers)
+    for name, cells in zip(names, body, strict=True):
+        numbers = _cast(cells, pa.int64()) if not cells.null_count else None
+        if numbers is None and (mark or usual_mark) == ".":
+            numbers = _cast(cells, pa.float64())
+        numbers = _spelled_numbers(cells, name, mark, usual_mark) if numbers is None else numbers
+        # Codes would lose their leading zeros or last digits. Two digits, as in the hour 07, are a number.
+        code = r"^(0\d+|\d{16,})$" if name is ids or (isinstance(ids, str) and name == ids) else r"^(0\d\d+|\d{19,})$"
+        is_whole = numbers is not None and all(
+            not (some != np.trunc(some))[some == some].any() for some in (numbers[:_HEAD], numbers)
+        )
+        if numbers is None or (is_whole and pc.max(pc.binary_length(cells)).as_py() != 1 and _first(cells, code) >= 0):
+            numbers = _words(cells)
+        columns.append(numbers)
     return columns
 
 
-def _readings(cells: Cells) -> _Readings:
-    if not cells.null_count and _all_match(cells, _WHOLE):
-        whole = np.asarray(cells.cast(pa.int64()))
-        return _Readings(whole, whole)
-    divisor = 1
-    if (by_point := _floats(cells)) is None:
-        cells, divisor = _digits(cells)
-        if _all_match(cells, _WITH_POINT):
-            by_point = _floats(pc.replace_substring(cells, ",", ""))
-    if by_point is not None and _all_match(cells, r"^[^.,]*$"):
-        by_point = None if _first(cells, _CODE) >= 0 else by_point / divisor
-        return _Readings(by_point, by_point)
-    by_comma = None
-    if _all_match(cells, _WITH_COMMA):
-        by_comma = _floats(pc.replace_substring(pc.replace_substring(cells, ".", ""), ",", "."))
-    return _Readings(*(None if numbers is None else numbers / divisor for numbers in (by_point, by_comma)))
+def numbers_and_words(cells: Cells) -> tuple[Floats, Array]:
+    """Return roughly what number each cell says, NaN if none; and which cells say something else."""
+    plain = _plain(cells)
+    numbers = np.fmin(_read(plain, "."), _read(plain, ","))
+    return numbers, np.isnan(numbers) & np.asarray(plain.is_valid())
 
 
-def _digits(cells: Cells) -> tuple[Cells, int]:
-    """Spell a column as plain numbers would be, and return what to divide them by: 100 for percentages."""
-    cells = pc.if_else(pc.match_substring_regex(cells, NO_VALUE), pa.nulls(len(cells), cells.type), cells)
-    first = next(iter(cells.drop_null()[:1].to_pylist()), "")
-    if not re.search(r"\d|inf", first, re.IGNORECASE):
-        return cells, 1
-    unit = found[0] if (found := re.search(_UNIT, first)) and _all_match(cells, f"[{found[0]}]") else ""
-    if unit:
-        cells = pc.replace_substring_regex(cells, f"[ \u00a0\u202f]*[{unit}][ \u00a0\u202f]*", "")
-    cells = pc.replace_substring_regex(cells, r"^−(.*)|^\((.*)\)$", r"-\1\2")  # accountants bracket their losses
-    return pc.replace_substring_regex(cells, "[\u00a0\u202f\u2009'’](\\d{3})", r"\1"), 100 if unit == "%" else 1
+def decimal_mark(columns: list[Cells]) -> str | None:
+    """Return the decimal mark of the cells that can be read in only one way, if they agree."""
+    cells = _plain(pa.array([cell for cells in columns for cell in cells.to_pylist()], pa.string()))
+    point, comma = (pc.match_substring_regex(cells, pattern) for pattern in _SPELLED.values())
+    points, commas = (pc.sum(pc.and_not(*pair), min_count=0).as_py() for pair in ((point, comma), (comma, point)))
+    return "." if points > 10 * commas else "," if commas > 10 * points else None
 
 
-def _refuse_unclear(name: str, cells: Cells, separator: str | None) -> None:
-    """No other column tells. Points stay decimal unless they come and go, as they do in 950 beside 1.200."""
-    mark, row = "comma", _first(cells, ",")
-    if row < 0 and separator != "," and _first(cells, r"^-?\d+$") >= 0:
-        mark, row = "point", _first(cells, r"\.")
-    if row >= 0:
+def _spelled_numbers(cells: Cells, name: str, mark: str | None, usual_mark: str | None) -> Any:
+    if numbers_and_words(cells[:_HEAD])[1].any():
+        return None
+    units, plain = [unit for unit in _UNITS if pc.any(pc.match_substring(cells, unit)).as_py()], _plain(cells)
+    marks = [
+        each for each, form in _SPELLED.items() if pc.all(pc.match_substring_regex(plain, form), min_count=0).as_py()
+    ]
+    if not marks or len(units) > 1:
+        return None
+    # If no cell tells, points stay decimal unless they come and go, as they do in 950 beside 1.200.
+    unclear = len(marks) > 1 and not mark and usual_mark != ","
+    if unclear and (row := _first(plain, r"[.,]" if not usual_mark and _first(plain, r"^-?\d+$") >= 0 else ",")) >= 0:
+        word = "comma" if "," in cells[row].as_py() else "point"
         raise ValueError(
-            f"{cells[row].as_py()!r} in column {name!r}, data row {row + 1}, may have a decimal {mark} or a "
-            f"thousands {mark}. Save the file with commas between cells, decimal points and no thousands marks."
+            f"{cells[row].as_py()!r} in column {name!r}, data row {row + 1}, may have a decimal {word} or a "
+            f"thousands {word}. Save the file with commas between cells, decimal points and no thousands marks."
         )
+    return _read(plain, marks[0] if len(marks) == 1 else mark or usual_mark or ".") / (100 if units == ["%"] else 1)
 
 
-def _floats(cells: Cells) -> Any:
-    with suppress(pa.ArrowInvalid):
-        cells[:_HEAD].cast(pa.float64())
-        return np.asarray(cells.cast(pa.float64()))
-    return None
+def _plain(cells: Cells) -> Cells:
+    """Spell cells as plain numbers would be, and leave out those with no value. Accountants bracket their losses."""
+    cells = pc.utf8_trim_whitespace(cells)
+    cells = pc.if_else(pc.match_substring_regex(cells, _NO_VALUE), None, cells)
+    cells = pc.replace_substring_regex(cells, f"[ {_SPACES}]*[{_UNITS}][ {_SPACES}]*|[{_SPACES}'’](\\d{{3}})", r"\1")
+    return pc.replace_substring_regex(cells, r"^−(.*)|^\((.*)\)$", r"-\1\2")
 
 
-def _all_match(cells: Cells, pattern: str) -> bool:
-    if not all(re.search(pattern, cell) for cell in cells[:_HEAD].to_pylist() if cell):
-        return False
-    return bool(pc.all(pc.match_substring_regex(cells, pattern), min_count=0).as_py())
-
-
-def _first(cells: Cells, pattern: str) -> int:
-    return int(pc.index(pc.match_substring_regex(cells, pattern), True).as_py())
+def _read(plain: Cells, mark: str) -> Floats:
+    numbers = pc.if_else(pc.match_substring_regex(plain, _SPELLED[mark]), plain, None)
+    numbers = pc.replace_substring(pc.replace_substring(numbers, "," if mark == "." else ".", ""), ",", ".")
+    return np.asarray(numbers.cast(pa.float64()))
 
 
 def _words(cells: Cells) -> Any:
-    if _all_match(cells, "^(?i:true|false|na)$") and not _all_match(cells, "^(?i:na)$"):
-        lower = pc.utf8_lower(cells)
-        return np.asarray(pc.if_else(pc.equal(lower, "na"), None, pc.equal(lower, "true")))
+    cells = pc.utf8_trim_whitespace(cells)
+    if all(_first(some, "^(?i:true|false|na|)$", False) < 0 for some in (cells[:_HEAD], cells)):
+        return np.asarray(pc.take([True, False], pc.index_in(pc.utf8_lower(cells), pa.array(["true", "false"]))))
+    if pc.all(pc.string_is_ascii(cells)).as_py():
+        return np.asarray(cells, object)
     # An accent may be stored apart from its letter, which would split a category in two.
     return np.array([cell and unicodedata.normalize("NFC", cell) for cell in cells.to_pylist()], object)
+
+
+def _cast(cells: Cells, kind: Any) -> Any:
+    with suppress(pa.ArrowInvalid):
+        cells[:_HEAD].cast(kind)
+        return np.asarray(cells.cast(kind))
+    return None
+
+
+def _first(cells: Cells, pattern: str, matching: bool = True) -> int:
+    return int(pc.index(pc.match_substring_regex(cells, pattern), matching).as_py())

@@ -1,9 +1,11 @@
 """Texts as a data set: the tf-idf weights of their words."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import count
 from typing import Any
 
@@ -13,18 +15,18 @@ from scipy import sparse
 from tugmap.data.columns import as_text, as_values, is_series
 from tugmap.data.constructors import from_features
 from tugmap.data.dataset import Dataset
-from tugmap.data.table import Table, as_table, is_table, table_metadata
+from tugmap.data.metadata import HOVER_COLUMNS, table_metadata
+from tugmap.data.table import Table, as_table, is_table
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.extras import is_a
-from tugmap.runtime.messages import counted, listed
+from tugmap.runtime.messages import Description, counted, listed
 from tugmap.space.matrices import Matrix
 
 MOST_WORDS = 50_000
 FEW_TEXTS = 100  # below this, even a word that only one text has is kept
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese put no spaces between words, so each sign counts
-_MARKS = "\u0300-\u036f\u0900-\u0963\u0970-\u0dff"  # accents and Indic vowel signs, at which \w would cut a word
-WORD = rf"[{_UNSPACED}]|[^\W\d_{_UNSPACED}](?:[^\W_{_UNSPACED}]|[{_MARKS}])+"
+_MARKS_OF_FORMAT_1 = "\u0300-\u036f\u0900-\u0963\u0970-\u0dff"  # saved vocabularies have words cut at other marks
 _BLANK_PUNCTUATION = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256))
 
 # Function words only. scikit-learn's list also drops "system", "fire", "bill" and "interest", which are topics.
@@ -53,6 +55,7 @@ class TextEncoder:
     columns: list[str]
     words: list[str]
     idf: Floats
+    marks: str = _MARKS_OF_FORMAT_1  # the accents and vowel signs that were taken as parts of words
 
     def __call__(self, new: Any) -> Matrix:
         """Return the tf-idf rows of one text, of several, or of a table with the text columns."""
@@ -63,7 +66,7 @@ class TextEncoder:
             texts = _joined(table_of_texts([new] if isinstance(new, str) else new), ["text"])
         else:
             raise ValueError(f"The map was made from texts, so new rows are strings or a table with {self.columns}.")
-        return self.weigh(*word_counts(texts))
+        return self.weigh(*word_counts(texts, self.marks))
 
     def weigh(self, counts: Matrix, words: list[str]) -> Matrix:
         """Return (1 + log count) * idf of the vocabulary's words, with each row at length 1."""
@@ -96,7 +99,47 @@ def table_of_texts(texts: Any) -> Table:
 
 def open_texts(table: Table, text: Any, metric: str, reduce: Any) -> Dataset:
     """Open one or several columns of texts. A text with no word of the vocabulary has no distances."""
-    columns = table.pick(text)
+    encoder, matrix = _fitted(table, table.pick(text))
+    columns, words = encoder.columns, encoder.words
+    metadata = replace(table_metadata(table, last=columns), matrix=matrix, matrix_names=words)
+    notes = [Description(f"used {listed(columns)} as tf-idf of {counted(len(words), 'word')}")]
+    return from_features(matrix, metric, reduce, metadata, encoder, names=words, notes=notes, noun="word")
+
+
+def with_texts(dataset: Dataset, text: Any) -> Dataset:
+    """Give words to a data set that is mapped by something else. `text` names columns, or holds a text for each row."""
+    metadata = dataset.metadata
+    names = [text] if isinstance(text, str) or not np.iterable(text) else text
+    if len(names) == dataset.n and not all(str(name) in metadata.columns for name in names) and names is text:
+        places, values = metadata.align(text, "text"), as_values("text", text)
+        metadata = replace(
+            metadata,
+            columns=metadata.columns | {"text": values.take(np.arange(dataset.n) if places is None else places)},
+        )
+        names = ["text"]
+    elif len(names) > len(metadata.columns) + 1:
+        raise ValueError(f"text names columns, or has a text for each of the {dataset.n:,} rows, not {len(names):,}.")
+    table = Table(dataset.n, metadata.columns)
+    encoder, matrix = _fitted(table, table.pick(names))
+    # Hover shows what it would if the texts were mapped, before any measurements.
+    others = [name for name in metadata.hover_order or metadata.columns if name not in encoder.columns]
+    measured = [name for name in others if name in (dataset.feature_names or ())]
+    order = (
+        *[name for name in others if name not in measured][: HOVER_COLUMNS - len(encoder.columns)],
+        *encoder.columns,
+    )
+    metadata = replace(metadata, matrix=matrix, matrix_names=encoder.words, texts=(*encoder.columns,))
+    metadata = replace(metadata, hover_order=tuple(dict.fromkeys([*order, *others])))
+    note = Description(f"names and explanations come from the words of {listed(encoder.columns)}")
+    return replace(dataset, metadata=metadata, notes=[*dataset.notes, note])
+
+
+def text_columns(dataset: Dataset) -> tuple[str, ...]:
+    """Return the columns whose words the metadata's matrix weighs, whether or not the map is made from them."""
+    return (*dataset.encoder.columns,) if isinstance(dataset.encoder, TextEncoder) else dataset.metadata.texts
+
+
+def _fitted(table: Table, columns: list[str]) -> tuple[TextEncoder, Matrix]:
     counts, found = word_counts(_joined(table, columns))
     spread = np.bincount(counts.indices, minlength=len(found)).tolist()
     least = 1 if table.n < FEW_TEXTS else 2
@@ -106,24 +149,36 @@ def open_texts(table: Table, text: Any, metric: str, reduce: Any) -> Dataset:
             f"No words to compare in {listed(columns)}: only numbers, stop words and words that no two texts share."
         )
     words = sorted(sorted(sorted(texts_with), key=texts_with.__getitem__, reverse=True)[:MOST_WORDS])
-    encoder = TextEncoder(columns, words, np.log((1 + table.n) / (1 + np.array([texts_with[w] for w in words]))) + 1)
-    matrix = encoder.weigh(counts, found)
-    metadata = replace(table_metadata(table, last=columns), matrix=matrix, matrix_names=words)
-    notes = [f"used {listed(columns)} as tf-idf of {counted(len(words), 'word')}"]
-    return from_features(matrix, metric, reduce, metadata, encoder, names=words, notes=notes, noun="word")
+    idf = np.log((1 + table.n) / (1 + np.array([texts_with[word] for word in words]))) + 1
+    encoder = TextEncoder(columns, words, idf, combining_marks())
+    return encoder, encoder.weigh(counts, found)
 
 
 def _joined(table: Table, columns: list[str]) -> list[str]:
     return ["\n".join(map(as_text, parts)) for parts in zip(*map(table.cells, columns), strict=True)]
 
 
-def word_counts(texts: Sequence[str]) -> tuple[sparse.csr_array, list[str]]:
+@cache
+def combining_marks() -> str:
+    """Return, as ranges for a pattern, the accents, vowel signs and joiners of every script."""
+    codes = np.array([code for code in range(0x300, 0x1F000) if unicodedata.category(chr(code))[0] == "M"])
+    codes = codes[(codes < 0xFE00) | (codes > 0xFE0F)]  # these only choose how an emoji looks
+    runs = np.split(codes, np.flatnonzero(np.diff(codes) > 1) + 1)
+    return "".join(f"{chr(run[0])}-{chr(run[-1])}" for run in runs) + "\u200c\u200d"
+
+
+def word_pattern(marks: str | None = None) -> str:
+    """Return the pattern of a word: a letter and at least one more letter, digit or mark; or a Chinese character."""
+    return rf"[{_UNSPACED}]|[^\W\d_{_UNSPACED}](?:[^\W_{_UNSPACED}]|[{marks or combining_marks()}])+"
+
+
+def word_counts(texts: Sequence[str], marks: str | None = None) -> tuple[sparse.csr_array, list[str]]:
     """Return a float32 matrix of counts, a row a text, and its columns' words, in lower case and in no set order."""
     # Splitting at punctuation is many times faster than the pattern, which then reads each distinct piece only once.
     pieces, distinct = _tally(
         texts, lambda text: text.lower().encode(errors="replace").translate(_BLANK_PUNCTUATION).split()
     )
-    words, names = _tally(map(bytes.decode, distinct), re.compile(WORD).findall)
+    words, names = _tally(map(bytes.decode, distinct), re.compile(word_pattern(marks)).findall)
     return pieces @ words, names
 
 

@@ -15,6 +15,7 @@ from tugmap.metrics.reference import Reference, Undefined, condensed
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import kernel
 from tugmap.runtime.job import Job
+from tugmap.runtime.messages import warn_of_changes
 from tugmap.settings import RULES, DataSettings, reject_unknown
 
 _CHECKED_LIKE = {"class_k": "n_neighbors"} | {
@@ -102,6 +103,8 @@ def open_cache(X: Any, labels: Any, options: Options, *layouts: Any) -> tuple[Da
         if options.get(name) is not None:
             RULES[rule].check(name, options.get(name))
     [(cache, rest)] = open_caches(X, [options], [labels], layouts)
+    if not isinstance(X, DatasetCache | BaseRun):
+        warn_of_changes(cache.dataset.notes)
     return cache, cast(Options, rest)
 
 

@@ -52,10 +52,10 @@ def names_column(dataset: Dataset, spec: Any) -> Column | str | None:
     return dataset.metadata.resolve(spec)
 
 
-def named_columns(X: Any, options: Mapping[str, Any]) -> list[Any]:
-    """What `color`, `names` and `hover` were given, which the data's reader must not take for features."""
-    rows = len(X) if isinstance(X, list | tuple) else (getattr(X, "shape", None) or [None])[0]
-    return [options.get("color"), options.get("names"), *_specs(options.get("hover"), rows).values()]
+def color_specs(options: Mapping[str, Any]) -> list[Any]:
+    """What a view is coloured by. A column of classes among these is no feature; nothing else shown changes a map."""
+    color = options.get("color")
+    return [color]
 
 
 def hover_columns(dataset: Dataset, hover: Any) -> dict[str, Column] | None:

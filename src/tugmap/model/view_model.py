@@ -12,7 +12,7 @@ import numpy as np
 from tugmap.analysis.islands import Islands, islands
 from tugmap.analysis.selection import annotate
 from tugmap.data.columns import Column
-from tugmap.io.text import TextEncoder
+from tugmap.io.text import text_columns
 from tugmap.model.encodings import Encodings
 from tugmap.model.panels import Panel, PanelViewport, Viewport, shown_positions
 from tugmap.render.colors import plain_coloring
@@ -76,7 +76,7 @@ class ViewModel:
         names = self.encodings.names
         if isinstance(names, Column) and names.kind == "category":
             return names
-        return None if isinstance(self.dataset.encoder, TextEncoder) else self.encodings.classes
+        return None if text_columns(self.dataset) else self.encodings.classes
 
     @property
     def given_classes(self) -> Column | None:

@@ -1,6 +1,7 @@
 """A map with no view."""
 
 import time
+import warnings
 from numbers import Real
 from os import PathLike
 from pathlib import Path
@@ -9,6 +10,9 @@ from typing import Any, Unpack
 from tugmap.run.checks import check_savable
 from tugmap.run.run import Run, as_run
 from tugmap.runtime.arrays import Floats
+from tugmap.runtime.files import remove_abandoned_drafts
+from tugmap.runtime.messages import warn_of_changes
+from tugmap.runtime.ownership import DataChangedError
 from tugmap.settings import Settings
 
 _QUIET_SECONDS = 0.5  # a run shorter than this shows no bar
@@ -41,13 +45,15 @@ def embed(
             raise FileExistsError(
                 f"{path} exists. Remove it, or resume it with embed(load({path}), checkpoint={path})."
             )
+        remove_abandoned_drafts(checkpoint)
+    warn_of_changes(run.dataset.notes)
     return finish(run, progress, checkpoint, checkpoint_seconds).positions
 
 
 def finish(run: Run, progress: bool, checkpoint: Path | None = None, seconds: float = 0) -> Run:
     """Run to the end, showing the phase and its progress, and saving now and then while the steps go on."""
     bar, began = None, time.monotonic()
-    saved = began
+    saved, failing = began, False
     try:
         run.start()
         while (status := run.wait(_POLL_SECONDS).status).running:
@@ -56,13 +62,24 @@ def finish(run: Run, progress: bool, checkpoint: Path | None = None, seconds: fl
                 bar.set_description_str(status.phase, refresh=False)
                 bar.update(status.progress - bar.n)
             if checkpoint and status.ready and time.monotonic() - saved > seconds:
-                run.save(checkpoint)
+                failing = _save_checkpoint(run, checkpoint, failing)
                 saved = time.monotonic()
     finally:
         run.pause()
         if bar is not None:
             bar.close()
     return run.wait()
+
+
+def _save_checkpoint(run: Run, path: Path, failed_before: bool) -> bool:
+    """Return whether it failed. A full disk must not cost the run that the checkpoints are there to protect."""
+    try:
+        run.save(path)
+    except (OSError, MemoryError, DataChangedError) as error:
+        if not failed_before:
+            warnings.warn(f"The checkpoint could not be saved, and the run goes on without it. {error}", stacklevel=4)
+        return True
+    return False
 
 
 def _bar() -> Any:

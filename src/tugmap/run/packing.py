@@ -7,7 +7,7 @@ import math
 import struct
 from collections.abc import Mapping
 from decimal import Decimal
-from typing import Any
+from typing import Any, cast
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 import numpy as np
@@ -18,6 +18,7 @@ from tugmap.data.columns import as_text
 from tugmap.runtime.arrays import Array
 from tugmap.runtime.extras import is_a
 from tugmap.runtime.memory import ensure_fits
+from tugmap.runtime.ownership import watched
 from tugmap.settings import Config
 from tugmap.space.matrices import release_pages
 
@@ -154,12 +155,14 @@ class Unpacker:
         raw: Any = self._archive.fp
         raw.seek(entry.header_offset + 26)  # a local header ends with the lengths of its name and extra field
         start = entry.header_offset + 30 + sum(struct.unpack("<HH", raw.read(4))) + header
-        return np.memmap(raw, dtype, "r", start, shape, "F" if fortran else "C")
+        return cast(Array, watched(np.memmap(raw, dtype, "r", start, shape, "F" if fortran else "C")))
 
 
 def _saved_names(record: type) -> dict[str, str]:
     """A record's fields by their names in the file, which are their own unless their metadata has "saved_as"."""
-    return {part.metadata.get("saved_as", part.name): part.name for part in dataclasses.fields(record)}
+    names = {part.metadata.get("saved_as", part.name): part.name for part in dataclasses.fields(record)}
+    names.pop(None, None)  # not saved at all
+    return names
 
 
 def _built(tag: str, content: Any) -> Any:

@@ -14,15 +14,16 @@ import numpy as np
 from tugmap.data.annotations import Annotations, AnnotationStore
 from tugmap.data.columns import Column
 from tugmap.data.dataset import Dataset
-from tugmap.data.table import Metadata
+from tugmap.data.metadata import Metadata
 from tugmap.engine.state import State
 from tugmap.graph.affinities import NEIGHBORS_PER_PERPLEXITY
 from tugmap.graph.cache import DatasetCache
-from tugmap.io.anndata import AnnotatedEncoder
+from tugmap.io.anndata import AnnDataEncoder
 from tugmap.io.arrays import ArrayEncoder
-from tugmap.io.dataframes import TableEncoder, VectorEncoder
+from tugmap.io.dataframes import TableEncoder
 from tugmap.io.distances import DistanceEncoder
 from tugmap.io.text import TextEncoder
+from tugmap.io.vectors import VectorEncoder
 from tugmap.methods.closed import GIVEN
 from tugmap.methods.method import Method
 from tugmap.methods.registry import METHODS
@@ -52,7 +53,7 @@ RECORDS: dict[str, type] = {
     "table_encoder": TableEncoder,
     "text_encoder": TextEncoder,
     "vector_encoder": VectorEncoder,
-    "anndata_encoder": AnnotatedEncoder,
+    "anndata_encoder": AnnDataEncoder,
     "distance_encoder": DistanceEncoder,
     "state": State,
     "history": History,
@@ -73,7 +74,7 @@ def write_run(saved: Saved, path: str | os.PathLike[str]) -> None:
     """Write what `Driver.__getstate__` returns. Until the new file is whole, an old one stays as it was."""
     cache, method, settings, past = saved
     check_savable(cache.dataset)
-    results, dataset = cache.__getstate__()["_results"], cache.dataset
+    results, dataset = cache.__getstate__()["_results"], cache.dataset.for_saving()
     if "space" in results:
         dataset = replace(dataset, projection=results["space"].projection)
     header = {

@@ -2,10 +2,15 @@
 
 import os
 import secrets
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
+
+import psutil
+
+_DRAFT = ".tug-part"
 
 
 @contextmanager
@@ -14,7 +19,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
     target = Path(path).expanduser().resolve()  # through a link, as a plain write would go
     if not target.parent.is_dir():
         raise FileNotFoundError(f"There is no folder {target.parent} to save in.")
-    draft = target.with_name(f".{secrets.token_hex(8)}.tug-part")
+    remove_abandoned_drafts(target)
+    draft = target.with_name(f"{_prefix(target)}{os.getpid()}-{secrets.token_hex(4)}{_DRAFT}")
     try:
         with draft.open("xb") as file:
             if target.exists():
@@ -25,3 +31,18 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def remove_abandoned_drafts(target: Path) -> None:
+    """Remove what processes that were killed while writing this file left beside it."""
+    target = target.resolve()
+    for draft in target.parent.glob(f"{_prefix(target)}*{_DRAFT}"):
+        with suppress(OSError, ValueError, psutil.Error):
+            writer = int(draft.name.split("-")[1])
+            # A container gives the same number to the process that resumes.
+            if not psutil.pid_exists(writer) or psutil.Process(writer).create_time() > draft.stat().st_mtime + 1:
+                draft.unlink()
+
+
+def _prefix(target: Path) -> str:
+    return f".{zlib.crc32(os.fsencode(target.name)):08x}-"  # the name itself may be too long to add to

@@ -1,9 +1,30 @@
 """The sentences of notes and errors."""
 
+import sys
+import warnings
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
-from typing import Any, SupportsInt
+from typing import SupportsInt
+
+
+class Description(str):
+    """A note that says what the data is, where other notes say what was left out, filled or rescaled."""
+
+
+class DataWarning(UserWarning):
+    """Something in the data was left out, filled or rescaled."""
+
+
+def warn_of_changes(notes: Iterable[str]) -> None:
+    """Say the notes that report a change, in one warning at the user's line, each time that line runs."""
+    if not (changes := [note for note in notes if not isinstance(note, Description)]):
+        return
+    frame = sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == "tugmap":
+        frame = frame.f_back
+    place = frame.f_code.co_filename, frame.f_lineno, frame.f_globals.get("__name__")
+    warnings.warn_explicit("; ".join(changes), DataWarning, *place)
 
 
 def counted(count: SupportsInt, noun: str) -> str:
@@ -39,11 +60,3 @@ def unknown(what: str, name: object, choices: Sequence[str]) -> ValueError:
     if close := get_close_matches(str(name), choices):
         message += f" Did you mean {' or '.join(map(repr, close))}?"
     return ValueError(f"{message} Choose from: {listed(choices, 30)}." if choices else message)
-
-
-def takes(given: Mapping[str, Any], form: str, *names: str) -> None:
-    """Refuse a setting that this form of input would ignore. Asking for what happens anyway is fine."""
-    for name, value in given.items():
-        idle = name in ("reduce", "scale", "missing") and (value is None or value is False or value == "error")
-        if name not in (*names, "id") and not idle:
-            raise ValueError(f"{name}= does not apply to {form}. It takes: {', '.join([*names, 'id'])}.")

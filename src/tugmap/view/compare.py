@@ -10,7 +10,7 @@ import numpy as np
 from tugmap.graph.cache import open_caches
 from tugmap.methods.closed import GIVEN
 from tugmap.methods.registry import find_method
-from tugmap.model.encodings import named_columns
+from tugmap.model.encodings import color_specs
 from tugmap.model.panels import Panel
 from tugmap.model.view_model import ViewModel
 from tugmap.run.run import Run
@@ -56,7 +56,7 @@ def compare(
     used = {"method", *DATA_SETTINGS}.union(*(_takes(own, common) for own, common in new))
     reject_unknown([*shared, *swept], used, "This comparison")
     calls = [{name: common[name] for name in common if name in _takes(own, common)} | own for own, common in new]
-    runs = (Run(cache, **settings) for cache, settings in open_caches(X, calls, named_columns(X, options)))
+    runs = (Run(cache, **settings) for cache, settings in open_caches(X, calls, color_specs(options)))
     panels = []
     for title, entry, varied in grid:
         run = entry if isinstance(entry, Run) else next(runs)

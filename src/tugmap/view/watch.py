@@ -3,7 +3,7 @@
 from typing import Any, Unpack
 
 from tugmap.graph.cache import open_caches
-from tugmap.model.encodings import named_columns
+from tugmap.model.encodings import color_specs
 from tugmap.model.panels import Panel
 from tugmap.model.view_model import ViewModel
 from tugmap.run.run import Run, as_run
@@ -33,6 +33,6 @@ def watch(X: Any, *, layout: Any = None, **keywords: Unpack[Keywords]) -> View:
     if isinstance(X, Run):
         run = as_run(X, **settings)
     else:
-        [(cache, settings)] = open_caches(X, [settings], named_columns(X, options))
+        [(cache, settings)] = open_caches(X, [settings], color_specs(options))
         run = Run(cache, **settings)
     return open_view(ViewModel([Panel(run.method.label, run, owned=run is not X)]), **options)

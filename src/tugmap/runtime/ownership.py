@@ -1,0 +1,126 @@
+"""Keep a run's data from changing under it: a small matrix is copied, and a large one is watched."""
+
+import os
+import threading
+import weakref
+import zlib
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from tugmap.runtime.arrays import Array
+
+COPIED_UP_TO = 128 << 20  # bytes
+MAPPED_COPIED_UP_TO = 8 << 20  # whoever maps a file wants it kept out of memory
+_PIECE = 8 << 20
+
+_file_checks: dict[int, Callable[[], None]] = {}  # by the id of a watched matrix, for as long as it lives
+_checksums: dict[int, int] = {}
+
+
+class DataChangedError(ValueError):
+    """The array or file that a run was made from now holds something else."""
+
+    def __init__(self, what: str) -> None:
+        super().__init__(
+            f"{what} has changed since it was opened, and was too large to be copied. "
+            "Open it again, or give tugmap a copy that nothing else writes to. The run's positions are intact."
+        )
+
+
+class Deferred:
+    """A matrix that is read when it is first needed, and then kept."""
+
+    def __init__(self, read: Callable[[], Any]) -> None:
+        self._read, self._matrix, self._lock = read, None, threading.Lock()
+
+    def load(self) -> Any:
+        with self._lock:
+            if self._matrix is None:
+                self._matrix = self._read()
+            return self._matrix
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return loaded, (self.load(),)
+
+
+def loaded(matrix: Any) -> Any:
+    """Return a matrix that is safe to read. Reading a mapped file that has shrunk would kill the process."""
+    matrix = matrix.load() if isinstance(matrix, Deferred) else matrix
+    if check := _file_checks.get(id(matrix)):
+        check()
+    return matrix
+
+
+def owned(matrix: Any) -> Any:
+    """Return a copy of a dense or CSR matrix or, of a large one, a watched view. Anything else passes through."""
+    if not (isinstance(matrix, np.ndarray) or sparse.issparse(matrix)):
+        return matrix
+    if sum(part.nbytes for part in _parts(matrix)) <= (COPIED_UP_TO if _map(matrix) is None else MAPPED_COPIED_UP_TO):
+        return matrix.copy() if sparse.issparse(matrix) else np.array(matrix)
+    return watched(sparse.csr_array(matrix) if sparse.issparse(matrix) else matrix.view())
+
+
+def watched(matrix: Any) -> Any:
+    """Note what a matrix holds now, for `loaded` and `check_unchanged`."""
+    mapped, key = _map(matrix), id(matrix)
+    if mapped is not None and mapped.filename and mapped.mode in ("r", "c"):
+        _file_checks[key] = file_check(mapped.filename, mapped=True)
+    elif mapped is not None and mapped.filename:  # its time also moves when it is flushed
+        _file_checks[key] = file_check(mapped.filename, mapped=True, by_time=False)
+    if mapped is None or mapped.mode != "r":
+        _checksums[key] = _checksum(matrix)
+    for registry in (_file_checks, _checksums):
+        weakref.finalize(matrix, registry.pop, key, None)
+    return matrix
+
+
+def check_unchanged(matrix: Any) -> None:
+    """Raise DataChangedError if a watched matrix has been written to. This may read all of it."""
+    matrix = loaded(matrix)
+    if id(matrix) in _checksums and _checksums[id(matrix)] != _checksum(matrix):
+        raise DataChangedError("The input array")
+
+
+def file_check(path: str | os.PathLike[str], mapped: bool = False, by_time: bool = True) -> Callable[[], None]:
+    """Return a function that raises DataChangedError once the file has been written to or removed."""
+
+    def state() -> tuple[int, int, int]:
+        try:
+            status = os.stat(path)
+        except OSError:
+            return -1, 0, 0
+        return status.st_ino, status.st_size, status.st_mtime_ns if by_time else 0
+
+    def check() -> None:
+        # A map keeps the old contents of a file that was removed, or replaced by another.
+        if (now := state()) != first and not (mapped and now[0] != first[0]):
+            raise DataChangedError(os.fspath(path))
+
+    first = state()
+    return check
+
+
+def _map(matrix: Any) -> Any:
+    """The np.memmap that an array is a view of, if any."""
+    while isinstance(matrix, np.ndarray):
+        if isinstance(matrix, np.memmap) and matrix.mode:
+            return matrix
+        matrix = matrix.base
+    return None
+
+
+def _parts(matrix: Any) -> list[Array]:
+    return [matrix.data, matrix.indices, matrix.indptr] if sparse.issparse(matrix) else [matrix]
+
+
+def _checksum(matrix: Any) -> int:
+    total = 0
+    for part in _parts(matrix):
+        part = part.T if part.flags.f_contiguous else part
+        step = max(1, _PIECE // max(part[:1].nbytes, 1))
+        for start in range(0, len(part), step):
+            total = zlib.crc32(np.ascontiguousarray(part[start : start + step]).data, total)
+    return total
