@@ -53,7 +53,7 @@ def test_only_classes_given_as_the_colour_are_no_features(homes):
         view.close()
         return view.run.dataset.feature_names
 
-    for color in ("site", homes.site, homes.site.astype(str), homes.site[::-1], homes.site.to_numpy()):
+    for color in ("site", homes.site, homes.site.astype(str), homes.site[::-1]):
         assert features(color=color) == ["a", "b", "rooms"]
     for looks in ({"hover": "rooms"}, {"names": "rooms"}, {"color": "a"}, {"color": homes.site.astype(float)}):
         assert features(**looks) == list(homes)

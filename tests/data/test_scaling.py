@@ -34,6 +34,7 @@ def test_components_embeddings_coordinates_and_shares_keep_their_scale_unnamed(r
         PCA(4).fit_transform(cancer),
         PCA(30).fit_transform(digits)[::3],
         embedding,
+        rng.normal(size=(200, 5)) + 12 * np.eye(5)[np.arange(200) % 3],
         rng.normal(size=(200, 3)) * [30, 100, 90] + 500,
         rng.dirichlet([20, 5, 1, 0.2], 200),
         np.log1p(rng.poisson(rng.uniform(0.05, 2, 40), (200, 40))),

@@ -59,7 +59,7 @@ def select_features(
         if name == reserved.id or name in reserved.layout:
             kind: str | None = "ids" if name == reserved.id else "the map"
         elif name in labels:
-            kind = "labels"
+            kind = "text" if table.numbers(name) is None else "labels"
         else:
             kind = _kind(table, name, "" if taxa and len(name_words(name)) > 1 else name)
         (features if kind is None else ignored[kind]).append(name)
@@ -103,23 +103,13 @@ def degree_columns(table: Table) -> list[str] | None:
 
 
 def _label_columns(table: Table, labels: Sequence[Any]) -> set[str]:
-    """Return the columns of classes that are given as labels: by name, as a Series, or as their values."""
+    """Return the columns of classes that are given as labels, by name or as a Series."""
     metadata, found = Metadata(table.n, table.index, table.columns), set()
     for spec in labels:
-        try:
-            given = metadata.resolve(spec)
-        except (TypeError, ValueError):  # a score's or a colour's name, say; if it is wrong, the caller will tell
-            continue
-        if given.kind != "category":
-            continue
-        for name in [given.name] if given.name in table.columns else table.columns:
+        name = str(spec if isinstance(spec, str | int) else getattr(spec, "name", None))
+        if name in table.columns and (given := metadata.resolve(spec)).kind == "category":
             numbers = table.numbers(name)
-            if numbers is None:
-                same = name == given.name
-            else:
-                same = as_text(numbers[0]) == given.text(0) or name == given.name
-                same = same and _same_classes(Column(name, "number", numbers).as_category(), given)
-            if same:
+            if numbers is None or _same_classes(Column(name, "number", numbers).as_category(), given):
                 found.add(name)
     return found
 

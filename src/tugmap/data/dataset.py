@@ -29,9 +29,7 @@ class _CheckedMatrix:
     """A field that, whenever it is read, checks that a mapped file behind it is still what it was."""
 
     def __get__(self, dataset: Any, owner: type | None = None) -> Matrix:
-        if dataset is None:
-            raise AttributeError("matrix")  # which tells the dataclass that there is no default
-        return loaded(dataset.__dict__["matrix"])
+        return self if dataset is None else loaded(dataset.__dict__["matrix"])
 
     def __set__(self, dataset: Any, matrix: Matrix) -> None:
         dataset.__dict__["matrix"] = matrix
@@ -43,10 +41,10 @@ class Dataset:
 
     kind: Literal["features", "distances", "neighbors", "graph"]
     metric: str
-    matrix: Matrix = _CheckedMatrix()  # dense or CSR, as brought or as encoded; None for a bare neighbour list
-    usable: Ints = field()  # the rows that have defined distances
+    matrix: Matrix  # dense or CSR, as brought or as encoded; None for a bare neighbour list
+    usable: Ints  # the rows that have defined distances
     metadata: Metadata = field(metadata={"saved_as": "fields"})
-    space_name: str = field()  # what distances are measured in, such as "50 PCs"
+    space_name: str  # what distances are measured in, such as "50 PCs"
     notes: list[str] = field(default_factory=list)
     feature_names: list[str] | None = None
     index: Any = None  # the input's row index or ids
@@ -121,6 +119,9 @@ class Dataset:
         if found.kind != "number":
             raise ValueError(f"{what} names the column {name!r}, which does not hold numbers.")
         return found.values
+
+
+Dataset.matrix = _CheckedMatrix()
 
 
 def coordinate_names(layout: Any) -> tuple[str, ...]:

@@ -90,10 +90,23 @@ def _share_a_unit(matrix: Floats, family: list[int], names: list[str], spreads: 
     if len(sample) <= 3 or not fractional:
         return False
     unit = sample / np.abs(sample).max()
+    if ratio <= 20 and max(within := [_spread_within_groups(np.sort(each)) for each in unit.T]) <= ALIKE * min(within):
+        return True  # some columns are wider only because they tell clusters apart
     sizes = unit.sum(axis=1) if low.min() >= 0 else np.linalg.norm(unit, axis=1)
     if np.ptp(sizes) < min(1e-3 * sizes.mean(), 0.05 * np.median(spreads) / np.abs(sample).max()):
         return True  # shares of a whole, or directions
     return _are_components(matrix, family, spreads, means)
+
+
+def _spread_within_groups(ordered: Floats) -> float:
+    """Return the standard deviation that is left once a column has been cut at its clear gaps."""
+    centred, n = ordered - ordered.mean(), len(ordered)
+    sizes = np.arange(1, n)
+    between = np.cumsum(centred)[:-1] ** 2 / (sizes * (n - sizes))  # the variance that each cut accounts for
+    if n < 20 or between.max() <= 0.85 * centred.var():  # cutting an even spread accounts for 0.75
+        return float(centred.std())
+    parts = np.split(ordered, [between.argmax() + 1])
+    return float(np.sqrt(sum(len(part) * _spread_within_groups(part) ** 2 for part in parts) / n))
 
 
 def _are_components(matrix: Floats, family: list[int], spreads: Floats, means: Floats) -> bool:

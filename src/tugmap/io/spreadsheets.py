@@ -135,7 +135,7 @@ def _header(columns: list[Cells], given: Mapping[str, Any]) -> tuple[int | None,
     numeric = (~np.isnan(values) * 1 - is_word)[len(top) // 2 :].sum(axis=0) > 0
     # A header has words over the numbers. A word that comes again below it is a stray value.
     named = (is_word & ((top[:, None] == top).sum(axis=1) == 1))[:, numeric].any(axis=1)
-    measured, filled = ~np.isnan(values[:, numeric]).all(axis=1), (top[:, 1:] != "").sum(axis=1)
+    measured, filled = np.isfinite(values[:, numeric]).sum(axis=1) > 0, (top[:, 1:] != "").sum(axis=1)
     wide = filled >= 0.6 * filled.max()  # titles are narrower
     first = int(np.argmax(wide & (measured | ~measured.any())))
     above = [row for row in range(first) if filled[row] and (wide[row] or named[row]) and not measured[row]]

@@ -102,14 +102,14 @@ def open_texts(table: Table, text: Any, metric: str, reduce: Any) -> Dataset:
     encoder, matrix = _fitted(table, table.pick(text))
     columns, words = encoder.columns, encoder.words
     metadata = replace(table_metadata(table, last=columns), matrix=matrix, matrix_names=words)
-    notes = [Description(f"used {listed(columns)} as tf-idf of {counted(len(words), 'word')}")]
+    notes: list[str] = [Description(f"used {listed(columns)} as tf-idf of {counted(len(words), 'word')}")]
     return from_features(matrix, metric, reduce, metadata, encoder, names=words, notes=notes, noun="word")
 
 
 def with_texts(dataset: Dataset, text: Any) -> Dataset:
     """Give words to a data set that is mapped by something else. `text` names columns, or holds a text for each row."""
     metadata = dataset.metadata
-    names = [text] if isinstance(text, str) or not np.iterable(text) else text
+    names: Any = [text] if isinstance(text, str) or not np.iterable(text) else text
     if len(names) == dataset.n and not all(str(name) in metadata.columns for name in names) and names is text:
         places, values = metadata.align(text, "text"), as_values("text", text)
         metadata = replace(
