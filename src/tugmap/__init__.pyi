@@ -12,8 +12,8 @@ from .metrics.api import score as score
 from .run.embed import embed as embed
 from .run.run import Run as Run
 from .run.run import load as load
-from .space.space import Neighbors as Neighbors
 from .runtime.messages import DataWarning as DataWarning
+from .space.space import Neighbors as Neighbors
 from .view.compare import compare as compare
 from .view.watch import watch as watch
 from .view.widget import View as View

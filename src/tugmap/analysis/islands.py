@@ -12,9 +12,8 @@ from tugmap.analysis.results import Result
 from tugmap.analysis.selection import annotate, chosen_rows, map_of, points_of, sampled, true_neighbors
 from tugmap.data.columns import Column, is_class_name
 from tugmap.data.dataset import Dataset
-from tugmap.io.text import TextEncoder
-from tugmap.metrics.grid import Grid
 from tugmap.io.text import text_columns
+from tugmap.metrics.grid import Grid
 from tugmap.run.run import Run
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.job import Job

@@ -10,7 +10,7 @@ import numpy as np
 from tugmap.data.metadata import Metadata
 from tugmap.runtime.arrays import Array, Floats, Ints
 from tugmap.runtime.messages import unknown
-from tugmap.runtime.ownership import check_unchanged, loaded
+from tugmap.runtime.ownership import check_unchanged, checks_matrix
 from tugmap.space.matrices import Matrix, as_matrix, check_finite, dense
 from tugmap.space.projection import Projection
 from tugmap.space.space import Neighbors
@@ -25,16 +25,7 @@ class Encoder(Protocol):
         """Turn rows in the form of the original input into rows of the data set's matrix."""
 
 
-class _CheckedMatrix:
-    """A field that, whenever it is read, checks that a mapped file behind it is still what it was."""
-
-    def __get__(self, dataset: Any, owner: type | None = None) -> Matrix:
-        return self if dataset is None else loaded(dataset.__dict__["matrix"])
-
-    def __set__(self, dataset: Any, matrix: Matrix) -> None:
-        dataset.__dict__["matrix"] = matrix
-
-
+@checks_matrix
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     """The user's data as one matrix, with its ids and metadata, and notes on what was done to it."""
@@ -54,10 +45,6 @@ class Dataset:
     layouts: dict[str, Floats] = field(default_factory=dict)  # maps that came with the data
     parent_rows: Ints | None = None  # of a sub-map's data: where its rows are in the data set it was taken from
     reading: dict[str, Any] = field(default_factory=dict)  # how the input was laid out, and so how new rows are
-
-    def __getstate__(self) -> dict[str, Any]:
-        check_unchanged(self.matrix)
-        return self.__dict__
 
     def __repr__(self) -> str:
         return f"Dataset({self.n:,} rows, {self.space_name}, {self.metric})"
@@ -119,9 +106,6 @@ class Dataset:
         if found.kind != "number":
             raise ValueError(f"{what} names the column {name!r}, which does not hold numbers.")
         return found.values
-
-
-Dataset.matrix = _CheckedMatrix()
 
 
 def coordinate_names(layout: Any) -> tuple[str, ...]:

@@ -13,8 +13,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tugmap.data.dataset import Dataset
-from tugmap.data.space import build_space
 from tugmap.data.metadata import Metadata
+from tugmap.data.space import build_space
 from tugmap.graph.affinities import Affinity
 from tugmap.graph.spectral.layout import spectral_layout
 from tugmap.io.load import open_data

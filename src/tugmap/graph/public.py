@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from dataclasses import replace
 from typing import Any, Unpack
 
@@ -14,7 +13,6 @@ from tugmap.graph.cache import DatasetCache
 from tugmap.io.load import open_data
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.job import Job
-from tugmap.runtime.messages import counted
 from tugmap.runtime.messages import warn_of_changes
 from tugmap.settings import DATA_SETTINGS, RULES, Config, DataSettings, reject_unknown
 from tugmap.space.pca import principal_axes
@@ -82,6 +80,7 @@ def pca(X: Any, dims: int = 2, *, threads: int | None = None, **settings: Unpack
     dims = RULES["n_neighbors"].check("dims", dims)
     job = Job(RULES["threads"].check("threads", threads))
     dataset = open_data(X, **settings)
+    warn_of_changes(dataset.notes)
     projection = dataset.projection
     if projection is not None and projection.components is not None and projection.components < dims:
         if settings.get("reduce", "auto") != "auto":
@@ -91,8 +90,6 @@ def pca(X: Any, dims: int = 2, *, threads: int | None = None, **settings: Unpack
     # Squared distances grow as the square of the data's scale, but the points do not.
     unit = space.unit**0.5 if space.metric == "sqeuclidean" else space.unit
     layout = principal_axes(space, dims, job).layout.astype(np.float64) * unit
-    if parked := len(dataset.parked):
-        warnings.warn(f"{counted(parked, 'row')} with no defined distance parked at the map's edge.", stacklevel=2)
     size = np.abs(layout).max()
     return dataset.with_parked(layout).astype(np.float32 if size == 0 or 1e-35 < size < 1e38 else np.float64)
 

@@ -22,10 +22,10 @@ from tugmap.io.vectors import open_vectors, vector_column, vector_series
 from tugmap.runtime.extras import is_a
 from tugmap.runtime.messages import Description, listed
 from tugmap.settings import DATA_SETTINGS, RULES, DataSettings, reject_unknown
-from tugmap.space.space import Neighbors
 from tugmap.space.matrices import Matrix, as_matrix
 from tugmap.space.metrics import FORMS, metric_name
 from tugmap.space.remote import as_features, is_remote
+from tugmap.space.space import Neighbors
 
 _LAYOUT = ("header", "transpose")  # the settings that say how the input is laid out
 

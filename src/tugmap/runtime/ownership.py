@@ -5,19 +5,21 @@ import threading
 import weakref
 import zlib
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy import sparse
 
 from tugmap.runtime.arrays import Array
 
+T = TypeVar("T")
+
 COPIED_UP_TO = 128 << 20  # bytes
 MAPPED_COPIED_UP_TO = 8 << 20  # whoever maps a file wants it kept out of memory
 _PIECE = 8 << 20
 
 _file_checks: dict[int, Callable[[], None]] = {}  # by the id of a watched matrix, for as long as it lives
-_checksums: dict[int, int] = {}
+_checksums: dict[int, tuple[int, int]] = {}  # of a few values, and of all
 
 
 class DataChangedError(ValueError):
@@ -47,10 +49,12 @@ class Deferred:
 
 
 def loaded(matrix: Any) -> Any:
-    """Return a matrix that is safe to read. Reading a mapped file that has shrunk would kill the process."""
+    """Return a matrix after a quick check for changes. Reading a mapped file that has shrunk would kill the process."""
     matrix = matrix.load() if isinstance(matrix, Deferred) else matrix
     if check := _file_checks.get(id(matrix)):
         check()
+    if id(matrix) in _checksums and _checksums[id(matrix)][0] != _spot_checksum(matrix):
+        raise DataChangedError("The input array")
     return matrix
 
 
@@ -66,22 +70,34 @@ def owned(matrix: Any) -> Any:
 def watched(matrix: Any) -> Any:
     """Note what a matrix holds now, for `loaded` and `check_unchanged`."""
     mapped, key = _map(matrix), id(matrix)
-    if mapped is not None and mapped.filename and mapped.mode in ("r", "c"):
-        _file_checks[key] = file_check(mapped.filename, mapped=True)
-    elif mapped is not None and mapped.filename:  # its time also moves when it is flushed
-        _file_checks[key] = file_check(mapped.filename, mapped=True, by_time=False)
+    if mapped is not None and mapped.filename:
+        # The time of a file that is open for writing also moves when it is flushed.
+        _file_checks[key] = file_check(mapped.filename, mapped=True, by_time=mapped.mode in ("r", "c"))
     if mapped is None or mapped.mode != "r":
-        _checksums[key] = _checksum(matrix)
+        _checksums[key] = _spot_checksum(matrix), _checksum(matrix)
     for registry in (_file_checks, _checksums):
         weakref.finalize(matrix, registry.pop, key, None)
     return matrix
 
 
 def check_unchanged(matrix: Any) -> None:
-    """Raise DataChangedError if a watched matrix has been written to. This may read all of it."""
+    """Raise DataChangedError if any value of a watched matrix has changed. This may read all of it."""
     matrix = loaded(matrix)
-    if id(matrix) in _checksums and _checksums[id(matrix)] != _checksum(matrix):
+    if id(matrix) in _checksums and _checksums[id(matrix)][1] != _checksum(matrix):
         raise DataChangedError("The input array")
+
+
+def checks_matrix(record: type[T]) -> type[T]:
+    """Make a dataclass pass its field `matrix` through `loaded` whenever it is read, and check it before pickling."""
+
+    def state(self: Any) -> dict[str, Any]:
+        check_unchanged(self.matrix)
+        return dict(self.__dict__)
+
+    field = property(lambda self: loaded(self.__dict__["matrix"]), lambda self, value: vars(self).update(matrix=value))
+    for name, value in {"matrix": field, "__getstate__": state}.items():
+        setattr(record, name, value)
+    return record
 
 
 def file_check(path: str | os.PathLike[str], mapped: bool = False, by_time: bool = True) -> Callable[[], None]:
@@ -114,6 +130,11 @@ def _map(matrix: Any) -> Any:
 
 def _parts(matrix: Any) -> list[Array]:
     return [matrix.data, matrix.indices, matrix.indptr] if sparse.issparse(matrix) else [matrix]
+
+
+def _spot_checksum(matrix: Any) -> int:
+    values = _parts(matrix)[0]
+    return zlib.crc32(values.flat[:: values.size // 251 + 1].tobytes())
 
 
 def _checksum(matrix: Any) -> int:

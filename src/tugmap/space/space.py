@@ -9,6 +9,7 @@ from scipy import sparse
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.job import Job, serial_blas
 from tugmap.runtime.memory import ensure_fits
+from tugmap.runtime.ownership import checks_matrix
 from tugmap.space.matrices import BLOCK_CELLS, Matrix, block_size, blocks, dense, take_rows
 from tugmap.space.metrics import METRICS, metric_block, metric_pairs, squared_block, squared_pairs
 from tugmap.space.projection import WIDEST_RANGE, Projection
@@ -43,6 +44,7 @@ class Neighbors:
         return Neighbors(np.ascontiguousarray(self.indices[:, :k]), np.ascontiguousarray(self.distances[:, :k]))
 
 
+@checks_matrix
 @dataclass(frozen=True, eq=False, repr=False)
 class Space:
     """A data set's usable rows, numbered 0..n-1, with distances of about 1 that are safe in float32."""
