@@ -63,7 +63,8 @@ def test_the_timeline_marks_changes_and_replays_them_exactly(watch, blobs):
     browser.view.exaggeration = 2
     tug(browser, 0, (5, 5))
     end, timeline = browser.view.run.positions, browser.latest("_timeline")
-    assert timeline["phases"] == [[0, "early exaggeration"], [20, "refining"]]
+    assert timeline["phases"][:2] == [[0, "early exaggeration"], [20, "refining"]]
+    assert [name for _, name in timeline["phases"][2:]] == ["moving to the new setting", "refining"]
     assert [mark["text"] for mark in timeline["marks"]] == ["exaggeration 2", "held 1 point, let go"]
 
     for step in (50, 10, 33):

@@ -17,7 +17,7 @@ _MOST_CURVE_POINTS = 80
 _BACKLOG_POINTS = 2_000_000
 
 
-class Scorer:
+class ScoreUpdater:
     """Measures moving maps now and then, and each map once more when it comes to rest."""
 
     def __init__(self, model: ViewModel, on_news: Callable[[], None]) -> None:

@@ -9,7 +9,7 @@ from tugmap.model.captions import preview_caption
 from tugmap.model.coloring import ColorUpdater
 from tugmap.model.labels import Labeler
 from tugmap.model.panels import Message
-from tugmap.model.scores import Scorer
+from tugmap.model.scores import ScoreUpdater
 from tugmap.model.view_model import ViewModel
 from tugmap.render.scene import Scene
 from tugmap.runtime.job import Job
@@ -38,9 +38,9 @@ class Presenter:
         self.tasks = {kind: BackgroundWorker(kind, self.fail, threads) for kind in _TASK_KINDS}
         self._open = False
         self._sent: tuple[Scene | None, str] = None, ""  # and for which renderer
-        self._scorer = Scorer(model, self._wake)
+        self._scores = ScoreUpdater(model, self._wake)
         self._workers = {
-            "scores": BackgroundWorker("scores", self.fail, 1, self._scorer.tick),
+            "scores": BackgroundWorker("scores", self.fail, 1, self._scores.tick),
             "colours": BackgroundWorker("colours", self.fail, 1, lambda _job: self.colors.tick()),
             "frames": BackgroundWorker("frames", self.fail, 1, self.stream.tick),
             "overlays": BackgroundWorker("overlays", self.fail, threads, self.overlays.tick),
@@ -111,7 +111,7 @@ class Presenter:
 
     def _wake(self) -> None:
         if self._open:
-            self._scorer.keep_up()
+            self._scores.keep_up()
             for worker in self._workers.values():
                 worker.wake()
 
