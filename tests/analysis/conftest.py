@@ -20,3 +20,10 @@ def table():
 @pytest.fixture
 def run(table):
     return tm.Run(table).start().wait()
+
+
+@pytest.fixture
+def posts():
+    """Sixty texts on each of two topics, and an empty one."""
+    rng, topics = np.random.default_rng(0), ["shuttle orbit rocket launch moon", "goal puck hockey skate rink"]
+    return [" ".join(rng.choice(topic.split(), 8)) for topic in topics for _ in range(60)] + [""]

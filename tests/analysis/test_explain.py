@@ -6,13 +6,6 @@ from tugmap.analysis.explain import explain
 from tugmap.analysis.islands import islands
 from tugmap.analysis.neighbors import neighbors
 
-TOPICS = ["shuttle orbit rocket launch moon", "goal puck hockey skate rink"]
-
-
-def posts():
-    rng = np.random.default_rng(0)
-    return [" ".join(rng.choice(topic.split(), 8)) for topic in TOPICS for _ in range(60)] + [""]
-
 
 def test_explain_also_compares_with_the_nearest_island(run, table):
     answer = explain(run, table.kind == "b")
@@ -26,12 +19,12 @@ def test_explain_also_compares_with_the_nearest_island(run, table):
     assert run.dataset.metadata.resolve(best.feature).kind == "number"
 
 
-def test_texts_are_named_and_explained_by_their_words():
-    run = tm.Run(posts()).start().wait()
+def test_texts_are_named_and_explained_by_their_words(posts):
+    run = tm.Run(posts).start().wait()
     found = islands(run)
     assert found.codes[-1] == -1
-    assert set(found.names[found.codes[0]].split(", ")) <= set(TOPICS[0].split())
+    assert set(found.names[found.codes[0]].split(", ")) <= set(" ".join(posts[:60]).split())
     effects = explain(run, range(60)).against_rest
-    assert set(effects.feature[effects.effect > 0]) == set(TOPICS[0].split())
+    assert set(effects.feature[effects.effect > 0]) == set(" ".join(posts[:60]).split())
     with pytest.raises(ValueError, match="no defined distances"):
         neighbors(run, 120)

@@ -7,13 +7,6 @@ import tugmap as tm
 from tugmap.analysis.find import find
 from tugmap.analysis.selection import annotate, remap
 
-TOPICS = ["shuttle orbit rocket launch moon", "goal puck hockey skate rink"]
-
-
-def posts():
-    rng = np.random.default_rng(0)
-    return [" ".join(rng.choice(topic.split(), 8)) for topic in TOPICS for _ in range(60)] + [""]
-
 
 def test_a_sub_map_keeps_ids_settings_and_annotations(table):
     run = tm.Run(table, dof=0.7)
@@ -31,12 +24,12 @@ def test_a_sub_map_keeps_ids_settings_and_annotations(table):
 
 
 @pytest.mark.parametrize("form", ["array", "wide", "texts", "distances", "graph", "lists", "neighbors"])
-def test_every_input_can_be_remapped(form, table):
+def test_every_input_can_be_remapped(form, table, posts):
     X = table.iloc[:, :5].to_numpy()
     run = {
         "array": lambda: tm.Run(X, init=X[:, :2]),
         "wide": lambda: tm.Run(X @ np.random.default_rng(0).standard_normal((5, 200))),
-        "texts": lambda: tm.Run(posts()[:60] * 2 + posts()[60:120] * 3),
+        "texts": lambda: tm.Run(posts[:60] * 2 + posts[60:120] * 3),
         "distances": lambda: tm.Run(cdist(X, X), metric="precomputed"),
         "graph": lambda: tm.Run(kneighbors_graph(X, 10), metric="graph"),
         "lists": lambda: tm.Run(kneighbors_graph(X, 10, mode="distance"), metric="precomputed"),

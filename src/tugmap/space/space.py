@@ -142,20 +142,22 @@ class Space:
                 return np.array(source.table[rows, columns], order="C")
             return np.asarray(source.table[np.ix_(rows, columns)])
         a, b = source.points[rows], self.points[columns]
-        if self.follows_squares:
-            block, kind = squared_block(a, b, self.unit_rows), "sqeuclidean"
-        else:
-            block, kind = metric_block(self.metric, a, b), METRICS[self.metric].scipy or ""
+        block = squared_block(a, b, self.unit_rows) if self.follows_squares else metric_block(self.metric, a, b)
         if self.matrix is not None and source.matrix is not None:
-            limits = source.resolution(rows) ** (1 if self.follows_squares else 0.5)
-            close = block < limits[:, None]
-            if np.count_nonzero(close) > (len(block) if queries is None else 0):  # more than each row and itself
-                from scipy.spatial.distance import cdist
-
-                i, j = np.flatnonzero(close.any(axis=1)), np.flatnonzero(close.any(axis=0))
-                a, b = source.precise_points(_picked(rows, i)), self.precise_points(_picked(columns, j))
-                block[np.ix_(i, j)] = np.where(close[np.ix_(i, j)], cdist(a, b, kind), block[np.ix_(i, j)])
+            self._remeasure(block, source, rows, columns)
         return self.from_squared(block) if self.follows_squares else block
+
+    def _remeasure(self, block: Floats, source: "Space", rows: Any, columns: Any) -> None:
+        """Measure again in float64, in place, the pairs of a block that are closer than float32 resolves."""
+        limits = source.resolution(rows)
+        close = block < (limits if self.follows_squares else np.sqrt(limits))[:, None]
+        if np.count_nonzero(close) > (len(block) if source is self else 0):  # more than each row and itself
+            from scipy.spatial.distance import cdist
+
+            i, j = np.flatnonzero(close.any(axis=1)), np.flatnonzero(close.any(axis=0))
+            a, b = source.precise_points(_picked(rows, i)), self.precise_points(_picked(columns, j))
+            precise = cdist(a, b, "sqeuclidean" if self.follows_squares else METRICS[self.metric].scipy)
+            block[np.ix_(i, j)] = np.where(close[np.ix_(i, j)], precise, block[np.ix_(i, j)])
 
     def paired(self, i: Any, j: Any) -> Floats:
         """Return the float32 distance from point i[t] to point j[t], for each t."""
