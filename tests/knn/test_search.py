@@ -144,7 +144,7 @@ def test_a_huge_group_is_not_searched(monkeypatch):
 def test_rows_without_distances_are_flagged_in_place():
     X = normal(60, 4)
     X[[0, 17]] = 0
-    with pytest.warns(UserWarning, match="2 of 60"):
+    with pytest.warns(UserWarning, match="2 rows with all zeros"):
         found = tm.neighbors(X, 5, metric="cosine")
     kept = np.flatnonzero(X.any(axis=1))
     assert (found.indices[[0, 17]] == -1).all()
