@@ -4,9 +4,9 @@ from . import metrics as metrics
 from . import plots as plots
 from .analysis.estimator import Embedding as Embedding
 from .analysis.sweep import sweep as sweep
-from .graph.public import eigenmaps as eigenmaps
-from .graph.public import neighbors as neighbors
-from .graph.public import pca as pca
+from .graph.api import eigenmaps as eigenmaps
+from .graph.api import neighbors as neighbors
+from .graph.api import pca as pca
 from .io.kmers import signatures as signatures
 from .metrics.api import score as score
 from .run.embed import embed as embed

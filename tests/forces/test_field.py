@@ -4,7 +4,7 @@ from scipy.spatial.distance import cdist
 
 from tugmap.forces.field import potential
 from tugmap.forces.field.kernels import Kernel
-from tugmap.forces.field.potential import EXACT_UP_TO, Field
+from tugmap.forces.field.potential import EXACT_UP_TO, Potential
 from tugmap.runtime.job import Job
 
 DOFS = [0.2, 0.5, 1, 3, 100, np.inf]
@@ -54,7 +54,7 @@ MAPS = {
 def errors(y, dof, masses=None):
     y = y.astype(np.float32)
     masses = np.ones(len(y), np.float32) if masses is None else masses
-    found = Field(Kernel(dof), y, masses).read(Job())
+    found = Potential(Kernel(dof), y, masses).read(Job())
     phi, force = exact(y, y, masses, dof, same=True)
     return np.linalg.norm(found[:, 1:] - force) / np.linalg.norm(force), abs(
         found[:, 0].sum(dtype=float) / (phi.sum() or 1) - 1
@@ -85,7 +85,7 @@ def test_logarithmic_kernel_with_masses(spread):
 def test_targets_apart_from_sources(name):
     y = MAPS[name](3000).astype(np.float32)
     sources, targets, masses = y[np.arange(3000) % 10 > 0], y[::10].copy(), np.ones(2700, np.float32)
-    found = Field(Kernel(1), sources, masses, box=potential.bounds(y)).read(Job(), targets)
+    found = Potential(Kernel(1), sources, masses, box=potential.bounds(y)).read(Job(), targets)
     phi, force = exact(targets, sources, masses, 1, same=False)
     assert np.linalg.norm(found[:, 1:] - force) < 0.02 * np.linalg.norm(force)
     np.testing.assert_allclose(found[:, 0], phi, rtol=0.02)
@@ -102,11 +102,11 @@ def test_crowds_are_not_summed_pair_by_pair(name, monkeypatch):
 
     monkeypatch.setattr(potential, "sum_near", count)
     n = 40_000
-    Field(Kernel(1), MAPS[name](n).astype(np.float32), np.ones(n, np.float32)).read(Job())
+    Potential(Kernel(1), MAPS[name](n).astype(np.float32), np.ones(n, np.float32)).read(Job())
     assert 0 < sum(pairs) < 200 * n
 
 
 def test_threads_change_no_bit_of_a_large_mesh():
     y, masses = (200 * clusters(500_000)).astype(np.float32), np.ones(500_000, np.float32)
-    one, three = (Field(Kernel(1), y, masses).read(Job(threads)) for threads in (1, 3))
+    one, three = (Potential(Kernel(1), y, masses).read(Job(threads)) for threads in (1, 3))
     np.testing.assert_array_equal(one, three)

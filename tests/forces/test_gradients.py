@@ -5,10 +5,9 @@ import pytest
 from scipy import sparse, stats
 from scipy.spatial.distance import cdist
 
-from tugmap.forces.attraction import Attraction
+from tugmap.forces.attraction import Attraction, PairForce
+from tugmap.forces.context import StepContext
 from tugmap.forces.edges import Edges
-from tugmap.forces.moment import Moment
-from tugmap.forces.pairs import PairForce
 from tugmap.forces.repulsion import Repulsion
 from tugmap.forces.sampled import FuzzyAttraction, SampledRepulsion, kernel_shape
 from tugmap.forces.springs import Springs, Stiffness, padded
@@ -27,10 +26,10 @@ def setup(n, spread=2.0):
 
 
 def total(forces, y, step=0, **dials):
-    moment = Moment(y, step, {"refresh": 1, "seed": 0, **dials}, {}, np.empty(0, int), Job())
+    context = StepContext(y, step, {"refresh": 1, "seed": 0, **dials}, {}, np.empty(0, int), Job())
     out = np.zeros_like(y)
     for force in forces:
-        term = force(moment)
+        term = force(context)
         for rows in (range(16), range(16, len(y))):
             term(rows, out)
     return out

@@ -6,7 +6,7 @@ from sklearn.neighbors import kneighbors_graph
 
 import tugmap as tm
 from tugmap.graph import affinities
-from tugmap.graph.affinities import conditional, fuzzy, gaussian, ranked, uniform
+from tugmap.graph.weights import conditional, fuzzy, gaussian, ranked, uniform
 from tugmap.runtime.job import Job
 
 JOB = Job(2)

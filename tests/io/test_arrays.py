@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from tugmap.data.space import build_space
-from tugmap.graph.public import pca
+from tugmap.graph.api import pca
 from tugmap.io.load import open_data
 from tugmap.runtime.job import Job
 

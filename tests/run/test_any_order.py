@@ -8,7 +8,6 @@ import pytest
 import tugmap as tm
 from tugmap.graph.cache import DatasetCache
 from tugmap.methods.registry import METHODS
-from tugmap.settings import RULES
 
 STUDY = DatasetCache.of(tm.datasets.ten_clusters(1250).X)  # just large enough for the mesh, and its reuse of forces
 ACTIONS = ["step", "step", "set", "pin", "rewind", "fork", "save", "pickle"]  # each is taken, in a random order
@@ -25,7 +24,7 @@ def random_command(action, run, random):
     rows, xy = random.choice(1250, 3, replace=False), random.normal(size=2)
     if action == "set" and run.dials:
         name = str(random.choice(run.dials))
-        dial = RULES[name].dial
+        dial = run.method.settings[name].dial
         value = random.uniform(dial.low, min(dial.high, 30))
         return lambda run: run.set(**{name: round(value) if dial.whole else value})
     return (lambda run: run.unpin()) if len(run.pinned) and random.random() < 0.5 else lambda run: run.pin(rows, xy)

@@ -22,11 +22,11 @@ def X():
 
 @pytest.mark.parametrize("call", [tm.embed, tm.pca, tm.neighbors, tm.eigenmaps, lambda X: tm.score(X, np.eye(60, 2))])
 def test_each_call_says_once_what_was_left_out_filled_or_rescaled(call, X):
-    frame = pd.DataFrame(X, columns=list("abcd"))
-    messy = frame.assign(name="x", a=frame.a.where(frame.index > 0) * 1000)
+    rescaling = pd.DataFrame(X, columns=list("abcd"))
+    messy = rescaling.assign(name="x", a=rescaling.a.where(rescaling.index > 0) * 1000)
     with warnings.catch_warnings(record=True) as said:
         warnings.simplefilter("default")
-        for given in (frame, X, messy, messy):
+        for given in (rescaling, X, messy, messy):
             call(given)
     assert [(each.category, each.filename) for each in said] == [(tm.DataWarning, __file__)] * 2
     assert all(
@@ -35,11 +35,11 @@ def test_each_call_says_once_what_was_left_out_filled_or_rescaled(call, X):
 
 
 def test_small_inputs_are_copied(X, tmp_path):
-    frame, csr, D = pd.DataFrame(X.copy()), sparse.csr_array(X), cdist(X, X)
+    rescaling, csr, D = pd.DataFrame(X.copy()), sparse.csr_array(X), cdist(X, X)
     np.save(tmp_path / "X.npy", X)
-    runs = [tm.Run(A := X.copy()), tm.Run(frame), tm.Run(csr), tm.Run(tmp_path / "X.npy")]
+    runs = [tm.Run(A := X.copy()), tm.Run(rescaling), tm.Run(csr), tm.Run(tmp_path / "X.npy")]
     distances = tm.Run(D, metric="precomputed")
-    A[:], frame.iloc[:, :], csr.data[:], D[:] = 0, 0, 0, 0
+    A[:], rescaling.iloc[:, :], csr.data[:], D[:] = 0, 0, 0, 0
     np.save(tmp_path / "X.npy", X[:1])
     for run in runs:
         run.save(tmp_path / "map.tug")

@@ -104,12 +104,12 @@ def test_setting_before_the_start_is_like_passing_it():
 
 def test_a_step_that_is_not_finite_stops_on_the_last_good_map():
     run = tm.Run(SMALL).step(5)
-    good, course = run.positions, run._course
+    good, optimizer = run.positions, run._optimizer
 
-    def poison(moment):
+    def poison(context):
         return lambda rows, force: force.fill(np.nan)
 
-    course.plan = replace(course.plan, system=replace(course.plan.system, forces=[poison]))
+    optimizer.plan = replace(optimizer.plan, system=replace(optimizer.plan.system, forces=[poison]))
     with pytest.raises(FloatingPointError, match="stays at step 5"):
         run.start().wait()
     assert isinstance(run.status.error, FloatingPointError)
@@ -213,7 +213,7 @@ def test_history_is_capped_and_still_exact(monkeypatch):
     for step in range(1500):
         seen[step] = run.positions
         run.pin([0], [step / 100, 0]).step()
-    kept, timeline = run._course.history, run.timeline
+    kept, timeline = run._optimizer.history, run.timeline
     assert len(kept.checkpoints) <= 10
     assert len(kept.log) <= 101
     assert 0 < timeline.earliest < 1499

@@ -13,7 +13,7 @@ from sklearn.decomposition import PCA
 import tugmap as tm
 from tugmap.analysis.selection import remap
 from tugmap.data.space import build_space
-from tugmap.graph.public import pca
+from tugmap.graph.api import pca
 from tugmap.io.load import open_data
 from tugmap.runtime.job import Cancelled, Job, serial_blas
 from tugmap.space.pca import principal_axes

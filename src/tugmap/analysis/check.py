@@ -13,12 +13,12 @@ from tugmap.analysis.selection import own_settings, sampled
 from tugmap.data.subset import subset
 from tugmap.graph.cache import DatasetCache
 from tugmap.knn.exact import select_nearest
-from tugmap.methods.closed import GIVEN
+from tugmap.methods.closed_form import GIVEN
 from tugmap.run.run import Run
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.job import Job, serial_blas
 from tugmap.runtime.messages import counted
-from tugmap.settings import RULES
+from tugmap.settings import number
 from tugmap.space.matrices import blocks
 from tugmap.space.space import Space
 
@@ -76,7 +76,7 @@ def check(
     """
     import pandas as pd
 
-    draws, starts = RULES["early_steps"].check("draws", draws), RULES["early_steps"].check("starts", starts)
+    draws, starts = number(0, whole=True)("draws", draws), number(0, whole=True)("starts", starts)
     job = job or Job(run.settings.threads)
     links = selection_links(run, rows, labels, job)
     one, other = links.points, links.nearest_points

@@ -1,10 +1,10 @@
 """The scikit-learn estimator."""
 
-import dataclasses
 import hashlib
 from collections.abc import Iterator
+from dataclasses import replace
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -12,37 +12,64 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from tugmap.methods.registry import all_settings
 from tugmap.run.embed import finish
 from tugmap.run.run import Run
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.messages import warn_of_changes
-from tugmap.settings import DATA_SETTINGS, RULES
+from tugmap.settings import RUN_SETTINGS, Setting, reject_unknown, with_keywords
 from tugmap.space.matrices import Matrix, as_matrix
 from tugmap.space.remote import is_remote
 
-# None leaves a setting to the method. Choosing, filling and scaling columns are other steps' work in a pipeline.
-_DEFAULTS = {
-    **{name: None for name in RULES if name not in DATA_SETTINGS and name != "seed"},
-    **{name: RULES[name].default for name in ("method", "metric", "reduce")},
-    "random_state": RULES["seed"].default,
-    "progress": False,
-}
 
-if TYPE_CHECKING:
-    _Parameters = Any
-else:
-    # scikit-learn reads an estimator's parameters from the signature of __init__, so that is made from the rules.
-    _Parameters = dataclasses.make_dataclass(
-        "_Parameters", [(name, Any, value) for name, value in _DEFAULTS.items()], kw_only=True, eq=False, repr=False
-    )
+def _parameters() -> dict[str, Setting]:
+    """None leaves a setting to the method. Choosing, filling and scaling columns are other steps' work."""
+    settings = all_settings()
+    return {
+        "method": settings["method"],
+        **{name: replace(each, default=None) for name, each in settings.items() if name not in RUN_SETTINGS},
+        **{name: settings[name] for name in ("metric", "reduce", "threads")},
+        "random_state": settings["seed"],
+        "progress": Setting("Show a progress bar.", False, type=bool),
+    }
 
 
-class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Parameters, BaseEstimator):
-    """A 2-D map as a scikit-learn transformer, with the settings of `tugmap.settings.Settings`.
+_BUILT_IN = _parameters()
 
-    A setting left at None takes the method's default, and the seed is spelled `random_state`. Columns are never
-    rescaled or filled. After `fit`, `embedding_` is the map and `run_` the finished Run.
+
+@with_keywords(_BUILT_IN)
+class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """A 2-D map as a scikit-learn transformer. Columns are never rescaled or filled.
+
+    A setting left at None takes the method's default.
+
+    Parameters
+    ----------
+    {keywords}
+
+    Attributes
+    ----------
+    embedding_ : numpy.ndarray
+        The map, (n, 2) float32.
+    run_ : Run
+        The finished run.
+
+    Examples
+    --------
+    >>> X, labels = tm.datasets.digits()
+    >>> tm.Embedding(perplexity=30).fit(X[:1500]).transform(X[1500:]).shape
+    (297, 2)
     """
+
+    metric: str | None
+
+    def __init__(self, **settings: Any) -> None:
+        reject_unknown(settings, _parameters(), "Embedding")
+        vars(self).update({name: setting.default for name, setting in _BUILT_IN.items()} | settings)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The settings, with those given for a method that was added from outside."""
+        return {name: vars(self)[name] for name in _parameters() if name in vars(self)}
 
     _n_features_out = property(lambda self: self.embedding_.shape[1])
 

@@ -11,7 +11,7 @@ from tugmap.analysis.results import Result
 from tugmap.run.run import Run
 from tugmap.runtime.job import Job
 from tugmap.runtime.messages import counted
-from tugmap.settings import RULES
+from tugmap.settings import positive_count
 
 _SELECTED, _NEAREST, _OTHERS = range(3)
 
@@ -40,7 +40,7 @@ def explain(run: Run, rows: Any, *, top: int = 10, labels: Any = None, job: Job 
 
     There are no p-values: the rows were chosen from a map of these same features. `labels` names the islands.
     """
-    top, job, dataset = RULES["n_neighbors"].check("top", top), job or Job(run.settings.threads), run.dataset
+    top, job, dataset = positive_count("top", top), job or Job(run.settings.threads), run.dataset
     features, links = Features.of(dataset), selection_links(run, rows, labels, job)
     codes = np.full(dataset.n, -1)
     codes[dataset.usable] = _OTHERS

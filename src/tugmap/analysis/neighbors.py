@@ -11,7 +11,7 @@ from tugmap.analysis.selection import chosen_rows, points_of, sampled, true_neig
 from tugmap.run.run import Run
 from tugmap.runtime.arrays import Array, Floats, Ints
 from tugmap.runtime.job import Job
-from tugmap.settings import RULES
+from tugmap.settings import positive_count
 
 _RANKED_AMONG = 20_000  # rows against which a rank in the data is taken
 
@@ -49,7 +49,7 @@ def neighbors(
     """
     import pandas as pd
 
-    k, job, dataset = RULES["n_neighbors"].check("k", k), job or Job(run.settings.threads), run.dataset
+    k, job, dataset = positive_count("k", k), job or Job(run.settings.threads), run.dataset
     if len(chosen := chosen_rows(run, row)) > 1:
         raise ValueError(f"Neighbours are listed for one row, not {len(chosen):,}.")
     point, space = points_of(dataset, chosen), run.cache.space(job)

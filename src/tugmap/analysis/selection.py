@@ -14,12 +14,13 @@ from tugmap.data.subset import subset
 from tugmap.graph.affinities import NEIGHBORS_PER_PERPLEXITY
 from tugmap.graph.cache import DatasetCache
 from tugmap.knn.search import exact_neighbors
-from tugmap.methods.closed import GIVEN
+from tugmap.methods.closed_form import GIVEN
+from tugmap.methods.registry import Settings
 from tugmap.run.checks import row_positions
 from tugmap.run.run import Run
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.job import Job
-from tugmap.settings import DATA_SETTINGS, Settings
+from tugmap.settings import DATA_SETTINGS
 
 
 def chosen_rows(run: Run, rows: Any) -> Ints:

@@ -6,14 +6,16 @@ from concurrent.futures import Executor
 from typing import Any, Unpack
 
 from tugmap.graph.cache import open_caches
+from tugmap.methods.registry import Settings, all_settings
 from tugmap.run.embed import finish
 from tugmap.run.run import Run
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.job import Job
 from tugmap.runtime.messages import warn_of_changes
-from tugmap.settings import Settings
+from tugmap.settings import with_keywords
 
 
+@with_keywords(all_settings())
 def sweep(
     X: Any, values: Mapping[str, Any], *, executor: Executor | None = None, **settings: Unpack[Settings]
 ) -> list[Floats]:
@@ -21,6 +23,10 @@ def sweep(
 
     The other settings hold for all runs, which share one neighbour search. `executor` is any `concurrent.futures`
     executor, such as Dask's `client.get_executor()`. It makes the maps side by side and changes none of their bits.
+
+    Parameters
+    ----------
+    {keywords}
     """
     name, levels = swept_setting(values, settings)
     return finished_maps(sweep_runs(X, name, levels, settings), executor)

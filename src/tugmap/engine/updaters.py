@@ -1,4 +1,4 @@
-"""Ways to turn a force into a move. Each reads its arrays from the moment's memory, and keeps new ones."""
+"""Ways to turn a force into a move. Each reads its arrays from the context's memory, and keeps new ones."""
 
 import math
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tugmap.engine.loop import ForceOn
-from tugmap.forces.moment import Moment
+from tugmap.forces.context import StepContext
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.compiled import kernel
 
@@ -15,11 +15,11 @@ _LONGEST_MOVE = np.float32(5)
 
 
 def _move(
-    moment: Moment, force_on: ForceOn, rule: Callable[..., None], constants: tuple, starts: dict[str, int]
+    context: StepContext, force_on: ForceOn, rule: Callable[..., None], constants: tuple, starts: dict[str, int]
 ) -> Floats:
     """Apply `rule(constants, force, old, new)` to all rows; old and new are (positions, *the named arrays), flat."""
-    y = moment.positions
-    old = (y, *(moment.memory[name] if name in moment.memory else np.full_like(y, at) for name, at in starts.items()))
+    y = context.positions
+    old = (y, *(context.memory[name] if name in context.memory else np.full_like(y, at) for name, at in starts.items()))
     new = tuple(np.empty_like(y) for _ in old)
     values = tuple(np.float32(constant) for constant in constants)
 
@@ -27,15 +27,15 @@ def _move(
         before, after = (tuple(array[rows.start : rows.stop].ravel() for array in arrays) for arrays in (old, new))
         rule(values, force_on(rows).ravel(), before, after)
 
-    moment.job.share_rows(len(y), move)
-    moment.keep.update(zip(starts, new[1:], strict=True))
+    context.job.share_rows(len(y), move)
+    context.keep.update(zip(starts, new[1:], strict=True))
     return new[0]
 
 
-def gains(moment: Moment, force_on: ForceOn) -> Floats:
+def gains(context: StepContext, force_on: ForceOn) -> Floats:
     """t-SNE's momentum descent, with a gain for each coordinate that grows while it keeps its direction."""
     starts = {"velocity": 0, "cache.gain": 1}  # gains that suited the old forces would throw the map apart
-    return _move(moment, force_on, _gains, (moment.dials["rate"], moment.dials["momentum"]), starts)
+    return _move(context, force_on, _gains, (context.dials["rate"], context.dials["momentum"]), starts)
 
 
 @kernel
@@ -59,10 +59,10 @@ class Adam:
     mean_decay: float
     square_decay: float
 
-    def __call__(self, moment: Moment, force_on: ForceOn) -> Floats:
-        steps = moment.step + 1
-        rate = moment.dials["rate"] * math.sqrt(1 - self.square_decay**steps) / (1 - self.mean_decay**steps)
-        return _move(moment, force_on, _adam, (rate, self.mean_decay, self.square_decay), {"mean": 0, "square": 0})
+    def __call__(self, context: StepContext, force_on: ForceOn) -> Floats:
+        steps = context.step + 1
+        rate = context.dials["rate"] * math.sqrt(1 - self.square_decay**steps) / (1 - self.mean_decay**steps)
+        return _move(context, force_on, _adam, (rate, self.mean_decay, self.square_decay), {"mean": 0, "square": 0})
 
 
 @kernel
@@ -82,9 +82,9 @@ class AdaptiveSpeed:
 
     masses: Floats
 
-    def __call__(self, moment: Moment, force_on: ForceOn) -> Floats:
-        y, n = moment.positions, len(moment.positions)
-        before = moment.memory["force"] if "force" in moment.memory else np.zeros_like(y)
+    def __call__(self, context: StepContext, force_on: ForceOn) -> Floats:
+        y, n = context.positions, len(context.positions)
+        before = context.memory["force"] if "force" in context.memory else np.zeros_like(y)
         force, swings = np.empty_like(y), np.empty(n, np.float32)
 
         def measure(rows: range) -> tuple[float, float]:
@@ -92,8 +92,8 @@ class AdaptiveSpeed:
             force[own] = force_on(rows)
             return _swing(force[own], before[own], self.masses[own], swings[own])
 
-        swing, traction = np.sum(moment.job.over_rows(n, measure, 8192), axis=0) + 1e-30
-        speed, efficiency = moment.memory.get("speed", (1.0, 1.0))
+        swing, traction = np.sum(context.job.over_rows(n, measure, 8192), axis=0) + 1e-30
+        speed, efficiency = context.memory.get("speed", (1.0, 1.0))
         estimate = 0.05 * math.sqrt(n)
         jitter = max(math.sqrt(estimate), min(10, estimate * traction / n**2))
         if swing > 2 * traction:
@@ -104,7 +104,7 @@ class AdaptiveSpeed:
         elif speed < 1000:
             efficiency *= 1.3
         speed = float(min(target, 1.5 * speed, 1e6))
-        moment.keep.update(force=force, speed=(speed, float(min(efficiency, 1e6))))
+        context.keep.update(force=force, speed=(speed, float(min(efficiency, 1e6))))
         return _braked(y, force, swings, np.float32(speed))
 
 
@@ -134,10 +134,10 @@ class Damped:
     damping: float
     rate: float
 
-    def __call__(self, moment: Moment, force_on: ForceOn) -> Floats:
-        move = force_on(range(len(moment.positions)))
-        sprung, before = moment.dials["sprung"], moment.memory.get("velocity", move[:0])
+    def __call__(self, context: StepContext, force_on: ForceOn) -> Floats:
+        move = force_on(range(len(context.positions)))
+        sprung, before = context.dials["sprung"], context.memory.get("velocity", move[:0])
         move[:sprung] *= np.float32(self.rate)
         move[: min(sprung, len(before))] += np.float32(self.damping) * before[:sprung]
-        moment.keep["velocity"] = move[:sprung].copy()
-        return moment.positions + move
+        context.keep["velocity"] = move[:sprung].copy()
+        return context.positions + move

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from numbers import Real
-from typing import Annotated, Any, TypedDict, get_type_hints
+from typing import Annotated, Any, TypedDict
 
 import numpy as np
 
 from tugmap.model.dials import live_settings
 from tugmap.model.encodings import check_theme
 from tugmap.model.view_model import ViewModel
-from tugmap.settings import Check, Config, Rule
+from tugmap.settings import Check, Config, Setting, declared
 
 VIDEOS = (".gif", ".mp4")
 
@@ -46,52 +46,53 @@ class ExportOptions(TypedDict, total=False):
 
     size: Annotated[
         float | tuple[float, float] | None,
-        Rule("The width, or (width, height): in mm for a figure, and in pixels for a clip."),
+        Setting("The width, or (width, height): in mm for a figure, and in pixels for a clip."),
     ]
-    dpi: Annotated[float, Rule("Figures: the resolution of the points, and of a PNG.", 300, _within(50, 2400))]
+    dpi: Annotated[float, Setting("Figures: the resolution of the points, and of a PNG.", 300, _within(50, 2400))]
     font: Annotated[
-        str | None, Rule("Figures and clips: an installed font's name. Arial, if there is none.", None, _text)
+        str | None, Setting("Figures and clips: an installed font's name. Arial, if there is none.", None, _text)
     ]
-    font_size: Annotated[float, Rule("Figures: the size of the text, in points.", 7, _within(3, 40))]
+    font_size: Annotated[float, Setting("Figures: the size of the text, in points.", 7, _within(3, 40))]
     names: Annotated[
         bool | None,
-        Rule("Figures and clips: name the categories on the map. By default, if a legend does not fit.", None, _flag),
+        Setting(
+            "Figures and clips: name the categories on the map. By default, if a legend does not fit.", None, _flag
+        ),
     ]
     legend: Annotated[
-        bool | None, Rule("Figures and clips: draw the legend or colour bar. By default, if it fits.", None, _flag)
+        bool | None, Setting("Figures and clips: draw the legend or colour bar. By default, if it fits.", None, _flag)
     ]
     title: Annotated[
-        str | None, Rule('A heading. A single map has its method by default; "" leaves it out.', None, _text)
+        str | None, Setting('A heading. A single map has its method by default; "" leaves it out.', None, _text)
     ]
-    caption: Annotated[bool, Rule("Figures and clips: give the scores and the settings.", True, _flag)]
+    caption: Annotated[bool, Setting("Figures and clips: give the scores and the settings.", True, _flag)]
     theme: Annotated[
         str | None,
-        Rule(
+        Setting(
             "'light', 'dark' or 'auto'. A page has the view's by default, and the others are light.", None, check_theme
         ),
     ]
-    seconds: Annotated[float, Rule("Clips: the length.", 10, _within(1, 600))]
+    seconds: Annotated[float, Setting("Clips: the length.", 10, _within(1, 600))]
     fps: Annotated[
-        float | None, Rule("Clips: frames a second; 12.5 for a GIF and 30 for an MP4.", None, _within(1, 60))
+        float | None, Setting("Clips: frames a second; 12.5 for a GIF and 30 for an MP4.", None, _within(1, 60))
     ]
-    colors: Annotated[int, Rule("GIFs: the size of the palette. Fewer make a smaller file.", 128, _within(8, 256))]
+    colors: Annotated[int, Setting("GIFs: the size of the palette. Fewer make a smaller file.", 128, _within(8, 256))]
     sweep: Annotated[
         Mapping[str, Sequence[float]] | None,
-        Rule('Clips: turn a dial through some values, as in {"exaggeration": (30, 1)}, in place of the replay.'),
+        Setting('Clips: turn a dial through some values, as in {"exaggeration": (30, 1)}, in place of the replay.'),
     ]
-    fields: Annotated[Sequence[Any], Rule("Pages: more columns to hover, search and colour by.", (), _columns)]
-    animation: Annotated[bool, Rule("Pages: False keeps only the last map, for a much smaller file.", True, _flag)]
+    fields: Annotated[Sequence[Any], Setting("Pages: more columns to hover, search and colour by.", (), _columns)]
+    animation: Annotated[bool, Setting("Pages: False keeps only the last map, for a much smaller file.", True, _flag)]
 
 
 def check_options(model: ViewModel, given: Mapping[str, Any], suffix: str) -> Config:
     """All options in their plain form, and `suffix`. `size` is (width, height), and `sweep` (a dial, its values)."""
     values: dict[str, Any] = {"suffix": suffix}
-    for name, hint in get_type_hints(ExportOptions, include_extras=True).items():
-        rule = hint.__metadata__[0]
-        value = given.get(name, rule.default)
+    for name, setting in declared(ExportOptions).items():
+        value = given.get(name, setting.default)
         if value is None and name == "seconds":
-            value = rule.default
-        values[name] = None if value is None and rule.default is None else rule.check(name, value)
+            value = setting.default
+        values[name] = None if value is None and setting.default is None else setting.check(name, value)
     return Config(values | {"size": _size(values["size"], suffix in VIDEOS), "sweep": _sweep(model, values["sweep"])})
 
 
@@ -114,7 +115,7 @@ def _sweep(model: ViewModel, sweep: Any) -> tuple[str, list[float]] | None:
         raise ValueError(
             'sweep takes one dial and two or more values to pass through, as in {"exaggeration": (30, 1)}.'
         )
-    dials = {dial: rule for run in model.runs for dial, rule in live_settings(run).items() if rule.dial}
+    dials = {dial: setting for run in model.runs for dial, setting in live_settings(run).items() if setting.dial}
     if name not in dials:
         raise ValueError(f"No map here has the dial {name!r}. They have: {', '.join(dials) or 'none'}.")
     return name, [dials[name].check(name, value) for value in values]

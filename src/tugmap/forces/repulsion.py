@@ -5,10 +5,10 @@ from functools import lru_cache
 
 import numpy as np
 
+from tugmap.forces.context import StepContext, Term
 from tugmap.forces.field.kernels import Kernel
 from tugmap.forces.field.mesh import Band, Spectra
-from tugmap.forces.field.potential import EXACT_UP_TO, Field
-from tugmap.forces.moment import Moment, Term
+from tugmap.forces.field.potential import EXACT_UP_TO, Potential
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.compiled import kernel
 
@@ -26,25 +26,25 @@ class Repulsion:
     charges: Floats | None = None
     spectra: Spectra = field(default_factory=lambda: lru_cache(4)(Band.spectrum))
 
-    def __call__(self, moment: Moment) -> Term:
-        n = len(moment.positions)
-        age, sums, z = moment.memory.get("cache.repulsion", (0, None, 0.0))
-        if sums is None or age >= moment.dials["refresh"] or n <= EXACT_UP_TO:
-            age, (sums, z) = 0, self._sums(moment)
-        moment.keep["cache.repulsion"] = age + 1, sums, z
+    def __call__(self, context: StepContext) -> Term:
+        n = len(context.positions)
+        age, sums, z = context.memory.get("cache.repulsion", (0, None, 0.0))
+        if sums is None or age >= context.dials["refresh"] or n <= EXACT_UP_TO:
+            age, (sums, z) = 0, self._sums(context)
+        context.keep["cache.repulsion"] = age + 1, sums, z
         strength = 2.0
         if self.charges is None:
             strength = n / z
-            moment.readings.update(z=z, repulsion=strength / moment.dials["exaggeration"])
+            context.readings.update(z=z, repulsion=strength / context.dials["exaggeration"])
         return lambda rows, force: _add(sums.ravel(), strength, 2 * rows.start, 2 * rows.stop, force.ravel())
 
-    def _sums(self, moment: Moment) -> tuple[Floats, float]:
-        positions = moment.positions
+    def _sums(self, context: StepContext) -> tuple[Floats, float]:
+        positions = context.positions
         if self.charges is not None:
-            sums = Field(Kernel(0), positions, self.charges, self.spectra).read(moment.job)
+            sums = Potential(Kernel(0), positions, self.charges, self.spectra).read(context.job)
             return _parted(sums)[0] * self.charges[:, None], 0.0
         masses = np.ones(len(positions), np.float32)
-        pushes, z = _parted(Field(Kernel(moment.dials["dof"]), positions, masses, self.spectra).read(moment.job))
+        pushes, z = _parted(Potential(Kernel(context.dials["dof"]), positions, masses, self.spectra).read(context.job))
         return pushes, max(z, _LEAST_Z * len(positions))
 
 

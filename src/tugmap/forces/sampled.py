@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from tugmap.forces.context import StepContext, Term
 from tugmap.forces.edges import Edges, add_rows, sum_over_edges
-from tugmap.forces.moment import Moment, Term
 from tugmap.runtime import numerics, simd
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import inline, kernel
@@ -32,9 +32,9 @@ class FuzzyAttraction:
 
     edges: Edges
 
-    def __call__(self, moment: Moment) -> Term:
-        a, b = kernel_shape(moment.dials["min_dist"])
-        return lambda rows, force: _attract(a, b, rows.start, rows.stop, self.edges.arrays, moment.positions, force)
+    def __call__(self, context: StepContext) -> Term:
+        a, b = kernel_shape(context.dials["min_dist"])
+        return lambda rows, force: _attract(a, b, rows.start, rows.stop, self.edges.arrays, context.positions, force)
 
 
 @dataclass(frozen=True)
@@ -50,15 +50,15 @@ class SampledRepulsion:
         shuffle = np.random.default_rng(seed).permutation(len(degrees))
         return cls(np.pad(degrees, (0, 8)), np.resize(shuffle, len(shuffle) + 16).astype(np.uint32), degrees.mean())
 
-    def __call__(self, moment: Moment) -> Term:
-        a, b = kernel_shape(moment.dials["min_dist"])
-        rate = moment.dials["negative_samples"]
+    def __call__(self, context: StepContext) -> Term:
+        a, b = kernel_shape(context.dials["min_dist"])
+        rate = context.dials["negative_samples"]
         count = max(1, round(rate * float(self.mean_degree)))
         # In a shuffled copy of the map, any eight adjacent points are a random sample, and load at once.
-        shuffled = _shuffled(moment.positions, self.shuffle)
-        law, key = (a, b, rate / count), (moment.dials["seed"], moment.step, count)
+        shuffled = _shuffled(context.positions, self.shuffle)
+        law, key = (a, b, rate / count), (context.dials["seed"], context.step, count)
         return lambda rows, force: _repel(
-            law, key, rows.start, rows.stop, self.degrees, shuffled, moment.positions, force
+            law, key, rows.start, rows.stop, self.degrees, shuffled, context.positions, force
         )
 
 

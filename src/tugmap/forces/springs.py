@@ -1,15 +1,18 @@
 """Springs whose rest lengths are the data's distances L: F_ij = k_ij (d_ij - L_ij), along the line from i to j."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from tugmap.forces.moment import Moment, Term
+from tugmap.forces.context import StepContext, Term
+from tugmap.knn.sharded import Use
 from tugmap.runtime import numerics, simd
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.compiled import inline, kernel
+from tugmap.runtime.job import Job
 from tugmap.runtime.numerics import exp
 from tugmap.runtime.simd import Vector
 
@@ -100,17 +103,17 @@ class Springs:
     lengths: Floats  # between prototypes, padded
     hottest: float = np.inf  # noise strains the springs, which makes more noise; this bounds it
 
-    def __call__(self, moment: Moment) -> Term | None:
-        count = moment.dials["sprung"]
-        pulls, heat = np.empty((count, 2), np.float32), heat_of(moment)
-        law, anchors = moment.dials["curve"].law, as_anchors(moment.positions[:count])
+    def __call__(self, context: StepContext) -> Term | None:
+        count = context.dials["sprung"]
+        pulls, heat = np.empty((count, 2), np.float32), heat_of(context)
+        law, anchors = context.dials["curve"].law, as_anchors(context.positions[:count])
         noise = (
-            np.float32(moment.dials.get("temperature", 0)),
+            np.float32(context.dials.get("temperature", 0)),
             np.float32(self.hottest),
-            moment.dials["seed"],
-            moment.step,
+            context.dials["seed"],
+            context.step,
         )
-        moment.job.share_rows(
+        context.job.share_rows(
             count,
             lambda rows: _spring(law, noise, rows.start, rows.stop, self.lengths, anchors, pulls, heat),
             least=150,
@@ -118,13 +121,13 @@ class Springs:
         return adding(pulls, 0)
 
 
-def heat_of(moment: Moment) -> Floats:
+def heat_of(context: StepContext) -> Floats:
     """This step's array of temperatures, in which a row that nothing updates keeps its last."""
-    if "heat" not in moment.keep:
-        before = moment.memory.get("heat")
-        heat = np.zeros(len(moment.positions), np.float32) if before is None else before.copy()
-        moment.keep["heat"] = moment.readings["temperature"] = heat
-    return moment.keep["heat"]
+    if "heat" not in context.keep:
+        before = context.memory.get("heat")
+        heat = np.zeros(len(context.positions), np.float32) if before is None else before.copy()
+        context.keep["heat"] = context.readings["temperature"] = heat
+    return context.keep["heat"]
 
 
 def adding(values: Floats, first: int) -> Term:
@@ -148,3 +151,66 @@ def _spring(
         angle = 2 * np.pi * numerics.fraction(numerics.mix(numerics.mix(seed, step), i))
         kick = min(temperature * heat[i], hottest)
         pulls[i, 0], pulls[i, 1] = fx + kick * np.cos(angle), fy + kick * np.sin(angle)
+
+
+_LOCATING_ROUNDS = 8
+
+
+def locator(anchors: Floats, curve: Stiffness) -> Use:
+    """Relaxes points, each alone, on springs to fixed anchors, from beside the nearest.
+
+    It takes their rest lengths (m, anchors), and returns (m, 4): x, y, temperature and the nearest anchor.
+    """
+    return partial(_located, curve.law, as_anchors(anchors))
+
+
+def _located(law: Floats, anchors: Floats, lengths: Floats) -> Floats:
+    out = np.empty((len(lengths), 4), np.float32)
+    _locate(law, padded(lengths), anchors, lengths.shape[1], out)
+    return out
+
+
+@kernel
+def _locate(law: Floats, lengths: Floats, anchors: Floats, count: int, out: Floats) -> None:
+    for i in range(len(out)):
+        nearest, shortest, fingerprint = 0, lengths[i, 0], lengths[i, count - 1]
+        for j in range(count):
+            if lengths[i, j] < shortest:
+                nearest, shortest = j, lengths[i, j]
+        # Off the anchor, in a direction that depends on this point alone, so that no two begin on one line.
+        angle, offset = np.float32(2.4 * nearest) + fingerprint, np.float32(0.05) * shortest
+        x, y = anchors[0, nearest] + offset * np.cos(angle), anchors[1, nearest] + offset * np.sin(angle)
+        vx = vy = heat = np.float32(0)
+        for _ in range(_LOCATING_ROUNDS):
+            fx, fy, heat = pulls_on(law, x, y, lengths[i], anchors, count, -8)
+            vx, vy = np.float32(0.3) * vx + fx, np.float32(0.3) * vy + fy
+            x, y = x + vx, y + vy
+        out[i, 0], out[i, 1], out[i, 2], out[i, 3] = x, y, heat, nearest
+
+
+@dataclass(frozen=True)
+class PrototypePlacement:
+    """Takes the rows `arriving` to where a `locator` puts them among the leading `anchors` rows.
+
+    A row that is no prototype then rides along with its nearest prototype, until it is located again.
+    """
+
+    over_lengths: Callable[[range, int, Use, Job], Floats]  # uses the rest lengths from rows to leading anchors
+    prototypes: int
+
+    def __call__(self, context: StepContext) -> Term | None:
+        arriving, y = context.dials["arriving"], context.positions
+        leaders = context.memory.get("leaders", np.empty(0, np.int32))
+        term, moves = None, context.memory.get("velocity", y[:0])
+        if arriving:
+            first, count = arriving.start, context.dials["anchors"]
+            found = self.over_lengths(arriving, count, locator(y[:count], context.dials["curve"]), context.job)
+            term = adding(found[:, :2] - y[first : arriving.stop], first)
+            heat_of(context)[first : arriving.stop] = found[:, 2]
+            if first >= self.prototypes:
+                parts = leaders[: first - self.prototypes], found[:, 3], leaders[arriving.stop - self.prototypes :]
+                leaders = np.concatenate(parts, dtype=np.int32, casting="unsafe")
+        elif len(leaders) and len(moves) == self.prototypes:
+            term = adding(moves.take(leaders, axis=0), self.prototypes)
+        context.keep.update(leaders=leaders, placed=max(context.memory.get("placed", 0), arriving.stop))
+        return term

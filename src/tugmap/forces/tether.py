@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tugmap.forces.moment import Moment, Term
+from tugmap.forces.context import StepContext, Term
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.compiled import kernel
 from tugmap.runtime.job import Job
@@ -24,18 +24,21 @@ class Tether:
     # The reference, centred and of RMS radius 1, and the share of the pull that it can bear. Made when first needed.
     reference: Callable[[Job], tuple[Floats, float]]
 
-    def __call__(self, moment: Moment) -> Term | None:
-        if not moment.dials["pull"]:
+    def __call__(self, context: StepContext) -> Term | None:
+        if not context.dials["pull"]:
             return None
-        (reference, share), y = self.reference(moment.job), moment.positions
-        pull, own = share * moment.dials["pull"], moment.dials["own"]
-        age, turn, means = moment.memory.get("cache.pulls", (0, None, None))
-        if turn is None or age >= moment.dials["refresh"]:
-            age, turn = 0, best_turn(reference, y)
-            means = _mean_offsets(turn, reference, y)
-        moment.keep["cache.pulls"] = age + 1, turn, means
+        (reference, share), y = self.reference(context.job), context.positions
+        pull, own = share * context.dials["pull"], context.dials["own"]
+        age, rotation, means = context.memory.get("cache.pulls", (0, None, None))
+        if rotation is None or age >= context.dials["refresh"]:
+            age, rotation = 0, procrustes(reference, y)
+            means = _mean_offsets(rotation, reference, y)
+        context.keep["cache.pulls"] = age + 1, rotation, means
         return lambda rows, force: _pull(
-            pull * own, pull * (1 - own), turn, *(part[rows.start : rows.stop] for part in (reference, y, means, force))
+            pull * own,
+            pull * (1 - own),
+            rotation,
+            *(part[rows.start : rows.stop] for part in (reference, y, means, force)),
         )
 
 
@@ -45,16 +48,16 @@ class Gravity:
 
     weights: Floats
 
-    def __call__(self, moment: Moment) -> Term:
+    def __call__(self, context: StepContext) -> Term:
         def add(rows: range, force: Floats) -> None:
             own = slice(rows.start, rows.stop)
-            force[own] -= self.weights[own, None] * moment.positions[own]
+            force[own] -= self.weights[own, None] * context.positions[own]
 
         return add
 
 
 @kernel
-def best_turn(reference: Floats, y: Floats, mirror_gain: float = 1.0) -> Floats:
+def procrustes(reference: Floats, y: Floats, mirror_gain: float = 1.0) -> Floats:
     """The flat 2 x 2 rotation or reflection that best takes the reference to y, times the ratio of their sizes.
 
     It reflects only if that fits `mirror_gain` times as well.
@@ -75,7 +78,7 @@ def best_turn(reference: Floats, y: Floats, mirror_gain: float = 1.0) -> Floats:
 
 
 @kernel
-def _mean_offsets(turn: Floats, reference: Floats, y: Floats) -> Floats:
+def _mean_offsets(rotation: Floats, reference: Floats, y: Floats) -> Floats:
     """R - y, spread bilinearly over a coarse grid on the reference, averaged at its nodes, and read back."""
     reach = np.float32(0)
     for value in reference.ravel():
@@ -87,7 +90,7 @@ def _mean_offsets(turn: Floats, reference: Floats, y: Floats) -> Floats:
             u, v = reference[i, 0], reference[i, 1]
             across, up = (u + reach) / _CELL, (v + reach) / _CELL
             column, row = int(across), int(up)
-            dx, dy = u * turn[0] + v * turn[2] - y[i, 0], u * turn[1] + v * turn[3] - y[i, 1]
+            dx, dy = u * rotation[0] + v * rotation[2] - y[i, 0], u * rotation[1] + v * rotation[3] - y[i, 1]
             for right in range(2):
                 for top in range(2):
                     node = (column + right) * side + row + top
@@ -106,8 +109,10 @@ def _mean_offsets(turn: Floats, reference: Floats, y: Floats) -> Floats:
 
 
 @kernel
-def _pull(own: float, shared: float, turn: Floats, reference: Floats, y: Floats, means: Floats, force: Floats) -> None:
-    a, b, c, d = turn[0], turn[1], turn[2], turn[3]
+def _pull(
+    own: float, shared: float, rotation: Floats, reference: Floats, y: Floats, means: Floats, force: Floats
+) -> None:
+    a, b, c, d = rotation[0], rotation[1], rotation[2], rotation[3]
     for i in range(len(y)):
         u, v = reference[i, 0], reference[i, 1]
         force[i, 0] += np.float32(own) * (u * a + v * c - y[i, 0]) + np.float32(shared) * means[i, 0]

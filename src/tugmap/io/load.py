@@ -21,7 +21,7 @@ from tugmap.io.text import is_texts, open_texts, table_of_texts, text_columns, w
 from tugmap.io.vectors import open_vectors, vector_column, vector_series
 from tugmap.runtime.extras import is_a
 from tugmap.runtime.messages import Description, listed
-from tugmap.settings import DATA_SETTINGS, RULES, DataSettings, reject_unknown
+from tugmap.settings import DATA_SETTINGS, RUN_SETTINGS, DataSettings, reject_unknown
 from tugmap.space.matrices import Matrix, as_matrix
 from tugmap.space.metrics import FORMS, metric_name
 from tugmap.space.remote import as_features, is_remote
@@ -79,7 +79,7 @@ def _given(settings: Mapping[str, Any]) -> dict[str, Any]:
             if not isinstance(value, bool | np.bool_):
                 raise ValueError(f"{name} must be True or False, not {value!r}.")
             value = bool(value)
-        default = RULES[name].default
+        default = RUN_SETTINGS[name].default
         if not (
             value is default or (isinstance(value, str) and value == default) or (name in _LAYOUT and value is None)
         ):

@@ -2,23 +2,59 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Annotated, TypedDict
 
 import numpy as np
 
-from tugmap.engine.loop import Phase, System
-from tugmap.engine.state import State
+from tugmap.engine.loop import Phase, State, System
 from tugmap.engine.updaters import Damped
 from tugmap.forces.springs import Stiffness
 from tugmap.graph.cache import DatasetCache
 from tugmap.methods.method import Method, Plan
-from tugmap.methods.prototypes import Prototypes, learning_steps
+from tugmap.methods.prototypes import Prototypes, PrototypeSettings, learning_steps
 from tugmap.methods.starts import start_to_scale
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.job import Job
-from tugmap.settings import Config
+from tugmap.settings import Config, Dial, Setting, choice, declared, number
 
 _CHOOSING, _PLACING, _COOLING = 30, 420, 150  # steps; `steps` stretches all three alike
 _OPENING_REACH = 0.9
+
+
+class FDPDials(TypedDict, total=False):
+    """The live settings."""
+
+    reach: Annotated[
+        float,
+        Setting(
+            "How far FDP-MDS's springs stay stiff: 0 keeps near distances, 1 far ones.",
+            0.1,
+            number(0, 1),
+            Dial("reach", 0, 1),
+        ),
+    ]
+    steepness: Annotated[
+        float,
+        Setting(
+            "How sharply stiffness falls with distance.", 1.0, number(0.01, 100), Dial("steepness", 0.25, 4, log=True)
+        ),
+    ]
+    temperature: Annotated[
+        float, Setting("The random force on strained points.", 0.5, number(0, 100), Dial("temperature", 0, 1.5))
+    ]
+
+
+class FDPSettings(FDPDials, PrototypeSettings, total=False):
+    """All that FDP-MDS takes."""
+
+    stiffness: Annotated[
+        str,
+        Setting(
+            "Whether a spring's stiffness follows its 'data' distance, or the 'smaller' of its data and map distances.",
+            "smaller",
+            choice("smaller", "data"),
+        ),
+    ]
 
 
 def prepare(cache: DatasetCache, settings: Config, job: Job) -> Plan:
@@ -83,7 +119,7 @@ FDP_MDS = Method(
     "fdp-mds",
     "FDP-MDS",
     prepare,
-    settings=("reach", "steepness", "temperature", "stiffness", "prototypes", "init", "steps"),
+    settings=declared(FDPSettings),
     defaults={"init": None},
     steps=lambda settings, n: _CHOOSING + _PLACING + _COOLING + learning_steps(n, settings.prototypes),
     wake_steps=300,

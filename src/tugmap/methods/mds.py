@@ -7,16 +7,15 @@ from functools import partial
 
 import numpy as np
 
-from tugmap.engine.loop import Phase, System
-from tugmap.engine.state import State
+from tugmap.engine.loop import Phase, State, System
 from tugmap.engine.updaters import Damped
 from tugmap.forces.springs import Stiffness
 from tugmap.graph.cache import DatasetCache
 from tugmap.methods.method import Method, Plan
-from tugmap.methods.prototypes import Prototypes, learning_steps
+from tugmap.methods.prototypes import Prototypes, PrototypeSettings, learning_steps
 from tugmap.methods.starts import start_to_scale
 from tugmap.runtime.job import Job
-from tugmap.settings import Config
+from tugmap.settings import Config, declared
 
 _RELAXING_STEPS = 150
 
@@ -45,7 +44,7 @@ MDS = Method(
     "mds",
     "MDS",
     prepare,
-    settings=("prototypes", "init", "steps"),
+    settings=declared(PrototypeSettings),
     defaults={"prototypes": 2000},
     steps=lambda settings, n: _RELAXING_STEPS + learning_steps(n, settings.prototypes),
     wake_steps=120,

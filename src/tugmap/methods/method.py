@@ -12,7 +12,7 @@ from tugmap.graph.affinities import Affinity
 from tugmap.graph.cache import DatasetCache
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.job import Job
-from tugmap.settings import DATA_SETTINGS, RULES, Config
+from tugmap.settings import RUN_SETTINGS, Config, Setting
 from tugmap.space.space import Space
 
 Place = Callable[[Space, Floats, Config, Job], Floats]
@@ -49,8 +49,8 @@ class Method:
     name: str
     label: str
     prepare: Callable[[DatasetCache, Config, Job], Plan]
-    settings: tuple[str, ...] = ()  # that it takes, beside those that every method does
-    defaults: Mapping[str, Any] = field(default_factory=dict)  # where they differ from the rules'
+    settings: Mapping[str, Setting] = field(default_factory=dict)  # that it takes, beside those that every method does
+    defaults: Mapping[str, Any] = field(default_factory=dict)  # where they differ from the declared ones
     steps: Callable[[Config, int], int] | None = None  # by default, for n rows; None for a closed form
     wake_steps: int = 200  # that a command leaves to run, at least
     neighbors: Callable[[Config, int], int] = lambda settings, n: 0  # that it searches for, of each of n rows
@@ -64,9 +64,15 @@ class Method:
         return self.steps is not None
 
     @property
+    def declarations(self) -> dict[str, Setting]:
+        """Every setting that it takes, with its own defaults."""
+        shared = {**RUN_SETTINGS, **self.settings}
+        return shared | {name: replace(shared[name], default=value) for name, value in self.defaults.items()}
+
+    @property
     def uses(self) -> frozenset[str]:
-        """Every setting that it takes."""
-        return DATA_SETTINGS | {"method", "seed", "threads", *self.settings}
+        """The names of those."""
+        return frozenset({*RUN_SETTINGS, *self.settings})
 
     def end(self, settings: Config, n: int) -> int:
         """The step at which a run on n rows finishes, if it is left alone."""
@@ -87,6 +93,12 @@ class Method:
 
     def default_settings(self) -> Config:
         """Its settings when none is given."""
-        return Config(
-            {name: self.defaults.get(name, rule.default) for name, rule in RULES.items() if name in self.uses}
-        )
+        return Config({name: setting.default for name, setting in self.declarations.items()})
+
+    def checked(self, settings: Config, changes: Mapping[str, Any]) -> Config:
+        """The settings with some of them checked and changed."""
+        declarations = self.declarations
+        settings = settings.changed(**{name: declarations[name].check(name, value) for name, value in changes.items()})
+        if "axes" in settings and max(settings.axes) >= settings.dims:
+            raise ValueError(f"axes count from 0, so with dims={settings.dims} they cannot be {settings.axes}.")
+        return settings

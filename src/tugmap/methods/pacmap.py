@@ -3,21 +3,21 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from tugmap.engine.loop import Phase, System
-from tugmap.engine.state import State
+from tugmap.engine.loop import Phase, State, System
 from tugmap.engine.updaters import Adam
+from tugmap.forces.attraction import PairForce
+from tugmap.forces.context import Force
+from tugmap.forces.drag import DragSprings
 from tugmap.forces.edges import Edges
-from tugmap.forces.leash import Leash
-from tugmap.forces.moment import Force
-from tugmap.forces.pairs import PairForce
+from tugmap.graph.affinities import NeighborSettings
 from tugmap.graph.cache import DatasetCache
 from tugmap.graph.ordering import local_order
 from tugmap.methods.method import Method, Plan
 from tugmap.methods.placing import AmongNeighbors
-from tugmap.methods.starts import start
+from tugmap.methods.starts import DescentSettings, start
 from tugmap.runtime.arrays import Ints
 from tugmap.runtime.job import Job
-from tugmap.settings import Config
+from tugmap.settings import Config, declared
 from tugmap.space.space import Neighbors, Space
 
 _SPARE_NEIGHBORS = 50
@@ -38,7 +38,7 @@ def prepare(cache: DatasetCache, settings: Config, job: Job) -> Plan:
         PairForce(Edges.of(graph, order, job), 10, "near"),
         PairForce(Edges.of(_both_ends(mid), order, job), 10_000, "mid"),
         PairForce(Edges.of(_both_ends(_far(space.n, 2 * k, random)), order, job), 1, "far"),
-        Leash(lambda job: graph, order, 1.0),
+        DragSprings(lambda job: graph, order, 1.0),
     ]
     positions = start(cache, settings, graph, 0.02, job)[order]
     return Plan(order, positions, System(forces, Adam(0.9, 0.999), schedule), AmongNeighbors(space, graph, order))
@@ -91,7 +91,7 @@ PACMAP = Method(
     "pacmap",
     "PaCMAP",
     prepare,
-    settings=("duplicates", "n_neighbors", "init", "steps", "learning_rate"),
+    settings=declared(NeighborSettings, DescentSettings),
     steps=lambda settings, n: _STEPS,
     defaults={"n_neighbors": 10},
     neighbors=lambda settings, n: settings.n_neighbors + _SPARE_NEIGHBORS,

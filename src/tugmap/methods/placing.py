@@ -10,8 +10,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tugmap.forces.field.kernels import Kernel
-from tugmap.forces.field.potential import Field, bounds
-from tugmap.graph.affinities import NEIGHBORS_PER_PERPLEXITY, conditional
+from tugmap.forces.field.potential import Potential, bounds
+from tugmap.graph.affinities import NEIGHBORS_PER_PERPLEXITY
+from tugmap.graph.weights import conditional
 from tugmap.knn.search import find_neighbors
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import kernel
@@ -44,7 +45,7 @@ class AmongNeighbors:
         placed = _weighted_medians(ends, weights)
         left, bottom, right, top = bounds(y)
         box = left - _MARGIN, bottom - _MARGIN, right + _MARGIN, top + _MARGIN
-        field = Field(Kernel(1), y, np.ones(len(y), np.float32), box=box)
+        field = Potential(Kernel(1), y, np.ones(len(y), np.float32), box=box)
         for _ in range(_ROUNDS):
             _descend(placed, ends, weights, field.read(job, placed))
         return placed * unit

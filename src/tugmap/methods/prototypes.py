@@ -1,24 +1,33 @@
 """Prototypes: the few rows that are laid out against one another, and against which all others are placed."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
-from tugmap.engine.loop import Phase
-from tugmap.engine.state import State
-from tugmap.forces.arrivals import Arrivals, locator
-from tugmap.forces.leash import Leash
-from tugmap.forces.moment import Force
-from tugmap.forces.springs import Springs, Stiffness, padded
+from tugmap.engine.loop import Phase, State
+from tugmap.forces.context import Force
+from tugmap.forces.drag import DragSprings
+from tugmap.forces.springs import PrototypePlacement, Springs, Stiffness, locator, padded
 from tugmap.graph.cache import DatasetCache
 from tugmap.knn.sharded import Use, over_distances
+from tugmap.methods.starts import IterationSettings
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import kernel
 from tugmap.runtime.job import Job
+from tugmap.settings import Setting, number
 from tugmap.space.space import Space
 
 _SPARE_CANDIDATES = 1000
 _LEARNING_STEPS = 40
+
+
+class PrototypeSettings(IterationSettings, total=False):
+    """Of the spring methods."""
+
+    prototypes: Annotated[
+        int, Setting("Rows that are laid out against one another.", 1000, number(3, 10_000, whole=True))
+    ]
 
 
 @dataclass(frozen=True)
@@ -67,8 +76,8 @@ class Prototypes:
                 return use(self.lengths[rows.start : rows.stop, :anchors].copy())
             return over_distances(self.space, self.order[rows.start : rows.stop], self.order[:anchors], use, job)
 
-        leash = Leash(lambda job: cache.graph(job, seed=seed), self.order, 0.8)
-        return [Springs(self.lengths, self.mean), Arrivals(over_lengths, self.count), leash]
+        drag = DragSprings(lambda job: cache.graph(job, seed=seed), self.order, 0.8)
+        return [Springs(self.lengths, self.mean), PrototypePlacement(over_lengths, self.count), drag]
 
     def learning(self, state: State, curve: Stiffness, shown: int | None = None) -> Phase | None:
         """The phase, if it is time, in which the prototypes hold still and the other rows arrive in batches."""

@@ -1,14 +1,40 @@
 """Where the points begin."""
 
+from typing import Annotated, Any, TypedDict
+
 import numpy as np
 from scipy.sparse import csr_array
 
 from tugmap.graph.cache import DatasetCache
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.job import Job
-from tugmap.settings import Config
+from tugmap.settings import Config, Setting, choice, number
 
 INLIERS, _SAMPLE = 0.98, 20_000
+
+
+def _check_init(name: str, value: Any) -> Any:
+    """Arrays are checked later, against the data."""
+    if isinstance(value, str) and value == "spectral":
+        raise ValueError("init='spectral' is called 'eigenmaps' here.")
+    return choice("pca", "eigenmaps", "random")(name, value) if isinstance(value, str) else value
+
+
+class IterationSettings(TypedDict, total=False):
+    """Of every method that takes steps from a start."""
+
+    init: Annotated[
+        str | np.ndarray, Setting("The start: 'pca', 'eigenmaps', 'random' or an (n, 2) array.", "pca", _check_init)
+    ]
+    steps: Annotated[int | None, Setting("Steps in all phases together.", None, number(0, whole=True))]
+
+
+class DescentSettings(IterationSettings, total=False):
+    """Of those that descend a gradient."""
+
+    learning_rate: Annotated[
+        float | None, Setting("The step size. None: n / max(exaggeration, 1) for t-SNE, else 1.", None, number(1e-12))
+    ]
 
 
 def start(cache: DatasetCache, settings: Config, graph: csr_array | None, spread: float, job: Job) -> Floats:

@@ -5,13 +5,13 @@ islands. So the layout is first averaged over the neighbour graph, and the lasti
 sum over its rows, and a single row hardly anything.
 """
 
+from typing import Annotated, TypedDict
+
 import numpy as np
 from scipy.sparse import csr_array
 
-from tugmap.engine.loop import advance
-from tugmap.engine.state import State
-from tugmap.forces.arrivals import locator
-from tugmap.forces.springs import Stiffness
+from tugmap.engine.loop import State, advance
+from tugmap.forces.springs import Stiffness, locator
 from tugmap.forces.tether import Tether
 from tugmap.graph.cache import DatasetCache
 from tugmap.knn.sharded import over_distances
@@ -19,12 +19,21 @@ from tugmap.methods.mds import MDS
 from tugmap.methods.starts import INLIERS, draw_in_outliers
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.job import Job
+from tugmap.settings import Dial, Setting, number
 
 _PROTOTYPES, _ALL_PLACED = 1000, 15_000
 _AVERAGINGS = 4
 _BEARABLE = 1.2e-5  # pull times roughness, with the dial at 0.5
 _FIRM, _FIRM_STEPS = 0.2, 40
 _SHRINKING_STEPS, _REARRANGING_STEPS = 30, 200  # after the dial is raised on a map that goes on as it stands
+
+
+class TetherSettings(TypedDict, total=False):
+    """Of the methods that can be tethered."""
+
+    tether: Annotated[
+        float, Setting("The pull towards a distance-preserving layout.", 0.0, number(0, 1), Dial("tether", 0, 1))
+    ]
 
 
 def tether(cache: DatasetCache, graph: csr_array, order: Ints, seed: int) -> Tether:

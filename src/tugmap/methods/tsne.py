@@ -2,23 +2,25 @@
 
 import math
 from dataclasses import replace
+from typing import Annotated
 
-from tugmap.engine.framing import Frame
-from tugmap.engine.loop import Phase, System
-from tugmap.engine.state import State
+from tugmap.engine.loop import Phase, State, System
+from tugmap.engine.rescaling import Rescaling
 from tugmap.engine.updaters import gains
 from tugmap.forces.attraction import Attraction
+from tugmap.forces.drag import DragSprings
 from tugmap.forces.edges import Edges
-from tugmap.forces.leash import Leash
 from tugmap.forces.repulsion import Repulsion
+from tugmap.graph.affinities import PerplexitySettings
 from tugmap.graph.cache import DatasetCache
 from tugmap.graph.ordering import local_order
 from tugmap.methods import tethering
 from tugmap.methods.method import Method, Plan, graph_neighbors, graph_of
 from tugmap.methods.placing import AmongNeighbors
-from tugmap.methods.starts import start
+from tugmap.methods.starts import DescentSettings, start
+from tugmap.methods.tethering import TetherSettings
 from tugmap.runtime.job import Job
-from tugmap.settings import Config
+from tugmap.settings import Config, Dial, Setting, declared, number
 
 START_SPREAD = 1e-4
 _EARLY_STEPS = 250
@@ -28,6 +30,40 @@ _RISE = 1.08  # a step, for a dial that strengthens the attraction
 _LARGE = 30_000  # rows
 _COLLAPSING = 2.0  # above this exaggeration a map may shrink for ever, and is held at
 _HELD_SPREAD = 0.5
+_SPECTRUM = ((1, "t-SNE"), (4, "UMAP"), (30, "ForceAtlas2"), (300, "eigenmaps"))
+_TAILS = ((0.5, "finer"), (1, "t-SNE"), (math.inf, "SNE"))
+
+
+class TSNEDials(TetherSettings, total=False):
+    """The live settings."""
+
+    exaggeration: Annotated[
+        float,
+        Setting(
+            "Attraction against repulsion, after the early phase.",
+            1.0,
+            number(1e-3, 1e6),
+            Dial("exaggeration", 0.5, 300, log=True, marks=_SPECTRUM),
+        ),
+    ]
+    dof: Annotated[
+        float,
+        Setting(
+            "The kernel's tail: inf is SNE, and below 1 splits clusters finer.",
+            1.0,
+            number(0.2, infinite=True),
+            Dial("tail (dof)", 0.2, math.inf, log=True, marks=_TAILS),
+        ),
+    ]
+
+
+class TSNESettings(TSNEDials, PerplexitySettings, DescentSettings, total=False):
+    """All that t-SNE and SNE take."""
+
+    early_exaggeration: Annotated[float, Setting("Exaggeration in the early phase.", 12.0, number(1e-3, 1e6))]
+    early_steps: Annotated[
+        int | None, Setting("Steps in the early phase: 250, or fewer in a short run.", None, number(0, whole=True))
+    ]
 
 
 def prepare(cache: DatasetCache, settings: Config, job: Job) -> Plan:
@@ -38,8 +74,8 @@ def prepare(cache: DatasetCache, settings: Config, job: Job) -> Plan:
     edges = Edges.of(graph, order, job)
     # Forces are n times the gradient, so that they are of order 1 at any size.
     attraction = Attraction(edges, len(order) / (float(edges.degrees.sum(dtype=float)) or 1))
-    tether, leash = tethering.tether(cache, graph, order, settings.seed), Leash(lambda job: graph, order, 0.3)
-    system = System([attraction, Repulsion(), tether, leash], gains, schedule)
+    tether, drag = tethering.tether(cache, graph, order, settings.seed), DragSprings(lambda job: graph, order, 0.3)
+    system = System([attraction, Repulsion(), tether, drag], gains, schedule)
     return Plan(order, positions[order], system, AmongNeighbors(cache.space(job), graph, order))
 
 
@@ -67,10 +103,10 @@ def schedule(state: State) -> Phase:
     }
     keep = {"attraction": (exaggeration, dof)}
     if early:
-        return Phase("early exaggeration", dials, frame=Frame(START_SPREAD, shrink=shrink), keep=keep)
+        return Phase("early exaggeration", dials, rescaling=Rescaling(START_SPREAD, shrink=shrink), keep=keep)
     floor = _HELD_SPREAD if exaggeration > _COLLAPSING else START_SPREAD
     boost = math.sqrt(n) / 35 / max(exaggeration, 1) if state.end - state.step > _SETTLING else 0
-    return Phase("refining", dials, frame=Frame(floor, boost, shrink), keep=keep)
+    return Phase("refining", dials, rescaling=Rescaling(floor, boost, shrink), keep=keep)
 
 
 def _raised(state: State, exaggeration: float, dof: float) -> tuple[float, float, float]:
@@ -106,10 +142,7 @@ TSNE = Method(
     "tsne",
     "t-SNE",
     prepare,
-    settings=(
-        *("affinity", "duplicates", "n_neighbors", "perplexity", "exaggeration", "dof", "tether", "init"),
-        *("early_exaggeration", "early_steps", "steps", "learning_rate"),
-    ),
+    settings=declared(TSNESettings),
     steps=_steps,
     wake_steps=400,
     neighbors=graph_neighbors,

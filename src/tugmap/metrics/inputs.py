@@ -7,8 +7,9 @@ from typing import Any, cast
 
 import numpy as np
 
-from tugmap.graph.affinities import Perplexities
+from tugmap.graph.affinities import PerplexitySettings
 from tugmap.graph.cache import BaseRun, DatasetCache, open_caches
+from tugmap.graph.weights import Perplexities
 from tugmap.metrics.classes import Classes, class_codes
 from tugmap.metrics.grid import Grid
 from tugmap.metrics.reference import Reference, Undefined, condensed
@@ -16,10 +17,13 @@ from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import kernel
 from tugmap.runtime.job import Job
 from tugmap.runtime.messages import warn_of_changes
-from tugmap.settings import RULES, DataSettings, reject_unknown
+from tugmap.settings import RUN_SETTINGS, DataSettings, declared, number, positive_count, reject_unknown
 
-_CHECKED_LIKE = {"class_k": "n_neighbors"} | {
-    name: name for name in ("threads", "affinity", "n_neighbors", "perplexity", "dof")
+_CHECKS = {
+    **{name: setting.check for name, setting in declared(PerplexitySettings).items()},
+    "threads": RUN_SETTINGS["threads"].check,
+    "class_k": positive_count,
+    "dof": number(0.2, infinite=True),
 }
 _OF_SINGLE_SCORES = ("class_k", "affinity", "n_neighbors", "perplexity", "dof")
 
@@ -99,9 +103,9 @@ class ScoredMap:
 def open_cache(X: Any, labels: Any, options: Options, *layouts: Any) -> tuple[DatasetCache, Options]:
     """Check the options and read the data, unless X is a DatasetCache or a Run. Returns the options left over."""
     reject_unknown(options, list(Options.__annotations__), "Scoring")
-    for name, rule in _CHECKED_LIKE.items():
+    for name, check in _CHECKS.items():
         if options.get(name) is not None:
-            RULES[rule].check(name, options.get(name))
+            check(name, options.get(name))
     [(cache, rest)] = open_caches(X, [options], [labels], layouts)
     if not isinstance(X, DatasetCache | BaseRun):
         warn_of_changes(cache.dataset.notes)

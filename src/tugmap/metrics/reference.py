@@ -17,7 +17,7 @@ from tugmap.metrics.grid import Grid
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import kernel
 from tugmap.runtime.job import Job
-from tugmap.settings import RULES
+from tugmap.settings import RUN_SETTINGS, positive_count
 
 EXACT_ROWS = 2000  # up to here every row is used
 SAMPLE_ROWS = 1000  # rows drawn from larger data
@@ -41,8 +41,8 @@ class Estimate(NamedTuple):
 
 def check_sample(size: int | None, seed: int) -> None:
     """Refuse a bad seed, and a sample too small to tell its own error."""
-    RULES["seed"].check("seed", seed)
-    if size is not None and RULES["n_neighbors"].check("sample", size) < _LEAST_SAMPLE:
+    RUN_SETTINGS["seed"].check("seed", seed)
+    if size is not None and positive_count("sample", size) < _LEAST_SAMPLE:
         raise ValueError(f"sample must be at least {_LEAST_SAMPLE}, not {size}.")
 
 
@@ -99,7 +99,7 @@ class Reference:
         every_row: bool = False,
         depth: int = 0,
     ) -> None:
-        k = RULES["n_neighbors"].check("k", k)
+        k = positive_count("k", k)
         check_sample(sample, seed)
         self.cache, self.job, self.seed = cache, job, seed
         self.space = cache.space(job)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from numbers import Real
 from typing import Any
 
-from tugmap.methods.closed import GIVEN
+from tugmap.methods.closed_form import GIVEN
 from tugmap.metrics.api import score
 from tugmap.model.panels import Panel
 from tugmap.model.scores import SCORE_NAMES

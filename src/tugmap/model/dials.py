@@ -3,17 +3,17 @@
 from typing import Any
 
 from tugmap.run.run import Run
-from tugmap.settings import RULES, Dial, Rule
+from tugmap.settings import Dial, Setting
 
 
-def live_settings(run: Run) -> dict[str, Rule]:
+def live_settings(run: Run) -> dict[str, Setting]:
     """The declaration of each setting that can be changed during this run."""
-    return {name: RULES[name] for name in run.dials}
+    return {name: run.method.settings[name] for name in run.dials}
 
 
 def dials_of(run: Run) -> dict[str, Dial]:
     """Those of its live settings that have a slider."""
-    return {name: rule.dial for name, rule in live_settings(run).items() if rule.dial}
+    return {name: setting.dial for name, setting in live_settings(run).items() if setting.dial}
 
 
 class SharedSettings:
@@ -25,7 +25,7 @@ class SharedSettings:
     def __init__(self, runs: list[Run]) -> None:
         holders = {name: [run for run in runs if name in run.dials] for run in runs for name in run.dials}
         self._runs = {name: held for name, held in holders.items() if len({run.settings[name] for run in held}) == 1}
-        self.rules = {name: live_settings(held[0])[name] for name, held in self._runs.items()}
+        self.declarations = {name: live_settings(held[0])[name] for name, held in self._runs.items()}
 
     def values(self) -> dict[str, Any]:
         """The value of each, as the runs have it."""

@@ -14,16 +14,16 @@ from tugmap.render.labels import Label
 from tugmap.render.scene import Scene
 from tugmap.run.commands import Pin, Set, Unpin
 from tugmap.run.history import Timeline
-from tugmap.run.reports import Status
+from tugmap.run.optimizer import Status
 from tugmap.run.run import Run
-from tugmap.settings import Dial, Rule
+from tugmap.settings import Dial, Setting
 
 _MOST_ENTRIES = 500
 _MOST_MARKS = 120
 _SHARE_APART = 0.01
 # How far the slider of an endless dial goes before its last stop, infinity.
 _LAST_FINITE = 10.0
-_SPEED = Rule(
+_SPEED = Setting(
     "How fast the run is shown. It never changes the result.",
     dial=Dial("speed", 0.2, math.inf, log=True, marks=((1, ""),)),
 )
@@ -34,7 +34,7 @@ _SCORES = {
 MOST_WEBGL_POINTS = 5_000_000
 
 
-def setup(model: ViewModel, rules: Mapping[str, Rule], height: int | None) -> Message:
+def setup(model: ViewModel, declarations: Mapping[str, Setting], height: int | None) -> Message:
     """What never changes."""
     panels = [
         {
@@ -51,7 +51,7 @@ def setup(model: ViewModel, rules: Mapping[str, Rule], height: int | None) -> Me
         "columns": model.columns,
         "height": height,
         "speed": _dial("speed", _SPEED, "flat out"),
-        "dials": [_dial(name, rule, "∞") for name, rule in rules.items() if rule.dial],
+        "dials": [_dial(name, setting, "∞") for name, setting in declarations.items() if setting.dial],
     }
 
 
@@ -185,14 +185,14 @@ def _legend(coloring: Coloring) -> Message:
     }
 
 
-def _dial(name: str, rule: Rule, infinity: str) -> Message:
-    dial = rule.dial
+def _dial(name: str, setting: Setting, infinity: str) -> Message:
+    dial = setting.dial
     assert dial is not None
     endless = dial.high == math.inf
     return {
         "name": name,
         "label": dial.label,
-        "help": rule.doc,
+        "help": setting.doc,
         "low": dial.low,
         "high": _LAST_FINITE if endless else dial.high,
         "log": dial.log,

@@ -8,7 +8,7 @@ import numpy as np
 from tugmap.analysis.islands import Islands
 from tugmap.render.colors import Theme
 from tugmap.render.geometry import Box, MapGeometry, RigidTransform
-from tugmap.run.reports import Snapshot
+from tugmap.run.optimizer import Snapshot
 from tugmap.run.run import Run
 from tugmap.runtime.arrays import Floats
 

@@ -8,7 +8,7 @@ from tugmap.metrics.api import score
 from tugmap.metrics.reference import RecallProbe, Undefined
 from tugmap.model.panels import Panel
 from tugmap.model.view_model import ViewModel
-from tugmap.run.reports import Snapshot
+from tugmap.run.optimizer import Snapshot
 from tugmap.runtime.job import Job
 
 SCORE_NAMES = ["recall", "cpd"]

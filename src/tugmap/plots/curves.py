@@ -8,11 +8,12 @@ import holoviews as hv
 import numpy as np
 
 from tugmap.forces.sampled import kernel_shape
+from tugmap.methods.tsne import TSNE
+from tugmap.methods.umap import UMAP
 from tugmap.metrics.api import rnx_curve
 from tugmap.metrics.inputs import Options, map_or_run, open_cache
 from tugmap.plots.chart import Chart
 from tugmap.plots.style import WIDE, finish, legend_of, named, series_colors, styled
-from tugmap.settings import RULES
 
 _POINTS = 300
 
@@ -56,10 +57,10 @@ def kernels(
     """
     distance = np.linspace(0, 5, _POINTS)
     shapes = {}
-    for tail in (RULES["dof"].check("dof", value) for value in np.atleast_1d(dof).tolist()):
+    for tail in (TSNE.settings["dof"].check("dof", value) for value in np.atleast_1d(dof).tolist()):
         name = {math.inf: "dof ∞ (SNE)", 1: "dof 1 (t-SNE)"}.get(tail, f"dof {tail:g}")
         shapes[name] = np.exp(-(distance**2)) if tail == math.inf else (1 + distance**2 / tail) ** -tail
-    for gap in (RULES["min_dist"].check("min_dist", value) for value in np.atleast_1d(min_dist).tolist()):
+    for gap in (UMAP.settings["min_dist"].check("min_dist", value) for value in np.atleast_1d(min_dist).tolist()):
         a, b = kernel_shape(gap)
         shapes[f"UMAP, min_dist {gap:g}"] = 1 / (1 + a * distance ** (2 * b))
     if not shapes:

@@ -7,7 +7,8 @@ import holoviews as hv
 import numpy as np
 
 from tugmap.data.chaos import chaos_image, chaos_words
-from tugmap.graph.public import eigenmaps
+from tugmap.graph.api import eigenmaps
+from tugmap.methods.closed_form import PCA
 from tugmap.metrics.inputs import Options, open_cache
 from tugmap.plots.chart import Chart, side_by_side
 from tugmap.plots.style import BARE, finish, shortened, styled
@@ -15,7 +16,7 @@ from tugmap.render.colors import FIRST_CODE, Coloring, as_hex, color_by, plain_c
 from tugmap.render.geometry import geometry_of
 from tugmap.render.raster import Rasterizer
 from tugmap.render.scene import Scene
-from tugmap.settings import RULES, DataSettings
+from tugmap.settings import DataSettings, positive_count
 
 _MOST_PANELS = 36
 _SIDE = 190
@@ -41,10 +42,10 @@ def eigenvectors(
     is a column's name or a value for each row.
     """
     if axes is None:
-        dims = RULES["dims"].check("dims", dims)
+        dims = PCA.settings["dims"].check("dims", dims)
         axes = [(min(first, dims - 2), min(first + 1, dims - 1)) for first in range(0, dims, 2)]
     _check_count(len(axes), "pairs of eigenvectors")
-    pairs = [RULES["axes"].check("axes", pair) for pair in axes]
+    pairs = [PCA.settings["axes"].check("axes", pair) for pair in axes]
     cache, _ = open_cache(X, color, Options(**settings))
     dataset = cache.dataset
     coloring = plain_coloring(dataset.n) if color is None else color_by(dataset.metadata.resolve(color))
@@ -91,7 +92,7 @@ def chaos(signatures: Any, *, names: Sequence[Any] | None = None, columns: int =
     C is top left, G top right, A bottom left and T bottom right; hover names the word. The titles are `names`, or
     else the table's index.
     """
-    columns = RULES["n_neighbors"].check("columns", columns)
+    columns = positive_count("columns", columns)
     if np.ndim(signatures) == 2:
         _check_count(len(signatures), "signatures")
     images = chaos_image(signatures)

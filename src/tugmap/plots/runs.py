@@ -10,6 +10,7 @@ import holoviews as hv
 import numpy as np
 
 from tugmap.analysis.sweep import finished_maps, sweep_runs, swept_setting
+from tugmap.methods.registry import Settings
 from tugmap.metrics.api import Scores, chosen_scores, score
 from tugmap.metrics.inputs import Options, open_cache
 from tugmap.plots.chart import Chart, side_by_side
@@ -17,7 +18,7 @@ from tugmap.plots.style import finish, series_colors, shortened, styled
 from tugmap.run.history import Timeline
 from tugmap.run.run import Run, as_run
 from tugmap.runtime.arrays import Floats
-from tugmap.settings import DATA_SETTINGS, RULES, Settings
+from tugmap.settings import DATA_SETTINGS, positive_count
 
 _PANEL = (320, 220)
 _STOPS = 50
@@ -85,7 +86,7 @@ def steps(
     CPD in its place. `scores` names others. They are taken `every` so many steps, by default about 50 times.
     """
     if every is not None:
-        every = RULES["n_neighbors"].check("every", every)
+        every = positive_count("every", every)
     original = as_run(X, **settings)
     if not original.method.iterative:
         raise ValueError(f"{original.method.label} takes no steps, so there is nothing to plot over them.")

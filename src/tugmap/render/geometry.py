@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tugmap.forces.tether import best_turn
+from tugmap.forces.tether import procrustes
 from tugmap.runtime.arrays import Array, Floats, Ints
 from tugmap.runtime.compiled import kernel
 
@@ -130,7 +130,7 @@ def align_to(positions: Floats, reference: Floats, previous: RigidTransform | No
     if not (ours.any() and theirs.any()):
         return previous or RigidTransform()
     mirror_gain = 1.0 if previous is None else _CLEAR_GAIN ** (-1 if previous.mirrored else 1)
-    a, b, c, d = best_turn(ours, theirs, mirror_gain).astype(np.float64)
+    a, b, c, d = procrustes(ours, theirs, mirror_gain).astype(np.float64)
     rotation = complex(a, b)
     fit = RigidTransform(rotation / abs(rotation) if rotation else 1, bool(a * d < b * c))
     if previous and previous.mirrored == fit.mirrored and abs(fit.rotation - previous.rotation) < np.radians(1):

@@ -8,7 +8,7 @@ import numpy as np
 from tugmap.data.dataset import Dataset
 from tugmap.graph.affinities import Affinity
 from tugmap.graph.cache import DatasetCache
-from tugmap.methods.closed import EIGENMAPS, GIVEN
+from tugmap.methods.closed_form import EIGENMAPS, GIVEN
 from tugmap.methods.method import Method
 from tugmap.methods.registry import check_settings, find_method
 from tugmap.runtime.arrays import Floats, Ints

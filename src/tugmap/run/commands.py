@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tugmap.engine.state import State
+from tugmap.engine.loop import State
 from tugmap.runtime.arrays import Floats, Ints
 
 
@@ -44,7 +44,7 @@ class Pin:
         return replace(_holding(state, np.union1d(state.pinned, self.rows)), positions=positions, edited=True)
 
     def __str__(self) -> str:
-        return f"held {len(self.rows):,} point{'s' * (len(self.rows) != 1)}"
+        return f"held {len(self.rows):,} {'point' if len(self.rows) == 1 else 'points'}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +64,7 @@ Command = Set | Pin | Unpin
 
 
 def _holding(state: State, pinned: Ints) -> State:
-    """When the held rows change, the leash takes its rest lengths from the map as it then is."""
+    """When the held rows change, the drag springs take their rest lengths from the map as it then is."""
     if len(pinned) == len(state.pinned):
         return state
     return replace(state, pinned=pinned, memory={**state.memory, "grabbed": state.positions})

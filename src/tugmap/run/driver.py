@@ -10,46 +10,106 @@ from typing import Any, Self
 
 from tugmap.graph.cache import DatasetCache
 from tugmap.methods.method import Method
-from tugmap.run.clock import Shift, Turns
-from tugmap.run.course import Course, Past
-from tugmap.run.reports import Snapshot, Status
+from tugmap.run.optimizer import Optimizer, SavedState, Snapshot, Status
 from tugmap.runtime.compiled import compilations
-from tugmap.runtime.job import Job
+from tugmap.runtime.job import Cancelled, Job
 from tugmap.settings import Config
 
 
-class Driver:
-    """The part of a Run that deals with threads. Reading never waits; whatever changes the course takes a turn."""
+class FairLock:
+    """A lock that is handed over: a plain one would go straight back to the thread that steps in a loop."""
 
-    def __init__(self, cache: DatasetCache, method: Method, settings: Config, past: Past | None = None) -> None:
+    def __init__(self) -> None:
+        self._queue, self._held = threading.Lock(), threading.Lock()
+
+    @contextmanager
+    def take(self) -> Iterator[None]:
+        with self._queue:
+            self._held.acquire()
+        try:
+            yield
+        finally:
+            self._held.release()
+
+    def let_pass(self, seconds: float) -> None:
+        """Wait for the turn that is now being taken to end, but no longer than this."""
+        if self._held.acquire(timeout=seconds):
+            self._held.release()
+
+
+class Worker:
+    """One stretch of background work, from `start` until it finishes, fails or is stopped."""
+
+    def __init__(self, job: Job, work: Callable[["Worker"], None], ended: Callable[[], None]) -> None:
+        self.job = job
+        self.error: BaseException | None = None
+        self.over = False
+        self._stopped, self._ended = threading.Event(), threading.Event()
+        # A daemon, so that it never holds up the interpreter's exit or a kernel restart.
+        self._thread = threading.Thread(target=self._run, args=(work, ended), name="tugmap-run", daemon=True)
+
+    def begin(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        """Ask the work to stop, and count it as over from now."""
+        self.over = self.job.cancelled = True
+        self._stopped.set()
+        self._ended.set()
+
+    def sleep(self, seconds: float) -> None:
+        """Rest, unless stopped."""
+        self._stopped.wait(seconds)
+        self.job.check()
+
+    def join(self, seconds: float) -> None:
+        """Return once it is over, or after this long."""
+        self._ended.wait(seconds)
+
+    def _run(self, work: Callable[["Worker"], None], ended: Callable[[], None]) -> None:
+        try:
+            work(self)
+        except Cancelled:
+            pass
+        except BaseException as error:
+            self.error = error
+        self.over = True
+        self._ended.set()
+        ended()
+
+
+class Driver:
+    """The part of a Run that deals with threads. Reading never waits; whatever changes the optimizer takes the lock."""
+
+    def __init__(self, cache: DatasetCache, method: Method, settings: Config, past: SavedState | None = None) -> None:
         self.cache, self.method = cache, method
         self.pace: Callable[[Status], float | None] | None = None
         """Asked after each background step how many seconds to rest. It never changes the result."""
         self._settings, self._past = settings, past
-        self._course: Course | None = None
-        self._shift: Shift | None = None
+        self._optimizer: Optimizer | None = None
+        self._worker: Worker | None = None
         self._playing = False  # the clock was started and not paused, so a command wakes it
         self._revision = 0
-        self._turns, self._control = Turns(), threading.RLock()
+        self._lock, self._control = FairLock(), threading.RLock()
         self._watchers: list[Callable[[], None]] = []
 
     @property
     def settings(self) -> Config:
         """The settings as they are now."""
-        return self._course.state.settings if self._course else self._settings
+        return self._optimizer.state.settings if self._optimizer else self._settings
 
     @property
     def status(self) -> Status:
         """The phase, progress and any error."""
-        known, shift = self._known, self._shift
-        running, error = shift is not None and not shift.over, shift.error if shift else None
-        name, progress = (shift.job.phase, shift.job.progress) if shift and running else ("waiting", 0.0)
+        known, worker = self._known, self._worker
+        running, error = worker is not None and not worker.over, worker.error if worker else None
+        name, progress = (worker.job.phase, worker.job.progress) if worker and running else ("waiting", 0.0)
         if known is None:
             status = Status(name, progress, running=running, error=error)
         else:
             state, ready, finished = known.state, False, False
             steps = max(state.end, known.history.furthest)
-            if isinstance(known, Course):
+            if isinstance(known, Optimizer):
                 phase, ready, finished = known.phase(state), True, known.finished(state)
                 name = phase.name if phase and not finished else "finished"
                 progress = state.step / steps if steps else 1.0
@@ -60,7 +120,7 @@ class Driver:
 
     def snapshot(self) -> Snapshot | None:
         """The map now, or None while it is being prepared."""
-        return Snapshot.of(self._course, self._revision) if self._course else None
+        return Snapshot.of(self._optimizer, self._revision) if self._optimizer else None
 
     def subscribe(self, callback: Callable[[], None]) -> Callable[[], None]:
         """Have `callback()` called, from any thread, after each change. Returns the function that ends this."""
@@ -72,10 +132,10 @@ class Driver:
         _check_count(count)
         self.pause()
         job = self._job()
-        course = self._prepared(job)
+        optimizer = self._prepared(job)
         for _ in range(count if self.method.iterative else 0):
-            with self._turn():
-                course.step(job)
+            with self._locked():
+                optimizer.step(job)
         return self
 
     def start(self, steps: int | None = None) -> Self:
@@ -83,11 +143,11 @@ class Driver:
         if steps is not None:
             _check_count(steps)
         with self._control:
-            if steps is not None or not self._playing or not self._shift or self._shift.over:
+            if steps is not None or not self._playing or not self._worker or self._worker.over:
                 self.pause()
                 self._playing = steps is None
-                self._shift = Shift(self._job(), lambda shift: self._work(shift, steps), self._notify)
-                self._shift.begin()
+                self._worker = Worker(self._job(), lambda worker: self._work(worker, steps), self._notify)
+                self._worker.begin()
         self._notify()
         return self
 
@@ -95,9 +155,9 @@ class Driver:
         """Stop the background work, in any phase. The map stays as it is."""
         with self._control:
             self._playing = False
-            if self._shift and not self._shift.over:
-                self._shift.stop()
-                self._turns.let_pass(0.2)
+            if self._worker and not self._worker.over:
+                self._worker.stop()
+                self._lock.let_pass(0.2)
         self._notify()
         return self
 
@@ -107,58 +167,58 @@ class Driver:
         An interrupt pauses the run.
         """
         try:
-            while (shift := self._shift) and not shift.over:
-                shift.join(0.1 if timeout is None else timeout)  # short waits let an interrupt through everywhere
+            while (worker := self._worker) and not worker.over:
+                worker.join(0.1 if timeout is None else timeout)  # short waits let an interrupt through everywhere
                 if timeout is not None:
                     break
         except KeyboardInterrupt:
             self.pause()
             raise
-        if shift and shift.error:
-            raise shift.error
+        if worker and worker.error:
+            raise worker.error
         return self
 
     @property
-    def _known(self) -> Course | Past | None:
-        """The course, or what a loaded run has until it is prepared."""
+    def _known(self) -> Optimizer | SavedState | None:
+        """The optimizer, or what a loaded run has until it is prepared."""
         past = self._past  # first, since preparing clears it
-        return self._course or past
+        return self._optimizer or past
 
-    def _work(self, shift: Shift, steps: int | None) -> None:
-        course, taken = self._prepared(shift.job), 0
+    def _work(self, worker: Worker, steps: int | None) -> None:
+        optimizer, taken = self._prepared(worker.job), 0
         while True:
-            with self._turn():
-                shift.job.check()
-                if course.finished(course.state) if steps is None else taken == steps * self.method.iterative:
-                    shift.over = True  # within the turn, so that the next command knows to start another shift
+            with self._locked():
+                worker.job.check()
+                if optimizer.finished(optimizer.state) if steps is None else taken == steps * self.method.iterative:
+                    worker.over = True  # under the lock, so that the next command knows to start another worker
                     return
-                course.step(shift.job)
+                optimizer.step(worker.job)
             taken += 1
             if (pace := self.pace) and (seconds := pace(self.status)):
-                shift.sleep(seconds)
+                worker.sleep(seconds)
 
     def _job(self) -> Job:
         notify = weakref.WeakMethod(self._notify)  # no cycle, so that a dropped run frees its arrays at once
         return Job(self._settings.threads, lambda: (notify() or (lambda: None))())
 
-    def _prepared(self, job: Job | None = None) -> Course:
-        if self._course is None:
+    def _prepared(self, job: Job | None = None) -> Optimizer:
+        if self._optimizer is None:
             # A paused preparation may still be winding down; the cache lets only one thread do each piece of work.
             plan = self.method.plan(self.cache, self._settings, job or self._job())
-            with self._turn():
-                if self._course is None:
-                    course = Course.begin(self.cache, self.method, plan, self._settings)
+            with self._locked():
+                if self._optimizer is None:
+                    optimizer = Optimizer.begin(self.cache, self.method, plan, self._settings)
                     if self._past:
-                        course.resume(*self._past)
-                    self._course, self._past = course, None
-        return self._course
+                        optimizer.resume(*self._past)
+                    self._optimizer, self._past = optimizer, None
+        return self._optimizer
 
     @contextmanager
-    def _turn(self) -> Iterator[None]:
-        with self._turns.take():
-            before = self._course.state if self._course else None
+    def _locked(self) -> Iterator[None]:
+        with self._lock.take():
+            before = self._optimizer.state if self._optimizer else None
             yield
-            self._revision += self._course is not None and self._course.state is not before
+            self._revision += self._optimizer is not None and self._optimizer.state is not before
         self._notify()
 
     def _wake(self) -> None:
@@ -170,11 +230,13 @@ class Driver:
         for watcher in self._watchers:
             watcher()
 
-    def _present(self) -> Past | None:
+    def _present(self) -> SavedState | None:
         """The state, a copy of the history and the order of rows, which belong together."""
-        with self._turns.take():
-            course = self._course
-            return Past(course.state, course.history.copy(), course.arrangement) if course else self._past
+        with self._lock.take():
+            optimizer = self._optimizer
+            return (
+                SavedState(optimizer.state, optimizer.history.copy(), optimizer.row_order) if optimizer else self._past
+            )
 
     def __getstate__(self) -> tuple[Any, ...]:
         past = self._present()

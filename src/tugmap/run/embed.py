@@ -7,18 +7,20 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
+from tugmap.methods.registry import Settings, all_settings
 from tugmap.run.checks import check_savable
 from tugmap.run.run import Run, as_run
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.files import remove_abandoned_drafts
 from tugmap.runtime.messages import warn_of_changes
 from tugmap.runtime.ownership import DataChangedError
-from tugmap.settings import Settings
+from tugmap.settings import with_keywords
 
 _QUIET_SECONDS = 0.5  # a run shorter than this shows no bar
 _POLL_SECONDS = 0.1
 
 
+@with_keywords(all_settings())
 def embed(
     X: Any,
     *,
@@ -27,10 +29,31 @@ def embed(
     checkpoint_seconds: float = 300,
     **settings: Unpack[Settings],
 ) -> Floats:
-    """The finished map of X: (n, 2) float32, in input order. `progress=False` hides the progress bar.
+    """The finished map of X, with no view.
 
-    With a `checkpoint` path, the run is saved there every `checkpoint_seconds`. X may be a Run, so
-    `embed(load(path), checkpoint=path)` resumes one that was killed.
+    Parameters
+    ----------
+    X : array, data frame, path, AnnData, texts, distances or graph
+        The data, with a row for each point. It may be a Run, so
+        ``embed(load(path), checkpoint=path)`` resumes one that was killed.
+    progress : bool, default True
+        Show a progress bar if the run takes a while.
+    checkpoint : path, optional
+        Where to save the run as it goes.
+    checkpoint_seconds : float, default 300
+        How often.
+    {keywords}
+
+    Returns
+    -------
+    numpy.ndarray
+        (n, 2) float32, in input order.
+
+    Examples
+    --------
+    >>> X, labels = tm.datasets.digits()
+    >>> tm.embed(X, method="umap", min_dist=0.3).shape
+    (1797, 2)
     """
     run = as_run(X, **settings)
     if checkpoint is not None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tugmap.engine.state import State
+from tugmap.engine.loop import State
 from tugmap.run.commands import Command
 
 CHECKPOINT_BYTES = 64 << 20  # the first checkpoint is kept whatever its size

@@ -11,23 +11,35 @@ from numpy.typing import ArrayLike
 from tugmap.data.dataset import Dataset, parking
 from tugmap.graph.cache import BaseRun
 from tugmap.io.load import encode_rows
-from tugmap.methods.closed import GIVEN
+from tugmap.methods.closed_form import GIVEN
 from tugmap.methods.method import Plan
-from tugmap.methods.registry import METHODS, check_together
+from tugmap.methods.registry import METHODS, LiveSettings, Settings, all_settings
 from tugmap.run.checks import check_tether, has_distances, open_run, row_positions, within_reach
 from tugmap.run.commands import Command, Pin, Set, Unpin
-from tugmap.run.course import Course
 from tugmap.run.driver import Driver
 from tugmap.run.history import Timeline
+from tugmap.run.optimizer import Optimizer
 from tugmap.runtime.arrays import Floats, Ints
-from tugmap.settings import LIVE_SETTINGS, LiveSettings, Settings, reject_unknown
+from tugmap.settings import reject_unknown, with_keywords
 
 
+@with_keywords(all_settings())
 class Run(Driver, BaseRun):
     """The map of X by one method, to be stepped, changed, rewound and read. Making one only checks its input.
 
-    X is an array, table, file, AnnData object, distance matrix or graph. `layout` is a map made elsewhere, which
-    becomes a finished run. The settings are those of `tugmap.settings.Settings`.
+    Parameters
+    ----------
+    X : array, data frame, path, AnnData, texts, distances or graph
+        The data, with a row for each point.
+    layout : array, two column names or a stored map's name, optional
+        A map made elsewhere, which becomes a finished run.
+    {keywords}
+
+    Examples
+    --------
+    >>> run = tm.Run(tm.datasets.digits().X).step(50)
+    >>> run.set(exaggeration=4).start().wait().positions.shape
+    (1797, 2)
     """
 
     def __init__(self, X: Any, *, layout: Any = None, **settings: Unpack[Settings]) -> None:
@@ -50,7 +62,7 @@ class Run(Driver, BaseRun):
     @property
     def dials(self) -> tuple[str, ...]:
         """The settings that `set` can change."""
-        live = (name for name in LIVE_SETTINGS if name in self.method.settings)
+        live = (name for name, setting in self.method.settings.items() if setting.dial or setting.live)
         return tuple(name for name in live if name != "tether" or has_distances(self.dataset))
 
     @property
@@ -61,8 +73,8 @@ class Run(Driver, BaseRun):
     @property
     def positions(self) -> Floats:
         """The map now: a new (n, 2) float32 array in input order. Prepares the run if need be."""
-        course = self._prepared()
-        return course.arrangement.positions(course.state.positions)
+        optimizer = self._prepared()
+        return optimizer.row_order.positions(optimizer.state.positions)
 
     @property
     def iteration(self) -> int:
@@ -77,7 +89,7 @@ class Run(Driver, BaseRun):
     @property
     def pinned(self) -> Ints:
         """The rows that are held."""
-        return known.arrangement.outer(known.state.pinned) if (known := self._known) else np.empty(0, np.intp)
+        return known.row_order.outer(known.state.pinned) if (known := self._known) else np.empty(0, np.intp)
 
     @property
     def timeline(self) -> Timeline:
@@ -94,10 +106,10 @@ class Run(Driver, BaseRun):
             if name in self.method.uses and name not in self.dials:
                 raise ValueError(f"{name} cannot change during a run. These can: {', '.join(self.dials) or 'none'}.")
         reject_unknown(changes, self.dials, f"A running {self.method.label}")
-        checked = check_together(self.settings.changed(**changes))
-        with self._turn():
+        checked = self.method.checked(self.settings, changes)
+        with self._locked():
             if self._known is None:
-                self._settings = self._settings.changed(**changes)
+                self._settings = checked
                 return self
         changed = {name: checked[name] for name in changes if checked[name] != self.settings[name]}
         own_work = self.status.edited or self.settings.get("early_steps") == 0
@@ -108,15 +120,15 @@ class Run(Driver, BaseRun):
 
         From here on the map counts as edited by hand.
         """
-        course, inner = self._movable(rows)
+        optimizer, inner = self._movable(rows)
         places = None
         if xy is not None:
-            places = within_reach(np.array(xy, float) / course.arrangement.unit, "xy").astype(np.float32)
+            places = within_reach(np.array(xy, float) / optimizer.row_order.unit, "xy").astype(np.float32)
             if places.shape not in ((2,), (len(inner), 2)):
                 raise ValueError(
                     f"xy must be one (x, y), or one for each of the {len(inner)} rows, not {places.shape}."
                 )
-        last = course.history.log[-1][1] if course.history.log else None
+        last = optimizer.history.log[-1][1] if optimizer.history.log else None
         if isinstance(last, Pin) and np.array_equal(last.rows, inner):
             inner = last.rows  # so that a long drag logs its rows once
         return self._command(Pin(inner, places)) if len(inner) else self
@@ -130,18 +142,18 @@ class Run(Driver, BaseRun):
         timeline = self.timeline
         if not isinstance(step, Integral) or not timeline.earliest <= step <= timeline.furthest:
             raise ValueError(f"The timeline runs from step {timeline.earliest} to {timeline.furthest}, not {step!r}.")
-        course = self.pause()._prepared()
-        with self._turn():
-            course.rewind(step, self._job())
-            self._shift = None  # and with it, an error met later on
+        optimizer = self.pause()._prepared()
+        with self._locked():
+            optimizer.rewind(step, self._job())
+            self._worker = None  # and with it, an error met later on
         return self
 
     def restart(self) -> Self:
         """Begin again from the start, with the dials as they are now and no pins or history."""
         if self._known:
             playing, plan = self._playing, self.pause().plan
-            with self._turn():
-                self._course, self._shift = Course.begin(self.cache, self.method, plan, self.settings), None
+            with self._locked():
+                self._optimizer, self._worker = Optimizer.begin(self.cache, self.method, plan, self.settings), None
             if playing:
                 self.start()
         return self
@@ -149,11 +161,11 @@ class Run(Driver, BaseRun):
     def fork(self, **changes: Unpack[LiveSettings]) -> Self:
         """A second, paused run from this step, with these live settings changed."""
         other = object.__new__(type(self))
-        course, past = self._prepared(), self._present()
+        optimizer, past = self._prepared(), self._present()
         assert past is not None
         past.history.branch(past.state)
         Driver.__init__(other, self.cache, self.method, past.state.settings)
-        other._course = replace(course, state=past.state, history=past.history)
+        other._optimizer = replace(optimizer, state=past.state, history=past.history)
         return other.set(**changes)
 
     def finish(self) -> Self:
@@ -166,15 +178,15 @@ class Run(Driver, BaseRun):
         Each row is placed on its own. It first waits for the map, as `finish` does.
         """
         matrix = encode_rows(self.dataset, new)
-        course = self.finish()._prepared()
-        if course.plan.place is None:
+        optimizer = self.finish()._prepared()
+        if optimizer.plan.place is None:
             raise ValueError(f"{self.method.label} cannot place new rows; the iterative methods and PCA can.")
-        job, state = self._job(), course.state
+        job, state = self._job(), optimizer.state
         space = self.cache.space(job).project(matrix)
         placed = parking(state.positions, matrix.shape[0], spread=False)
         if space.n:
-            placed[space.rows] = course.plan.place(space, state.positions, state.settings, job)
-        return placed * np.float32(course.arrangement.unit)
+            placed[space.rows] = optimizer.plan.place(space, state.positions, state.settings, job)
+        return placed * np.float32(optimizer.row_order.unit)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the run, with its data and timeline, to one file that `tugmap.load` opens. See docs/format.md."""
@@ -182,18 +194,18 @@ class Run(Driver, BaseRun):
 
         write_run(self.__getstate__(), path)
 
-    def _movable(self, rows: ArrayLike) -> tuple[Course, Ints]:
+    def _movable(self, rows: ArrayLike) -> tuple[Optimizer, Ints]:
         if not self.method.iterative:
             raise ValueError(f"{self.method.label} has no forces to pull against; pin rows of an iterative method.")
-        positions, course = row_positions(rows, self.dataset.n), self._prepared()
-        inner = course.arrangement.inner[positions]
+        positions, optimizer = row_positions(rows, self.dataset.n), self._prepared()
+        inner = optimizer.row_order.inner[positions]
         if (inner < 0).any():
             raise ValueError(f"Row {positions[inner < 0][0]} has no defined distances, so it is not part of the map.")
-        return course, inner
+        return optimizer, inner
 
     def _command(self, command: Command) -> Self:
         self._prepared()
-        with self._turn():
+        with self._locked():
             self._prepared().command(command)
         self._wake()
         return self

@@ -15,7 +15,7 @@ from tugmap.data.annotations import Annotations, AnnotationStore
 from tugmap.data.columns import Column
 from tugmap.data.dataset import Dataset
 from tugmap.data.metadata import Metadata
-from tugmap.engine.state import State
+from tugmap.engine.loop import State
 from tugmap.graph.affinities import NEIGHBORS_PER_PERPLEXITY
 from tugmap.graph.cache import DatasetCache
 from tugmap.io.anndata import AnnDataEncoder
@@ -24,14 +24,13 @@ from tugmap.io.dataframes import TableEncoder
 from tugmap.io.distances import DistanceEncoder
 from tugmap.io.text import TextEncoder
 from tugmap.io.vectors import VectorEncoder
-from tugmap.methods.closed import GIVEN
+from tugmap.methods.closed_form import GIVEN
 from tugmap.methods.method import Method
 from tugmap.methods.registry import METHODS
-from tugmap.run.arrangement import Arrangement
 from tugmap.run.checks import check_savable, has_distances
 from tugmap.run.commands import Pin, Set, Unpin
-from tugmap.run.course import Past
 from tugmap.run.history import History
+from tugmap.run.optimizer import RowOrder, SavedState
 from tugmap.run.packing import MATRIX, Packer, Unpacker
 from tugmap.runtime.files import replacing
 from tugmap.settings import Config
@@ -57,13 +56,13 @@ RECORDS: dict[str, type] = {
     "distance_encoder": DistanceEncoder,
     "state": State,
     "history": History,
-    "arrangement": Arrangement,
+    "arrangement": RowOrder,
     "set": Set,
     "pin": Pin,
     "unpin": Unpin,
 }
 
-Saved = tuple[DatasetCache, str, Config, Past | None]
+Saved = tuple[DatasetCache, str, Config, SavedState | None]
 
 _HEADER = "tugmap.json"
 _NAME_AT = 30  # where a ZIP file has the name of its first member
@@ -90,8 +89,8 @@ def write_run(saved: Saved, path: str | os.PathLike[str]) -> None:
         packer = Packer(archive, RECORDS)
         packer.json(_HEADER, header)
         if past:
-            packer.array(past.arrangement.positions(past.state.positions), "map")
-            packer.array(past.arrangement.inner, "order")
+            packer.array(past.row_order.positions(past.state.positions), "map")
+            packer.array(past.row_order.inner, "order")
         if isinstance(dataset.matrix, np.ndarray):
             packer.array(dataset.matrix, MATRIX)
         packer.json("data.json", packer.pack(dataset))
@@ -137,11 +136,11 @@ def _read(unpacker: Unpacker, header: dict[str, Any]) -> Saved:
         return Config({**method.default_settings(), **(_from_format_1(saved, method, dataset) if old else saved)})
 
     if past:
-        state, history, arrangement = past
-        if len(arrangement.inner) != dataset.n or state.positions.shape != (arrangement.inner.max() + 1, 2):
+        state, history, row_order = past
+        if len(row_order.inner) != dataset.n or state.positions.shape != (row_order.inner.max() + 1, 2):
             raise ValueError("its map does not fit its data")
         history.checkpoints = [replace(kept, settings=completed(kept.settings)) for kept in history.checkpoints]
-        past = Past(replace(state, settings=completed(state.settings)), history, arrangement)
+        past = SavedState(replace(state, settings=completed(state.settings)), history, row_order)
     return cache, method.name, completed(settings), past
 
 
@@ -172,5 +171,7 @@ def _as_finished_map(cache: DatasetCache, unpacker: Unpacker, header: dict[str, 
         cache,
         GIVEN.name,
         settings,
-        Past(state, History([state]), Arrangement.of(dataset.n, dataset.usable, np.arange(len(dataset.usable)), 1.0)),
+        SavedState(
+            state, History([state]), RowOrder.of(dataset.n, dataset.usable, np.arange(len(dataset.usable)), 1.0)
+        ),
     )

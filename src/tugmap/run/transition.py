@@ -9,8 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tugmap.engine.loop import System, advance
-from tugmap.engine.state import State
+from tugmap.engine.loop import State, System, advance
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.job import Job
 

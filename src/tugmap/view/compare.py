@@ -8,20 +8,21 @@ from typing import Any, Unpack
 import numpy as np
 
 from tugmap.graph.cache import open_caches
-from tugmap.methods.closed import GIVEN
-from tugmap.methods.registry import find_method
+from tugmap.methods.closed_form import GIVEN
+from tugmap.methods.registry import all_settings, find_method
 from tugmap.model.encodings import color_specs
 from tugmap.model.panels import Panel
 from tugmap.model.view_model import ViewModel
 from tugmap.run.run import Run
-from tugmap.settings import DATA_SETTINGS, RULES, reject_unknown
-from tugmap.view.options import Keywords, split_keywords
+from tugmap.settings import DATA_SETTINGS, reject_unknown, with_keywords
+from tugmap.view.options import VIEW_SETTINGS, Keywords, split_keywords
 from tugmap.view.widget import View, open_view
 
 MOST_PANELS = 24
 Entry = dict[str, Any] | Run
 
 
+@with_keywords(VIEW_SETTINGS | all_settings())
 def compare(
     X: Any,
     methods: Sequence[Any] | Mapping[str, Any] | None = None,
@@ -31,14 +32,28 @@ def compare(
 ) -> View:
     """Show several maps of X side by side, linked, aligned to the first, and scored.
 
-    `methods` is a list of entries, or a mapping from titles to entries. An entry is a method's name, a dict of
-    settings, a Run on the same data, or an (n, 2) map made elsewhere. `sweep` gives a panel for each value of a
-    setting; two settings, or one and `methods`, make a grid. Other keywords are those of `watch`, and a setting goes
-    to every panel whose method uses it.
+    A setting goes to every panel whose method takes it.
 
-        tm.compare(X, ["pca", "eigenmaps", "tsne", "umap"], color=labels)
-        tm.compare(X, sweep={"exaggeration": [1, 4, 30]})
-        tm.compare(X, {"mine": {"dof": 0.5}, "theirs": Y})
+    Parameters
+    ----------
+    X : array, data frame, path, AnnData, texts, distances or graph
+        The data, with a row for each point; or a Run.
+    methods : list, or mapping from titles, optional
+        Each entry is a method's name, a dict of settings, a Run on the same data, or an (n, 2) map made elsewhere.
+    sweep : mapping from settings to lists of values, optional
+        A panel for each value. Two settings, or one and `methods`, make a grid.
+    {keywords}
+
+    Returns
+    -------
+    View
+        One widget with all the panels. ``view.runs`` has their runs by title.
+
+    Examples
+    --------
+    >>> X, labels = tm.datasets.digits()
+    >>> view = tm.compare(X, ["pca", "tsne", "umap"], color=labels)
+    >>> view = tm.compare(X, sweep={"exaggeration": [1, 4, 30]})
     """
     options, shared = split_keywords(X, keywords)
     if methods is None and sweep is None:
@@ -79,7 +94,7 @@ def _takes(own: Mapping[str, Any], shared: Mapping[str, Any]) -> frozenset[str]:
     """The settings that an entry's method takes."""
     if "layout" in own:
         return GIVEN.uses - {"method"}
-    return find_method(own.get("method", shared.get("method", RULES["method"].default))).uses
+    return find_method(own.get("method", shared.get("method"))).uses
 
 
 def _entries(methods: Any) -> list[tuple[str | None, Entry]]:

@@ -3,14 +3,15 @@
 import difflib
 from collections.abc import Mapping
 from numbers import Integral, Real
-from typing import Annotated, Any, Literal, TypedDict, get_type_hints
+from typing import Annotated, Any, Literal, TypedDict
 
 import numpy as np
 
 from tugmap.data.dataset import Example
+from tugmap.methods.registry import Setting
 from tugmap.model.encodings import check_theme
 from tugmap.model.messages import MOST_WEBGL_POINTS
-from tugmap.settings import Rule, Settings
+from tugmap.settings import Setting
 
 Renderer = Literal["auto", "webgl", "datashader"]
 # WebGL needs every point in every frame. Past these, a picture is the cheaper thing to send.
@@ -46,56 +47,58 @@ class ViewOptions(TypedDict, total=False):
 
     color: Annotated[
         Any,
-        Rule("A column's name, or a value for each row: categories, numbers or hex colours. Or 'recall' and the like."),
+        Setting(
+            "A column's name, or a value for each row: categories, numbers or hex colours. Or 'recall' and the like."
+        ),
     ]
     palette: Annotated[
         Any,
-        Rule(
+        Setting(
             "A mapping from categories to colours, or a list of colours: for categories in turn, or a number's scale."
         ),
     ]
     hover: Annotated[
         Any,
-        Rule("What the tooltip shows: a name, a list of names, n values, a frame, or a mapping from labels to those."),
+        Setting(
+            "What the tooltip shows: a name, a list of names, n values, a frame, or a mapping from labels to those."
+        ),
     ]
     names: Annotated[
         Any,
-        Rule(
+        Setting(
             "The labels on the map: 'auto' for the colour's categories, 'islands', a column, n values, or None.", "auto"
         ),
     ]
     images: Annotated[
-        Any, Rule("The shape of a row as an image, such as (28, 28), or n images. False hides those of signatures.")
+        Any, Setting("The shape of a row as an image, such as (28, 28), or n images. False hides those of signatures.")
     ]
-    edges: Annotated[bool, Rule("False hides the edges of a graph.", True, _check_edges)]
-    springs: Annotated[bool, Rule("Draw the shortest springs of a spring method, on up to 2,000 rows.", False)]
+    edges: Annotated[bool, Setting("False hides the edges of a graph.", True, _check_edges)]
+    springs: Annotated[bool, Setting("Draw the shortest springs of a spring method, on up to 2,000 rows.", False)]
     renderer: Annotated[
         Renderer,
-        Rule(
+        Setting(
             "'auto' is 'webgl' up to 300,000 rows and a million points in all panels, then 'datashader'.",
             "auto",
             _check_renderer,
         ),
     ]
-    speed: Annotated[float, Rule("How fast the run is shown; math.inf is flat out.", 1.0, _check_speed)]
-    theme: Annotated[Literal["auto", "light", "dark"], Rule("'auto' follows the notebook.", "auto", check_theme)]
+    speed: Annotated[float, Setting("How fast the run is shown; math.inf is flat out.", 1.0, _check_speed)]
+    theme: Annotated[Literal["auto", "light", "dark"], Setting("'auto' follows the notebook.", "auto", check_theme)]
     height: Annotated[
-        int | None, Rule("The height of a map in pixels. By default it suits the width.", None, _check_height)
+        int | None, Setting("The height of a map in pixels. By default it suits the width.", None, _check_height)
     ]
-    show_repulsion: Annotated[bool, Rule("Show the effective repulsion, n / (exaggeration Z).", False)]
-    paused: Annotated[bool, Rule("Prepare, show the start, and wait for Play.", False)]
+    show_repulsion: Annotated[bool, Setting("Show the effective repulsion, n / (exaggeration Z).", False)]
+    paused: Annotated[bool, Setting("Prepare, show the start, and wait for Play.", False)]
     wait: Annotated[
         bool | None,
-        Rule("Return only when the maps have finished. By default, only under a batch runner and in Colab."),
+        Setting("Return only when the maps have finished. By default, only under a batch runner and in Colab."),
     ]
     show: Annotated[
-        bool, Rule("False keeps the view from showing itself, for one that goes into a box of widgets.", True)
+        bool, Setting("False keeps the view from showing itself, for one that goes into a box of widgets.", True)
     ]
 
 
-VIEW_RULES: dict[str, Rule] = {
-    name: hint.__metadata__[0] for name, hint in get_type_hints(ViewOptions, include_extras=True).items()
-}
+VIEW_SETTINGS = declared(ViewOptions)
 
 
 class Keywords(Settings, ViewOptions, total=False):
@@ -104,12 +107,12 @@ class Keywords(Settings, ViewOptions, total=False):
 
 def split_keywords(X: Any, keywords: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """Separate the view's options from the runs' settings. An Example brings its own colours and images."""
-    known = list(Keywords.__annotations__)
+    known = [*all_settings(), *VIEW_SETTINGS]
     for name in keywords.keys() - set(known):
         close = difflib.get_close_matches(name, known, n=1)
-        if close and close[0] in VIEW_RULES:
+        if close and close[0] in VIEW_SETTINGS:
             raise ValueError(f"There is no setting {name!r}. Did you mean {close[0]!r}?")
-    options = {name: value for name, value in keywords.items() if name in VIEW_RULES}
+    options = {name: value for name, value in keywords.items() if name in VIEW_SETTINGS}
     if options.get("paused") and options.get("wait"):
         raise ValueError("paused=True and wait=True do not go together: a paused map never finishes.")
     defaults = {"color": "label", "images": X.images} if isinstance(X, Example) else {}

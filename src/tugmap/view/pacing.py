@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from tugmap.run.reports import Status
+from tugmap.run.optimizer import Status
 from tugmap.run.run import Run
 from tugmap.view.hosts import Host
 

@@ -13,8 +13,8 @@ from tugmap.model.view_model import ViewModel
 from tugmap.render.images import RowImages
 from tugmap.render.scene import graph_of
 from tugmap.runtime.arrays import Ints
-from tugmap.settings import Rule
-from tugmap.view.options import VIEW_RULES, chosen_renderer
+from tugmap.settings import Setting
+from tugmap.view.options import VIEW_SETTINGS, chosen_renderer
 from tugmap.view.overlays import MOST_SPRING_ROWS, has_springs
 from tugmap.view.presenter import Presenter
 
@@ -26,11 +26,11 @@ class _Option(traitlets.TraitType[Any, Any]):
     """A keyword of `watch`. Unlike traitlets.Any, it passes None to its validator too."""
 
     def __init__(self, name: str) -> None:
-        self._rule = VIEW_RULES.get(name, Rule(""))
-        super().__init__(self._rule.default, help=self._rule.doc)
+        self._setting = VIEW_SETTINGS.get(name, Setting(""))
+        super().__init__(self._setting.default, help=self._setting.doc)
 
     def validate(self, owner: traitlets.HasTraits | None, value: Any) -> Any:
-        return self._rule.check(str(self.name), value)
+        return self._setting.check(str(self.name), value)
 
 
 class ViewTraits(traitlets.HasTraits):
@@ -110,7 +110,7 @@ class LiveSetting(traitlets.TraitType[Any, Any]):
         # traitlets validates the default too, when it is first read; that must not undo a later change.
         if owner is None or self.name is None or not owner.trait_has_value(self.name):
             return value
-        value = self._settings.rules[self.name].check(self.name, value)
+        value = self._settings.declarations[self.name].check(self.name, value)
         if not getattr(self._following, "on", False):
             self._settings.set(self.name, value)
         return value

@@ -18,18 +18,18 @@ from tugmap.analysis.neighbors import Neighborhood
 from tugmap.analysis.selection import chosen_rows
 from tugmap.export.files import export
 from tugmap.export.options import ExportOptions
+from tugmap.methods.registry import LiveSettings, Settings
 from tugmap.model import messages
 from tugmap.model.dials import SharedSettings
 from tugmap.model.panels import Message, Panel
 from tugmap.model.view_model import ViewModel
 from tugmap.run.run import Run
 from tugmap.runtime.arrays import Floats, Ints
-from tugmap.runtime.signatures import with_keywords
-from tugmap.settings import LiveSettings, Settings
+from tugmap.settings import declared, with_keywords
 from tugmap.view.child_views import ChildViews, ViewSpec, forked, remapped
 from tugmap.view.handlers import Handlers
 from tugmap.view.hosts import Host
-from tugmap.view.options import VIEW_RULES
+from tugmap.view.options import VIEW_SETTINGS
 from tugmap.view.overlays import OVERLAY_TRAITS
 from tugmap.view.presenter import Presenter
 from tugmap.view.side_panel import SidePanel, buttons
@@ -74,8 +74,8 @@ class View(ViewTraits, anywidget.AnyWidget):
         frames = [f"_frame_{index}" for index in range(len(model.panels))]
         self.add_traits(**self._live, **{name: traitlets.Dict().tag(sync=True) for name in (*_STORED, *frames)})
         try:
-            height = VIEW_RULES["height"].check("height", height)
-            self._setup = messages.setup(model, self._settings.rules, height) | {"analyses": buttons()}
+            height = VIEW_SETTINGS["height"].check("height", height)
+            self._setup = messages.setup(model, self._settings.declarations, height) | {"analyses": buttons()}
             self._name = uuid.uuid4().hex
             for name, value in (FIRST_VALUES | traits).items():
                 setattr(self, name, value)
@@ -202,7 +202,7 @@ class View(ViewTraits, anywidget.AnyWidget):
         """Write the map, its scores and the annotations into an AnnData, as scanpy would, and return it."""
         return to_anndata(self._model.panel(panel).run, adata, key, scores=scores)
 
-    @with_keywords(ExportOptions)
+    @with_keywords(declared(ExportOptions))
     def export(self, path: str | PathLike[str], **options: Unpack[ExportOptions]) -> Path:
         """Write the maps to a file once they rest: a figure, a clip or an offline page. The runs stay as they are.
 
@@ -253,7 +253,7 @@ class View(ViewTraits, anywidget.AnyWidget):
         values = self._settings.values()
         for name, value in values.items():
             self._live[name].follow(self, value)
-        dials = {name: value for name, value in values.items() if self._settings.rules[name].dial}
+        dials = {name: value for name, value in values.items() if self._settings.declarations[name].dial}
         return messages.report(self._model, dials | {"speed": self.speed}, self._presenter.error, self._host.in_cell)
 
     def _rows(self, rows: Any) -> Ints:

@@ -60,7 +60,7 @@ class Mesh:
         self.shape = int((box[3] - box[1]) / spacing) + 5, int((box[2] - box[0]) / spacing) + 5
         rows, columns = (_fast_length(size + _MARGIN) for size in self.shape)
         self.band = Band(kernel, spacing, inner, outer, (rows, columns))
-        self.frame = np.float32(box[0]), np.float32(box[1]), np.float32(1 / spacing)
+        self.rescaling = np.float32(box[0]), np.float32(box[1]), np.float32(1 / spacing)
 
     def solve(self, sources: Floats, masses: Floats, spectra: Spectra, job: Job) -> None:
         """Find the potential of these masses."""
@@ -71,7 +71,7 @@ class Mesh:
 
         def spread(part: range) -> tuple[Floats, float]:
             grid, own = np.zeros((rows, 2 * half_columns), np.float32), slice(part.start, part.stop)
-            return grid, _spread(sources[own], masses[own], self.frame, grid)
+            return grid, _spread(sources[own], masses[own], self.rescaling, grid)
 
         # A mesh that is small beside its points is cheap to fill in parts and add up.
         parts = job.over_rows(len(sources), spread, max(_LEAST_SPREAD, 8 * rows * half_columns, len(sources) // 16))
@@ -91,7 +91,7 @@ class Mesh:
     def add_at(self, targets: Floats, masses: Floats, peak: float, out: Floats, rows: range) -> None:
         """Add (potential - peak * mass, force x, force y) to out[rows]. Targets must lie in the box."""
         own = slice(rows.start, rows.stop)
-        _gather(targets[own], masses[own], self.frame, self.potential, self.offset, peak, out[own])
+        _gather(targets[own], masses[own], self.rescaling, self.potential, self.offset, peak, out[own])
 
 
 def _fast_length(size: int) -> int:
@@ -117,11 +117,11 @@ def _locate(coordinate: float, origin: float, per_unit: float) -> tuple:
 
 
 @kernel
-def _spread(sources: Floats, masses: Floats, frame: tuple, density: Floats) -> float:
+def _spread(sources: Floats, masses: Floats, rescaling: tuple, density: Floats) -> float:
     width, total = density.shape[1], 0.0
     for i in range(len(sources)):
-        column, along_x, _ = _locate(sources[i, 0], frame[0], frame[2])
-        row, along_y, _ = _locate(sources[i, 1], frame[1], frame[2])
+        column, along_x, _ = _locate(sources[i, 0], rescaling[0], rescaling[2])
+        row, along_y, _ = _locate(sources[i, 1], rescaling[1], rescaling[2])
         along_x = along_x * masses[i]
         total += masses[i]
         for node in range(4):
@@ -132,12 +132,12 @@ def _spread(sources: Floats, masses: Floats, frame: tuple, density: Floats) -> f
 
 @kernel
 def _gather(
-    targets: Floats, masses: Floats, frame: tuple, potential: Floats, offset: float, peak: float, out: Floats
+    targets: Floats, masses: Floats, rescaling: tuple, potential: Floats, offset: float, peak: float, out: Floats
 ) -> None:
-    width, to_force = potential.shape[1], np.float32(-0.5) * frame[2]
+    width, to_force = potential.shape[1], np.float32(-0.5) * rescaling[2]
     for i in range(len(targets)):
-        column, along_x, slope_x = _locate(targets[i, 0], frame[0], frame[2])
-        row, along_y, slope_y = _locate(targets[i, 1], frame[1], frame[2])
+        column, along_x, slope_x = _locate(targets[i, 0], rescaling[0], rescaling[2])
+        row, along_y, slope_y = _locate(targets[i, 1], rescaling[1], rescaling[2])
         level = rise = simd.splat(0.0)
         for node in range(4):
             line = simd.load(potential, (row + node) * width + column)

@@ -30,7 +30,7 @@ _CROWDED = 128  # points in a cell
 _FIXED_COST, _POINT_COST, _CELL_COST = 2e6, 300, 150
 
 
-class Field:
+class Potential:
     """The field of `sources`, to be read at themselves or at other points within `box` (default: their bounds)."""
 
     def __init__(
@@ -47,7 +47,7 @@ class Field:
         self.mesh: Mesh | None = None
         self.cells: CellList | None = None
         self.radius = math.inf
-        self.finer: list[tuple[Ints, Field]] = []  # crowded cells, and the field of their points and those around
+        self.finer: list[tuple[Ints, Potential]] = []  # crowded cells, and the field of their points and those around
         self._solved = False
         if outer or len(sources) > EXACT_UP_TO:
             spacing = _spacing(kernel, self.box, sources, outer)
@@ -95,7 +95,7 @@ class Field:
         write = partial(sum_near, self.kernel, self.radius, self.cells, listed, skipped, out=out)
         job.over_rows(len(out), write, block=max(len(out) // (4 * job.threads), 2048 if self.mesh else 400))
 
-    def _refine(self, cells: CellList) -> list[tuple[Ints, "Field"]]:
+    def _refine(self, cells: CellList) -> list[tuple[Ints, "Potential"]]:
         counts = cells.counts
         if counts.max() <= _CROWDED:
             return []
@@ -112,7 +112,7 @@ class Field:
             numbers = np.add.outer(np.r_[window[0]] * cells.shape[1], np.r_[window[1]])
             crowd, halo = numbers[inside], numbers[ndimage.binary_dilation(inside, square) & ~inside]
             around = cells.members(np.concatenate([crowd, halo]))
-            field = Field(self.kernel, self.sources[around], self.masses[around], self.spectra, outer=self.radius)
+            field = Potential(self.kernel, self.sources[around], self.masses[around], self.spectra, outer=self.radius)
             nodes = math.prod(field.mesh.shape) if field.mesh else 0
             if costs[label] > _FIXED_COST + _POINT_COST * len(around) + _CELL_COST * nodes:
                 finer.append((crowd, field))

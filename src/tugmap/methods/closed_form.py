@@ -1,19 +1,70 @@
-"""Isomap and locally linear embedding, as scikit-learn computes them."""
+"""Maps in closed form, which are runs of zero steps. Isomap and LLE are scikit-learn's."""
 
 import threading
 import warnings
 from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any, TypedDict
 
 import numpy as np
 
+from tugmap.graph.affinities import NeighborSettings, PerplexitySettings
 from tugmap.graph.cache import DatasetCache
-from tugmap.methods.method import Method, Plan
+from tugmap.methods.method import Method, Plan, graph_neighbors, graph_of
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.child import in_child
 from tugmap.runtime.job import Job, serial_blas
 from tugmap.runtime.memory import ensure_fits
-from tugmap.settings import Config
+from tugmap.settings import Config, Setting, declared, number, several
+
+
+class AxesDials(TypedDict, total=False):
+    """The live setting of a closed form that has more than two components."""
+
+    axes: Annotated[
+        tuple[int, int],
+        Setting(
+            "The two components shown, counted from 0.", (0, 1), several(number(0, whole=True), count=2), live=True
+        ),
+    ]
+
+
+class ComponentSettings(AxesDials, total=False):
+    """Of PCA and eigenmaps."""
+
+    dims: Annotated[int, Setting("Components computed, of which `axes` are shown.", 10, number(2, whole=True))]
+
+
+def _pca(cache: DatasetCache, settings: Config, job: Job) -> Plan:
+    space = cache.space(job)
+    axes = cache.principal(settings.dims, job)
+    return Plan(
+        np.arange(space.n),
+        axes.layout,
+        place=lambda new, positions, now, job: axes.place(new)[:, list(now.axes)],
+        unit=space.unit,
+    )
+
+
+def _eigenmaps(cache: DatasetCache, settings: Config, job: Job) -> Plan:
+    graph = graph_of(cache, settings, job)
+    job.stage("eigenvectors")
+    return Plan(np.arange(graph.shape[0]), cache.eigenvectors(graph, settings.dims, settings.seed, job))
+
+
+def _given(cache: DatasetCache, settings: Config, job: Job) -> Plan:
+    return Plan(np.arange(len(cache.dataset.usable)), settings.init[cache.dataset.usable])
+
+
+PCA = Method("pca", "PCA", _pca, declared(ComponentSettings), needs="distances")
+EIGENMAPS = Method(
+    "eigenmaps",
+    "Laplacian eigenmaps",
+    _eigenmaps,
+    declared(PerplexitySettings, ComponentSettings),
+    neighbors=graph_neighbors,
+)
+GIVEN = Method("layout", "given layout", _given)
+
 
 _one_at_a_time = threading.Lock()  # catch_warnings swaps a global, and two at once would leave it swapped
 _BRIEF = 1000  # rows that take under a second; more go to a child process, which can be stopped
@@ -67,6 +118,6 @@ def _linear_layout(points: Floats, k: int, seed: int) -> Floats:
 
 
 ISOMAP = Method(
-    "isomap", "Isomap", _isomap, ("duplicates", "n_neighbors"), {"n_neighbors": 10}, needs="distances", most_rows=10_000
+    "isomap", "Isomap", _isomap, declared(NeighborSettings), {"n_neighbors": 10}, needs="distances", most_rows=10_000
 )
-LLE = Method("lle", "LLE", _lle, ("duplicates", "n_neighbors"), {"n_neighbors": 10}, needs="points", most_rows=10_000)
+LLE = Method("lle", "LLE", _lle, declared(NeighborSettings), {"n_neighbors": 10}, needs="points", most_rows=10_000)

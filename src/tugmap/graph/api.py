@@ -8,13 +8,14 @@ from typing import Any, Unpack
 import numpy as np
 
 from tugmap.data.space import build_space
-from tugmap.graph.affinities import Affinity, Perplexities
+from tugmap.graph.affinities import Affinity
 from tugmap.graph.cache import DatasetCache
+from tugmap.graph.weights import Perplexities
 from tugmap.io.load import open_data
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.job import Job
 from tugmap.runtime.messages import warn_of_changes
-from tugmap.settings import DATA_SETTINGS, RULES, Config, DataSettings, reject_unknown
+from tugmap.settings import DATA_SETTINGS, RUN_SETTINGS, Config, DataSettings, positive_count, reject_unknown
 from tugmap.space.pca import principal_axes
 from tugmap.space.space import Neighbors
 
@@ -29,7 +30,7 @@ def neighbors(
     infinite distances, and is nobody's neighbour.
     """
     reject_unknown(settings, {"k", "seed", "threads", *DATA_SETTINGS}, "neighbors")
-    k = RULES["n_neighbors"].check("k", k)
+    k = positive_count("k", k)
     config = Config({}).changed(seed=seed, threads=threads)
     cache, job = DatasetCache.of(X, **settings), Job(config.threads)
     warn_of_changes(cache.dataset.notes)
@@ -60,7 +61,7 @@ def eigenmaps(
     """
     own = {"affinity": affinity, "n_neighbors": n_neighbors, "perplexity": perplexity, "seed": seed, "threads": threads}
     reject_unknown(settings, {"dims", *own, *DATA_SETTINGS}, "eigenmaps")
-    dims = RULES["n_neighbors"].check("dims", dims)
+    dims = positive_count("dims", dims)
     config = Config({}).changed(**{name: value for name, value in own.items() if value is not None})
     cache, job = DatasetCache.of(X, **settings), Job(threads)
     warn_of_changes(cache.dataset.notes)
@@ -77,8 +78,8 @@ def pca(X: Any, dims: int = 2, *, threads: int | None = None, **settings: Unpack
     They equal scikit-learn's, up to sign. A distance matrix gives classical MDS, and cosine the PCA of unit rows.
     """
     reject_unknown(settings, {"dims", "threads", *DATA_SETTINGS}, "pca")
-    dims = RULES["n_neighbors"].check("dims", dims)
-    job = Job(RULES["threads"].check("threads", threads))
+    dims = positive_count("dims", dims)
+    job = Job(RUN_SETTINGS["threads"].check("threads", threads))
     dataset = open_data(X, **settings)
     warn_of_changes(dataset.notes)
     projection = dataset.projection

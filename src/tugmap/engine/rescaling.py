@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tugmap.forces.tether import best_turn
+from tugmap.forces.tether import procrustes
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.compiled import kernel
 
@@ -16,7 +16,7 @@ _TOO_WIDE = 1e17  # squared distances would overflow
 
 
 @dataclass(frozen=True)
-class Frame:
+class Rescaling:
     """Keep a map centred, and help its size along.
 
     `floor`: under strong attraction a map shrinks without end, one axis faster than the other. The forces are then
@@ -35,36 +35,36 @@ class Frame:
     shrink: float = 1.0
 
 
-def keep_in_frame(positions: Floats, before: Floats, frame: Frame | None) -> bool:
-    """Apply a frame to the positions, in place. False if they are not finite."""
+def rescale(positions: Floats, before: Floats, rescaling: Rescaling | None) -> bool:
+    """Apply a rescaling to the positions, in place. False if they are not finite."""
     mean_x, mean_y, xx, xy, yy = _moments(positions.ravel())
     size = math.sqrt(xx + yy)
     if not size < _TOO_WIDE:
         return False
-    if frame is None:
+    if rescaling is None:
         return True
     stretch = np.eye(2)
-    if (xx + yy) / 2 - math.hypot((xx - yy) / 2, xy) < frame.floor**2:
+    if (xx + yy) / 2 - math.hypot((xx - yy) / 2, xy) < rescaling.floor**2:
         angle, earlier = math.atan2(2 * xy, xx - yy) / 2, _moments(before.ravel())[2:]
         for axis in ((math.cos(angle), math.sin(angle)), (-math.sin(angle), math.cos(angle))):
             now, then = (_spread(axis, *covariance) for covariance in ((xx, xy, yy), earlier))
-            if 1e-6 * size < now < frame.floor:  # an axis a million times shorter than the other is only rounding
-                stretch += (max(1.0, min(frame.floor, then * _REGROWTH) / now) - 1) * np.outer(axis, axis)
-    elif frame.shrink < 1 < size:
-        stretch *= max(frame.shrink, 1 / size)
-    elif frame.boost:
+            if 1e-6 * size < now < rescaling.floor:  # an axis a million times shorter than the other is only rounding
+                stretch += (max(1.0, min(rescaling.floor, then * _REGROWTH) / now) - 1) * np.outer(axis, axis)
+    elif rescaling.shrink < 1 < size:
+        stretch *= max(rescaling.shrink, 1 / size)
+    elif rescaling.boost:
         growth = size / (math.sqrt(sum(_moments(before.ravel())[2::2])) or size) - 1
-        stretch *= 1 + min(max(frame.boost * growth, 0), _MOST_BOOST)
+        stretch *= 1 + min(max(rescaling.boost * growth, 0), _MOST_BOOST)
     elif math.hypot(mean_x, mean_y) < _DRIFT * size:
         return True
     _transform(positions.ravel(), np.float32(mean_x), np.float32(mean_y), stretch.astype(np.float32))
     return True
 
 
-def face(positions: Floats, guide: Floats) -> None:
+def align(positions: Floats, guide: Floats) -> None:
     """Turn or mirror the positions in place, about their mean, to match a guide."""
     centred = positions - positions.mean(axis=0)
-    a, b, c, d = best_turn(centred, guide - guide.mean(axis=0))
+    a, b, c, d = procrustes(centred, guide - guide.mean(axis=0))
     if size := math.hypot(a, b):
         positions += centred[:, :1] * [a / size - 1, b / size] + centred[:, 1:] * [c / size, d / size - 1]
 

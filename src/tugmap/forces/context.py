@@ -9,7 +9,7 @@ from tugmap.runtime.job import Job
 
 
 @dataclass(frozen=True)
-class Moment:
+class StepContext:
     """One step in the making. Forces and updaters read the first fields and fill the last two."""
 
     positions: Floats  # (n, 2), never written
@@ -25,5 +25,5 @@ class Moment:
 Term = Callable[[range, Floats], None]
 """Adds to force[rows] and writes no other row, so that splitting the rows cannot change the result."""
 
-Force = Callable[[Moment], Term | None]
+Force = Callable[[StepContext], Term | None]
 """Does whatever needs the whole map, once a step, and returns its term (None while it is switched off)."""
