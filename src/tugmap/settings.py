@@ -139,8 +139,10 @@ def with_keywords(settings: Mapping[str, Setting]) -> Callable[[Function], Funct
             shown = inspect.formatannotation(setting.type)
             shown = shown.replace("collections.abc.", "").replace("typing.", "")
             entries.append(f"{name} : {shown}, default {setting.default!r}")
-            entries += textwrap.wrap(setting.doc, 88, initial_indent="    ", subsequent_indent="    ")
-        function.__signature__ = signature.replace(parameters=parameters)
+            entries += textwrap.wrap(
+                setting.doc, 88, initial_indent="    ", subsequent_indent="    ", break_on_hyphens=False
+            )
+        function.__dict__["__signature__"] = signature.replace(parameters=parameters)
         target.__doc__ = inspect.cleandoc(target.__doc__ or "").replace("{keywords}", "\n".join(entries))
         return target
 

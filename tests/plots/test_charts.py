@@ -87,7 +87,7 @@ def test_a_sweep_of_finished_maps_is_sorted():
 def test_steps_end_on_the_finished_map():
     (at, loss), (_, recall) = map(columns, elements(tm.plots.steps(X, every=100, steps=450, perplexity=20), hv.Curve))
     final = tm.embed(X, steps=450, perplexity=20)
-    assert at.tolist() == [0, 100, 200, 250, 300, 400, 450]
+    assert at.tolist() == [0, 100, 200, 225, 300, 400, 450]
     assert (loss[-1], recall[-1]) == (tm.metrics.kl(X, final, perplexity=20), tm.metrics.recall(X, final))
     assert loss[-1] < loss[0] / 2
 

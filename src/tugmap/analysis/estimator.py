@@ -65,7 +65,8 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     def __init__(self, **settings: Any) -> None:
         reject_unknown(settings, _parameters(), "Embedding")
-        vars(self).update({name: setting.default for name, setting in _BUILT_IN.items()} | settings)
+        for name, value in ({name: setting.default for name, setting in _BUILT_IN.items()} | settings).items():
+            setattr(self, name, value)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The settings, with those given for a method that was added from outside."""

@@ -12,6 +12,7 @@ from tugmap.methods.forceatlas2 import FORCEATLAS2
 from tugmap.methods.mds import MDS
 from tugmap.methods.method import Method
 from tugmap.methods.pacmap import PACMAP
+from tugmap.methods.tethering import TetherSettings
 from tugmap.methods.tsne import SNE, TSNE, TSNEDials, TSNESettings
 from tugmap.methods.umap import UMAP, UMAPDials, UMAPSettings
 from tugmap.settings import DATA_SETTINGS, RUN_SETTINGS, Config, RunSettings, Setting, reject_unknown
@@ -21,7 +22,7 @@ METHODS: dict[str, Method] = {
 }
 
 
-class LiveSettings(TSNEDials, UMAPDials, FDPDials, AxesDials, total=False):
+class LiveSettings(TSNEDials, UMAPDials, TetherSettings, FDPDials, AxesDials, total=False):
     """For type checkers: the built-in settings that can be changed between two steps."""
 
 

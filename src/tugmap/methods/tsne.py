@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from tugmap.engine.loop import Phase, State, System
 from tugmap.engine.rescaling import Rescaling
@@ -34,8 +34,8 @@ _SPECTRUM = ((1, "t-SNE"), (4, "UMAP"), (30, "ForceAtlas2"), (300, "eigenmaps"))
 _TAILS = ((0.5, "finer"), (1, "t-SNE"), (math.inf, "SNE"))
 
 
-class TSNEDials(TetherSettings, total=False):
-    """The live settings."""
+class TSNEDials(TypedDict, total=False):
+    """The live settings, beside the tether."""
 
     exaggeration: Annotated[
         float,
@@ -57,7 +57,7 @@ class TSNEDials(TetherSettings, total=False):
     ]
 
 
-class TSNESettings(TSNEDials, PerplexitySettings, DescentSettings, total=False):
+class TSNESettings(TSNEDials, TetherSettings, PerplexitySettings, DescentSettings, total=False):
     """All that t-SNE and SNE take."""
 
     early_exaggeration: Annotated[float, Setting("Exaggeration in the early phase.", 12.0, number(1e-3, 1e6))]

@@ -3,7 +3,7 @@
 An epoch is synchronous here: each row moves only itself, by Adam, where umap-learn moves both ends edge by edge.
 """
 
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from tugmap.engine.loop import Phase, State, System
 from tugmap.engine.updaters import Adam
@@ -27,8 +27,8 @@ _FIRST_MOVE = 3.0  # with much less, clusters that begin across one another stay
 _START_SPREAD = 2.5  # about a square of side 10
 
 
-class UMAPDials(TetherSettings, total=False):
-    """The live settings."""
+class UMAPDials(TypedDict, total=False):
+    """The live settings, beside the tether."""
 
     min_dist: Annotated[
         float, Setting("How closely UMAP lets points pack.", 0.1, number(0, 1), Dial("min. distance", 0, 1))
@@ -44,7 +44,7 @@ class UMAPDials(TetherSettings, total=False):
     ]
 
 
-class UMAPSettings(UMAPDials, AffinitySettings, DescentSettings, total=False):
+class UMAPSettings(UMAPDials, TetherSettings, AffinitySettings, DescentSettings, total=False):
     """All that UMAP takes."""
 
 

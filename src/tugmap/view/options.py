@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal, TypedDict
 import numpy as np
 
 from tugmap.data.dataset import Example
-from tugmap.methods.registry import Setting
+from tugmap.methods.registry import Settings, all_settings
 from tugmap.model.encodings import check_theme
 from tugmap.model.messages import MOST_WEBGL_POINTS
-from tugmap.settings import Setting
+from tugmap.settings import Setting, declared
 
 Renderer = Literal["auto", "webgl", "datashader"]
 # WebGL needs every point in every frame. Past these, a picture is the cheaper thing to send.

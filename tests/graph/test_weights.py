@@ -5,7 +5,7 @@ from scipy.stats import entropy
 from sklearn.neighbors import kneighbors_graph
 
 import tugmap as tm
-from tugmap.graph import affinities
+from tugmap.graph import weights as module
 from tugmap.graph.weights import conditional, fuzzy, gaussian, ranked, uniform
 from tugmap.runtime.job import Job
 
@@ -108,9 +108,9 @@ def test_graphs_are_symmetric_sorted_and_leave_no_row_out(build, data):
 
 @pytest.mark.parametrize("build", GRAPHS.values(), ids=GRAPHS)
 def test_offsets_widen_when_the_edges_outgrow_them(build, monkeypatch):
-    found, index_dtype = tm.neighbors(X, 10), affinities.get_index_dtype
+    found, index_dtype = tm.neighbors(X, 10), module.get_index_dtype
     narrow = build(found)
-    monkeypatch.setattr(affinities, "get_index_dtype", lambda maxval: index_dtype(maxval=maxval * 2**31 // 8000))
+    monkeypatch.setattr(module, "get_index_dtype", lambda maxval: index_dtype(maxval=maxval * 2**31 // 8000))
     wide = build(found)
     assert (narrow.indptr.dtype, wide.indptr.dtype) == (np.int32, np.int64)
     assert (narrow != wide).nnz == 0
