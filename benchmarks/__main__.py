@@ -8,14 +8,14 @@ from pathlib import Path
 from benchmarks.data import FOLDER_VARIABLE
 
 SUITES = {
-    "tsne": "t-SNE beside its peers, on six real data sets",
-    "methods": "the other methods, and placing new rows, beside their peers",
+    "quality": "the default map beside openTSNE's, and the cost of a light tether",
+    "tsne": "t-SNE's speed beside its peers, on five real data sets",
+    "methods": "the other methods beside their peers",
     "startup": "import, small data in a fresh process, and the very first run",
     "limits": "threads, awkward inputs, and growth to a million rows",
     "calls": "every other public call, small and large, through each way in",
     "tether": "the tether beside DREAMS",
     "literature": "published findings, reproduced",
-    "convergence": "recall against time at a million rows, with and without a coarse start",
     "huge": "twenty million rows from a memory-mapped file (needs Linux and 20 GB of disk)",
 }
 

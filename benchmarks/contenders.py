@@ -34,21 +34,18 @@ def manifolds(X: np.ndarray, kind: str = "TSNE", epochs: int | None = None, **se
 
 
 @_warms_up_with(steps=250)
-def h2pack(X: np.ndarray, perplexity: float = 30, steps: int = 750) -> np.ndarray:
+def h2pack(X: np.ndarray, steps: int = 750) -> np.ndarray:
     import tsne_h2pack
 
-    return tsne_h2pack.TSNE(perplexity=perplexity, max_iter=steps, n_jobs=THREADS, random_state=0).fit_transform(X)
+    return tsne_h2pack.TSNE(max_iter=steps, n_jobs=THREADS, random_state=0).fit_transform(X)
 
 
 @_warms_up_with(steps=1)
-def opentsne(X: np.ndarray, uniform: bool = False, steps: int = 500) -> np.ndarray:
+def opentsne(X: np.ndarray, steps: int = 500, seed: int = 0) -> np.ndarray:
     import openTSNE
 
-    tsne = openTSNE.TSNE(n_jobs=THREADS, random_state=0, n_iter=steps, early_exaggeration_iter=min(250, steps))
-    if not uniform:
-        return tsne.fit(X)
-    graph = openTSNE.affinity.Uniform(X, k_neighbors=10, symmetrize="max", n_jobs=THREADS, random_state=0)
-    return tsne.fit(X, affinities=graph)
+    tsne = openTSNE.TSNE(n_jobs=THREADS, random_state=seed, n_iter=steps, early_exaggeration_iter=min(250, steps))
+    return np.asarray(tsne.fit(X))
 
 
 @_warms_up_with(epochs=20)

@@ -9,14 +9,14 @@ import numpy as np
 
 import tugmap as tm
 from tugmap.datasets.fetched import FOLDER_VARIABLE
-from tugmap.runtime.job import Job
 
 __all__ = ["FOLDER_VARIABLE", "arrays", "folder", "load", "sheet_blocks", "sheets"]
 
 _FILES = {
     "cortex": ("tasic.npz", "y"),
     "genomes": ("genomes1000_pca.npz", "population"),
-    "pallium": ("trajectory_pallium.npz", "cell_class"),
+    "pallium": ("trajectory_pallium.npz", None),
+    "posts": ("posts_minilm.npz", "y"),
     "blood": ("trajectory_paul15.npz", "cell_type"),
     "mammoth": ("mammoth.npz", None),
     "words": ("wordvectors50.npz", None),
@@ -33,14 +33,16 @@ def arrays(name: str) -> dict[str, np.ndarray]:
 
 @cache
 def load(name: str) -> tuple[np.ndarray, np.ndarray | None]:
-    """MNIST is on 50 PCs. Words and posts are unit rows, so that Euclidean order is cosine order."""
+    """MNIST is on 50 PCs. Words, and the sentence embeddings of the posts, are unit rows, so that Euclidean order is cosine order."""
     if name == "mnist":
         X, labels = tm.datasets.mnist()
         return tm.pca(X, 50), labels
-    if name == "posts":
-        posts, labels = tm.datasets.newsgroups()
-        space = tm.Run(posts, text="text").cache.space(Job())
-        return space.points, labels[space.rows]
+    if name == "digits":
+        X, labels = tm.datasets.digits()
+        return X.astype(np.float32), labels
+    if name == "hierarchical":
+        X, labels = tm.datasets.hierarchical()
+        return X.astype(np.float32), labels
     found = arrays(name)
     X = found["X"].astype(np.float32)
     if name == "words":

@@ -1,6 +1,7 @@
 """Twenty million generated rows of 50 columns, from a .npy file: mapped, killed after a checkpoint, and resumed."""
 
 import multiprocessing
+import os
 import tempfile
 import time
 from pathlib import Path
@@ -28,7 +29,7 @@ def main(rows: int = ROWS, checkpoint_seconds: float = 300) -> None:
                 block.tofile(file)
                 labels.append(classes)
 
-        began = time.perf_counter()
+        began = sum(os.times()[:4])  # processor time, with that of children
         child = multiprocessing.get_context("fork").Process(
             target=_until_killed, args=(source, checkpoint, checkpoint_seconds)
         )
@@ -36,17 +37,17 @@ def main(rows: int = ROWS, checkpoint_seconds: float = 300) -> None:
         while child.is_alive() and not checkpoint.exists():
             time.sleep(0.1)
         child.join(_LOST_SECONDS * rows / ROWS)
-        first_peak, killed = peak_mib(child.pid), time.perf_counter()
+        first_peak = peak_mib(child.pid)
         child.kill()
         child.join()
 
         run = tm.load(checkpoint)
         resumed_at = run.iteration
         layout = tm.embed(run, checkpoint=checkpoint, checkpoint_seconds=checkpoint_seconds)
-        minutes = (f"{seconds / 60:.1f}" for seconds in (time.perf_counter() - began, killed - began))
+        minutes = f"{(sum(os.times()[:4]) - began) / 60:.0f}"
         peaks = (f"{peak / 1024:.1f}" for peak in (first_peak, peak_mib()))
-        header = "Rows x 50, minutes in all, killed after, resumed from step, peak GiB, after resuming"
-        table(header, [(f"{rows:,}", *minutes, f"{resumed_at} of {run.iteration}", *peaks)])
+        header = "Rows x 50, CPU minutes in all, resumed from step, peak GiB, after resuming"
+        table(header, [(f"{rows:,}", minutes, f"{resumed_at} of {run.iteration}", *peaks)])
         sample = slice(None, None, max(1, rows // 200_000))
         accuracy = tm.metrics.accuracy(layout[sample], layout[sample], np.concatenate(labels)[sample])
         table("recall@10, accuracy in a sample", [(tm.metrics.recall(run), accuracy)])

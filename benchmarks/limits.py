@@ -47,9 +47,9 @@ def by_threads(X: np.ndarray, rounds: int) -> np.ndarray:
 
 
 def threads() -> Iterator[tuple]:
-    for name in ("cortex", "posts", "pallium", "mammoth", "mnist", "words"):
+    for name in ("cortex", "posts", "pallium", "mammoth", "mnist"):
         X = data.load(name)[0]
-        one, two = by_threads(X, rounds=7 if len(X) < 100_000 else 2)
+        one, two = by_threads(X, rounds=3)
         yield name, f"{len(X):,}", f"{one:.2f}", f"{two:.2f}", f"{one / two:.2f}"
 
 
@@ -78,7 +78,7 @@ def neighbors(X: np.ndarray) -> np.ndarray:
 
 
 def main() -> None:
-    table("Ten neighbours of, s, recall", search())
+    table("Ten neighbours of, s, recall@10", search())
     table("t-SNE of MNIST, s, × ordinary", cliffs())
     table("t-SNE of, rows, one thread, two, ratio", threads())
     table("Generated rows x 50, s, MiB, recall@10, accuracy", growth())

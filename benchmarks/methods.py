@@ -1,8 +1,6 @@
-"""UMAP, PaCMAP, ForceAtlas2, MDS, eigenmaps and new rows, beside their peers."""
+"""UMAP, PaCMAP, ForceAtlas2, MDS and eigenmaps, beside their peers."""
 
 from collections.abc import Iterator
-
-import numpy as np
 
 import tugmap as tm
 from benchmarks import contenders, data
@@ -14,11 +12,10 @@ RIVALS = {
         "umap-learn": (contenders.umap_learn, {}),
         "manifolds-rs": (contenders.manifolds, {"kind": "UMAP", "min_dist": 0.1, "n_epochs": 200}),
     },
-    "pacmap": {"pacmap": (contenders.pacmap, {}), "manifolds-rs": (contenders.manifolds, {"kind": "PaCMAP"})},
+    "pacmap": {"pacmap": (contenders.pacmap, {})},
     "forceatlas2": {"manifolds-rs": (contenders.manifolds, {"kind": "ForceAtlas2"})},
     "fdp-mds": {},
     "mds": {},
-    "tsne": {},
 }
 
 
@@ -69,27 +66,7 @@ def eigenmaps() -> Iterator[tuple]:
         )
 
 
-def placing() -> Iterator[tuple]:
-    """Both place the test images into the same map of the training images."""
-    import openTSNE
-    from sklearn.neighbors import KNeighborsClassifier
-
-    X, labels = data.load("mnist")
-    run = tm.Run(X[:60_000], threads=THREADS).start().wait()
-    judge = KNeighborsClassifier(10).fit(run.positions, labels[:60_000])
-    affinities = openTSNE.affinity.PerplexityBasedNN(X[:60_000], perplexity=5, n_jobs=THREADS, random_state=0)
-    theirs = openTSNE.TSNEEmbedding(
-        run.positions.astype(float), affinities, n_jobs=THREADS, negative_gradient_method="fft"
-    )
-    ours = None
-    for label, place in (("tugmap", run.place), ("openTSNE", theirs.transform)):
-        placed, seconds = timed(lambda place=place: np.asarray(place(X[60_000:])))
-        ours = ours or seconds
-        yield label, f"{seconds:.2f}", f"{seconds / ours:.1f}", f"{judge.score(placed, labels[60_000:]):.4f}"
-
-
 def main() -> None:
     table("MNIST, by, s, × ours, MiB, recall@10, accuracy, CPD", neighbour_methods())
     table("2000 rows of, by, s, × ours, stress, recall@10", stress_methods())
     table("Eigenmaps of MNIST's graph, s, × ours, likeness to ours", eigenmaps())
-    table("10000 new rows, s, × ours, label accuracy", placing())

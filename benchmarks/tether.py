@@ -6,7 +6,7 @@ import numpy as np
 
 import tugmap as tm
 from benchmarks import contenders, data
-from benchmarks.measure import table, timed
+from benchmarks.measure import table
 
 SCORES = ["recall", "cpd", "class_recall", "wholeness"]
 CHART = "docs/media/tether.png"
@@ -22,13 +22,12 @@ def rows(name: str, curves: dict[str, list]) -> Iterator[tuple]:
 
     for dial in (0, 0.25, 0.5, 0.75, 1):
         means = np.mean([scored(contenders.tugmap(X, tether=dial, seed=seed)) for seed in range(3)], axis=0)
-        seconds = f"{timed(lambda dial=dial: contenders.tugmap(X, tether=dial))[1]:.2f}" if dial in (0, 0.5) else ""
         curves.setdefault("tugmap's tether", []).append(means[:2])
-        yield f"tether {dial}", *means, seconds
+        yield f"tether {dial}", *means
     for weight in (0.05, 0.15, 0.4):
         scores = scored(contenders.manifolds(X, "DREAMS", lambda_=weight))
         curves.setdefault("DREAMS", []).append(scores[:2])
-        yield f"DREAMS {weight}", *scores, ""
+        yield f"DREAMS {weight}", *scores
 
 
 def main() -> None:
@@ -37,7 +36,7 @@ def main() -> None:
     figure = Figure(figsize=(10, 3), layout="constrained")
     for axes, name in zip(figure.subplots(1, 3), ("cortex", "genomes", "mnist"), strict=True):
         curves: dict[str, list] = {}
-        table(f"{name}, recall@10, CPD, class recall, wholeness, s", rows(name, curves))
+        table(f"{name}, recall@10, CPD, class recall, wholeness", rows(name, curves))
         for label, points in curves.items():
             axes.plot(*np.transpose(points)[::-1], "o-", label=label)
         axes.set(title=name, xlabel="CPD", ylabel="recall@10")

@@ -1,4 +1,4 @@
-"""Whole t-SNE runs, neighbour search included. Peers run as they usually do, and with as few neighbours as ours."""
+"""Whole t-SNE runs, neighbour search included, beside peers at their usual perplexity of 30 and 750 steps."""
 
 from collections.abc import Iterator
 
@@ -6,38 +6,29 @@ import tugmap as tm
 from benchmarks import contenders, data
 from benchmarks.measure import measure, table
 
-FEW = 3.4  # a perplexity of about ten neighbours
-PEERS = {
+SETS = ("mnist", "cortex", "posts", "pallium", "mammoth")
+ENTRIES = {
+    "tugmap": (contenders.tugmap, {}),
     "manifolds-rs": (contenders.manifolds, {}),
-    "manifolds-rs, 10 neighbours": (contenders.manifolds, {"perplexity": FEW}),
     "tsne-h2pack": (contenders.h2pack, {}),
-    "tsne-h2pack, 10 neighbours": (contenders.h2pack, {"perplexity": FEW}),
-    "openTSNE": (contenders.opentsne, {}),
-    "openTSNE, 10 neighbours": (contenders.opentsne, {"uniform": True}),
-    "tsne-h2pack, 10 neighbours, 500 steps": (contenders.h2pack, {"perplexity": FEW, "steps": 500}),
 }
-# openTSNE is several times slower than the other two, so it runs on MNIST alone; so do 90 neighbours on the words.
-SETS = {
-    "mnist": list(PEERS)[:6],
-    **{name: list(PEERS)[:4] for name in ("cortex", "posts", "pallium", "mammoth")},
-    # Only here does a peer match our recall in 750 steps, so only here might it do so in fewer.
-    "words": [*list(PEERS)[1:4:2], list(PEERS)[6]],
+# openTSNE is several times slower than the other two, so it is timed on MNIST alone.
+ON_MNIST = {
+    "openTSNE": (contenders.opentsne, {}),
+    "tugmap, perplexity 30": (contenders.tugmap, {"perplexity": 30}),
+    "tugmap, 10 uniform neighbours": (contenders.tugmap, {"affinity": "uniform"}),
 }
 
 
 def rows(name: str) -> Iterator[tuple]:
     X, labels = data.load(name)
     run, ours = tm.Run(X), None
-    entries = {"tugmap": (contenders.tugmap, {})} | {peer: PEERS[peer] for peer in SETS[name]}
-    if name == "mnist":
-        entries["tugmap, perplexity 30"] = contenders.tugmap, {"perplexity": 30}
-    for label, (function, settings) in entries.items():
+    wanted = ["recall", "cpd"] if labels is None else ["recall", "cpd", "accuracy"]
+    for label, (function, settings) in (ENTRIES | ON_MNIST if name == "mnist" else ENTRIES).items():
         found = measure(function, X, **settings)
         ours = ours or found.seconds
-        near = tm.score(
-            run, found.result, labels, only=["recall", "cpd", *["accuracy"] * (labels is not None)], sample=3000
-        )
-        wide = tm.metrics.recall(run, found.result, k=50)
+        near = tm.score(run, found.result, labels, only=wanted, sample=3000)
+        wide = tm.metrics.recall(run, found.result, k=50, sample=3000)
         timing = f"{found.seconds:.2f}", f"{found.seconds / ours:.1f}", round(found.peak_mib)
         yield label, *timing, near["recall"], wide, near.get("accuracy", ""), near["cpd"]
 

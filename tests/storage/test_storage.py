@@ -138,7 +138,7 @@ def test_neighbours_and_components_are_not_computed_again(path, monkeypatch):
 def test_an_engine_with_another_row_order_shows_the_same_map(path, monkeypatch):
     run = tm.Run(X).step(30).pin([7]).step(2)
     run.save(path)
-    monkeypatch.setattr("tugmap.methods.tsne.local_order", lambda graph: np.arange(90))
+    monkeypatch.setattr("tugmap.methods.tsne.local_order", lambda graph: np.arange(90)[::-1])
     loaded = tm.load(path)
     assert np.array_equal(loaded.positions, run.positions)
     assert (loaded.pinned.tolist(), loaded.timeline.earliest) == ([7], 32)

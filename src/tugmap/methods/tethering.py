@@ -70,9 +70,9 @@ def dials(state: State, attraction: float) -> dict[str, float]:
     return {"pull": _weak(dial, len(state.positions)), "own": dial**3}
 
 
-def rearranging(state: State) -> bool:
+def rearranging(state: State, step: int) -> bool:
     """Whether the dial was just raised. Clusters that have formed pass one another only under strong attraction."""
-    return "tether" in state.raised and state.step - state.raised["tether"] in range(_REARRANGING_STEPS)
+    return "tether" in state.raised and step - state.raised["tether"] in range(_REARRANGING_STEPS)
 
 
 def _radius(layout: Floats) -> float:

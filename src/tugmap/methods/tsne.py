@@ -79,20 +79,18 @@ def prepare(cache: DatasetCache, settings: Config, job: Job) -> Plan:
     return Plan(order, positions[order], system, AmongNeighbors(cache.space(job), graph, order))
 
 
-def _is_early(state: State) -> bool:
-    return state.step < _early_steps(state.settings, len(state.positions)) or tethering.rearranging(state)
-
-
 def schedule(state: State) -> Phase:
     settings, n = state.settings, len(state.positions)
-    early = _is_early(state)
+    early_steps = _early_steps(settings, n)
+    early, was_early = (
+        step < early_steps or tethering.rearranging(state, step) for step in (state.step, state.step - _SETTLING)
+    )
     # Loose clusters form only under a milder attraction, and would be torn by a sudden release.
-    done = state.step / (_early_steps(settings, n) or math.inf)
+    done = state.step / (early_steps or math.inf)
     easing = (done - _EASING_FROM) / (1 - _EASING_FROM) if _EASING_FROM < done < 1 else 0
     wanted = max(settings.early_exaggeration * _EASED_TO**easing if early else 0, settings.exaggeration)
     exaggeration, dof, shrink = _raised(state, wanted, settings.dof)
-    earlier = replace(state, step=state.step - _SETTLING)
-    settling = earlier.step < 0 or early != _is_early(earlier) or shrink < 1
+    settling = state.step < _SETTLING or early != was_early or shrink < 1
     dials = {
         "exaggeration": exaggeration,
         "dof": dof,
