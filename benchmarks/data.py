@@ -33,7 +33,7 @@ def arrays(name: str) -> dict[str, np.ndarray]:
 
 @cache
 def load(name: str) -> tuple[np.ndarray, np.ndarray | None]:
-    """MNIST is on 50 PCs. Words, and the sentence embeddings of the posts, are unit rows, so that Euclidean order is cosine order."""
+    """MNIST is on 50 PCs. Words and posts are embeddings of unit length, so Euclidean order is cosine order."""
     if name == "mnist":
         X, labels = tm.datasets.mnist()
         return tm.pca(X, 50), labels

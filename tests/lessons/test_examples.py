@@ -22,7 +22,7 @@ def blocks(page, language):
     return [compile("\n" * text.count("\n", 0, match.start(1)) + match[1], page, "exec") for match in found]
 
 
-PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if "```py" in page.read_text("utf-8")]
+PAGES = [page for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]) if "```py" in page.read_text("utf-8")]
 
 
 @pytest.fixture

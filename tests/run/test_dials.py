@@ -84,8 +84,9 @@ def test_a_hand_edit_outlasts_a_turn():
 
 
 @pytest.mark.parametrize("exaggeration", [4, 30])
-def test_an_edited_map_contracts_as_a_whole(exaggeration):
-    run = tm.Run(DIGITS).finish().pin(0).unpin().set(exaggeration=exaggeration).wait()
+def test_a_map_turned_in_place_contracts_as_a_whole(exaggeration):
+    run = tm.Run(DIGITS).finish().set(exaggeration=exaggeration, in_place=True).wait()
+    assert run.iteration == 500 + run.method.wake_steps
     fresh = tm.embed(DIGITS, exaggeration=exaggeration)
     assert tm.metrics.distance_correlation(run.positions, fresh) > 0.85
     assert cells_filled(run.positions) == pytest.approx(cells_filled(fresh), rel=0.3)

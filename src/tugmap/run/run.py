@@ -96,10 +96,11 @@ class Run(Driver, BaseRun):
         """The steps that can be rewound to, with their phases and commands."""
         return known.history.timeline if (known := self._known) else Timeline(0, 0, [], [])
 
-    def set(self, **changes: Unpack[LiveSettings]) -> Self:
+    def set(self, *, in_place: bool = False, **changes: Unpack[LiveSettings]) -> Self:
         """Change live settings between two steps. The run then ends in the map that a fresh one would give.
 
-        A map that was edited by hand, or has `early_steps=0`, is the user's own work, and goes on from where it is.
+        With `in_place`, the new forces only act on the map as it stands. So they do on one that was edited by hand, or
+        has `early_steps=0`: its path is the user's own work.
         """
         check_tether(changes, self.dataset)
         for name in changes:
@@ -112,8 +113,8 @@ class Run(Driver, BaseRun):
                 self._settings = checked
                 return self
         changed = {name: checked[name] for name in changes if checked[name] != self.settings[name]}
-        own_work = self.status.edited or self.settings.get("early_steps") == 0
-        return self._command(Set(changed, afresh=not own_work)) if changed else self
+        in_place = in_place or self.status.edited or self.settings.get("early_steps") == 0
+        return self._command(Set(changed, afresh=not in_place)) if changed else self
 
     def pin(self, rows: ArrayLike, xy: ArrayLike | None = None) -> Self:
         """Hold rows while the rest move: at `xy` (m, 2), or as a group centred on one (x, y), or where they are.

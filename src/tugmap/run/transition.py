@@ -13,6 +13,7 @@ from tugmap.engine.loop import State, System, advance
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.job import Job
 
+_IDLE_STEPS = 15  # before the fresh run starts, so that a dial that is still moving wastes no work
 _ANSWERING_STEPS, _MERGING_STEPS = 90, 60
 STEPS = _ANSWERING_STEPS + _MERGING_STEPS
 
@@ -32,7 +33,7 @@ def advance_both(system: System, state: State, job: Job) -> State:
     fresh, step = state.fresh, state.step + 1
     assert fresh is not None
     left = state.arrival - step
-    caught_up = min(1.0, (STEPS - left) / _ANSWERING_STEPS)
+    caught_up = min(1.0, (STEPS - left - _IDLE_STEPS) / (_ANSWERING_STEPS - _IDLE_STEPS))
     while fresh.step < caught_up * min(step, fresh.end):
         job.check()
         fresh = advance(system, fresh, job)
