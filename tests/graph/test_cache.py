@@ -46,6 +46,18 @@ def test_given_lists_serve_whatever_is_reserved(searches):
     assert searches == [10]
 
 
+def test_the_default_map_takes_given_lists_at_their_length(searches):
+    np.testing.assert_array_equal(tm.embed(tm.neighbors(X, 15), steps=20), tm.embed(X, n_neighbors=15, steps=20))
+    assert searches == [15, 15]
+
+
+@pytest.mark.parametrize("call", [tm.neighbors, tm.eigenmaps])
+@pytest.mark.parametrize("name", ["seed", "threads"])
+def test_the_public_calls_check_their_settings(call, name):
+    with pytest.raises(ValueError, match=f"{name} must be a whole number"):
+        call(X, **{name: -1})
+
+
 def test_a_pickle_keeps_its_results(searches):
     cache = DatasetCache.of(X)
     graph, layout = cache.graph(JOB), cache.principal(2, JOB).layout

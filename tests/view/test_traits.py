@@ -125,6 +125,11 @@ def test_a_torn_neighbour_and_false_ones_are_told_apart(watch, blobs):
     assert len(links["false"]) == 10
 
 
+def test_metric_mds_shows_its_springs_too(watch, blobs):
+    [springs] = watch(blobs[0], method="mds", springs=True).latest("_springs")
+    assert len(np.unique(np.frombuffer(springs["rows"], np.uint32))) == len(blobs[0])
+
+
 def test_fdp_mds_shows_its_stages_springs_stiffness_and_temperature(watch, blobs):
     X = 40 * blobs[0]
     browser = watch(X, method="fdp-mds", prototypes=100, springs=True, color="temperature")

@@ -67,7 +67,7 @@ def true_neighbors(run: Run, points: Ints, k: int, job: Job) -> csr_array:
     space = cache.space(job)
     if space.weights is not None:
         return space.weights[points]
-    if run.method.neighbors(run.settings, run.dataset.n) >= k:
+    if run.method.neighbors(run.settings, run.dataset) >= k:
         every = cache.cached(("true neighbours", k, seed), lambda: cache.neighbors(k, job, seed), job)
         indices, distances = every.indices[points], every.distances[points]
     else:

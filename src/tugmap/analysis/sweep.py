@@ -71,7 +71,7 @@ def finished_maps(runs: Sequence[Run], executor: Executor | None) -> list[Floats
 def _portable(run: Run) -> Run:
     """A copy of the run that has its neighbours already, and leaves the input matrix behind."""
     job, cache = Job(run.settings.threads), run.cache
-    if (k := run.method.neighbors(run.settings, run.dataset.n)) and cache.space(job).weights is None:
+    if (k := run.method.neighbors(run.settings, run.dataset)) and cache.space(job).weights is None:
         searched = cache.distinct(job)[0] if run.settings.get("duplicates") == "merge" else cache
         searched.neighbors(k, job, run.settings.seed)
     portable = copy.copy(run)

@@ -2,9 +2,19 @@
 
 from tugmap.data.dataset import Example
 from tugmap.datasets.bundled import cities, digits, pbmc68k_reduced, rrna
-from tugmap.datasets.clusters import dumbbells, hierarchical, ten_clusters, two_clusters
 from tugmap.datasets.fetched import mnist, newsgroups
-from tugmap.datasets.shapes import branching, chain, circle, open_box, trapped, two_boxes
+from tugmap.datasets.generated import (
+    branching,
+    chain,
+    circle,
+    dumbbells,
+    hierarchical,
+    open_box,
+    ten_clusters,
+    trapped,
+    two_boxes,
+    two_clusters,
+)
 
 __all__ = [
     "Example",

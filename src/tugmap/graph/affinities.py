@@ -68,14 +68,15 @@ class Affinity:
             return cls("gaussian", None, perplexity or (30.0,))
         return cls(settings.get("affinity", "ranked"), settings.get("n_neighbors"))
 
-    def neighbors(self, n: int) -> int:
-        """How many neighbours of each of n rows it reaches."""
+    def neighbors(self, dataset: Dataset) -> int:
+        """How many neighbours of each row it reaches. Lists that the user brought set the default."""
         if self.kind == "gaussian":
             return math.ceil(NEIGHBORS_PER_PERPLEXITY * max(self.perplexity))
         if self.kind == "fuzzy":  # UMAP counts a row among its own neighbours
             return max(1, (self.n_neighbors or 15) - 1)
         if self.kind == "ranked" and not self.n_neighbors:
-            return min(max(_FEWEST_NEIGHBORS, round(50 * (30_000 / n) ** 0.25)), _MOST_NEIGHBORS)
+            by_size = min(max(_FEWEST_NEIGHBORS, round(50 * (30_000 / len(dataset.usable)) ** 0.25)), _MOST_NEIGHBORS)
+            return min(by_size, dataset.given.k) if dataset.given else by_size
         return self.n_neighbors or _FEWEST_NEIGHBORS
 
     def check(self, dataset: Dataset) -> None:

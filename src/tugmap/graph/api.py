@@ -8,14 +8,14 @@ from typing import Any, Unpack
 import numpy as np
 
 from tugmap.data.space import build_space
-from tugmap.graph.affinities import Affinity
+from tugmap.graph.affinities import Affinity, PerplexitySettings, checked_affinity
 from tugmap.graph.cache import DatasetCache
 from tugmap.graph.weights import Perplexities
 from tugmap.io.load import open_data
 from tugmap.runtime.arrays import Floats
 from tugmap.runtime.job import Job
 from tugmap.runtime.messages import warn_of_changes
-from tugmap.settings import DATA_SETTINGS, RUN_SETTINGS, Config, DataSettings, positive_count, reject_unknown
+from tugmap.settings import DATA_SETTINGS, RUN_SETTINGS, Config, DataSettings, declared, positive_count, reject_unknown
 from tugmap.space.pca import principal_axes
 from tugmap.space.space import Neighbors
 
@@ -31,10 +31,10 @@ def neighbors(
     """
     reject_unknown(settings, {"k", "seed", "threads", *DATA_SETTINGS}, "neighbors")
     k = positive_count("k", k)
-    config = Config({}).changed(seed=seed, threads=threads)
-    cache, job = DatasetCache.of(X, **settings), Job(config.threads)
+    config = _checked(seed=seed, threads=threads)
+    cache, job = DatasetCache.of(X, **settings), Job(threads)
     warn_of_changes(cache.dataset.notes)
-    space, found = cache.space(job), cache.neighbors(k, job, config.seed)
+    space, found = cache.space(job), cache.neighbors(k, job, config.get("seed", 0))
     shape = (cache.dataset.n, found.k)
     indices = np.full(shape, -1, np.int32)
     distances: Floats = np.full(shape, np.inf, _holding(found.distances, space.unit))
@@ -62,7 +62,8 @@ def eigenmaps(
     own = {"affinity": affinity, "n_neighbors": n_neighbors, "perplexity": perplexity, "seed": seed, "threads": threads}
     reject_unknown(settings, {"dims", *own, *DATA_SETTINGS}, "eigenmaps")
     dims = positive_count("dims", dims)
-    config = Config({}).changed(**{name: value for name, value in own.items() if value is not None})
+    config = _checked(**own)
+    checked_affinity(config, {"affinity": None, "perplexity": None, **config})
     cache, job = DatasetCache.of(X, **settings), Job(threads)
     warn_of_changes(cache.dataset.notes)
     distinct, numbers = cache.distinct(job)
@@ -93,6 +94,11 @@ def pca(X: Any, dims: int = 2, *, threads: int | None = None, **settings: Unpack
     layout = principal_axes(space, dims, job).layout.astype(np.float64) * unit
     size = np.abs(layout).max()
     return dataset.with_parked(layout).astype(np.float32 if size == 0 or 1e-35 < size < 1e38 else np.float64)
+
+
+def _checked(**given: Any) -> Config:
+    declarations = RUN_SETTINGS | declared(PerplexitySettings)
+    return Config({name: declarations[name].check(name, value) for name, value in given.items() if value is not None})
 
 
 def _holding(distances: Floats, unit: float) -> type:

@@ -90,7 +90,7 @@ class DatasetCache:
             chosen.check(self.dataset)
             if space.weights is not None:
                 return chosen.of_edges(space.weights)
-            return chosen.of_neighbors(self.neighbors(chosen.neighbors(space.n), job, seed), job)
+            return chosen.of_neighbors(self.neighbors(chosen.neighbors(self.dataset), job, seed), job)
 
         return self.cached((chosen, seed), build, job)
 

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from scipy.sparse import csr_array
 
+from tugmap.data.dataset import Dataset
 from tugmap.engine.loop import System
 from tugmap.graph.affinities import Affinity
 from tugmap.graph.cache import DatasetCache
@@ -37,9 +38,9 @@ def graph_of(cache: DatasetCache, settings: Config, job: Job) -> csr_array:
     return cache.graph(job, Affinity.of(settings), settings.seed)
 
 
-def graph_neighbors(settings: Config, n: int) -> int:
+def graph_neighbors(settings: Config, dataset: Dataset) -> int:
     """The neighbours a row that `graph_of` needs."""
-    return Affinity.of(settings).neighbors(n)
+    return Affinity.of(settings).neighbors(dataset)
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Method:
     defaults: Mapping[str, Any] = field(default_factory=dict)  # where they differ from the declared ones
     steps: Callable[[Config, int], int] | None = None  # by default, for n rows; None for a closed form
     wake_steps: int = 200  # that a command leaves to run, at least
-    neighbors: Callable[[Config, int], int] = lambda settings, n: 0  # that it searches for, of each of n rows
+    neighbors: Callable[[Config, Dataset], int] = lambda settings, dataset: 0  # that it searches for, of each row
     needs: Literal["graph", "distances", "points"] = "graph"
     most_rows: int | None = None
     keeps_units: bool = False  # whether map distances are in the data's units

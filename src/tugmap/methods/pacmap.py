@@ -94,6 +94,6 @@ PACMAP = Method(
     settings=declared(NeighborSettings, DescentSettings),
     steps=lambda settings, n: _STEPS,
     defaults={"n_neighbors": 10},
-    neighbors=lambda settings, n: settings.n_neighbors + _SPARE_NEIGHBORS,
+    neighbors=lambda settings, dataset: settings.n_neighbors + _SPARE_NEIGHBORS,
     needs="distances",
 )

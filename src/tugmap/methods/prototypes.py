@@ -9,6 +9,7 @@ from tugmap.engine.loop import Phase, State
 from tugmap.forces.context import Force
 from tugmap.forces.drag import DragSprings
 from tugmap.forces.springs import PrototypePlacement, Springs, Stiffness, locator, padded
+from tugmap.graph.affinities import Affinity
 from tugmap.graph.cache import DatasetCache
 from tugmap.knn.sharded import Use, over_distances
 from tugmap.methods.starts import IterationSettings
@@ -76,7 +77,7 @@ class Prototypes:
                 return use(self.lengths[rows.start : rows.stop, :anchors].copy())
             return over_distances(self.space, self.order[rows.start : rows.stop], self.order[:anchors], use, job)
 
-        drag = DragSprings(lambda job: cache.graph(job, seed=seed), self.order, 0.8)
+        drag = DragSprings(lambda job: cache.graph(job, Affinity("uniform"), seed), self.order, 0.8)
         return [Springs(self.lengths, self.mean), PrototypePlacement(over_lengths, self.count), drag]
 
     def learning(self, state: State, curve: Stiffness, shown: int | None = None) -> Phase | None:

@@ -41,7 +41,7 @@ def open_run(X: Any, layout: Any, given: Mapping[str, Any]) -> tuple[DatasetCach
     if dataset.kind == "graph" and method is EIGENMAPS and not given.get("affinity") and not settings.perplexity:
         settings = settings.changed(affinity="given")  # its equation allows for unequal degrees itself
     Affinity.of(settings).check(dataset)
-    neighbors = min(method.neighbors(settings, dataset.n), dataset.n)
+    neighbors = min(method.neighbors(settings, dataset), dataset.n)
     ensure_fits(dataset.n * (_BYTES_A_ROW + _BYTES_A_NEIGHBOR * neighbors), f"{method.label} on {dataset.n:,} rows")
     cache.reserve(neighbors)
     return cache, method, settings
