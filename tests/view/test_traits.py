@@ -37,7 +37,7 @@ def test_the_colour_menu_is_searched_and_keeps_given_values(watch, blobs):
     assert np.corrcoef(np.frombuffer(browser.state("_encoding")["codes"], np.uint16), X[:, 1])[0, 1] > 0.999
     [given] = browser.ask("choices", menu="color", query="color, as given")["items"]
     browser.say("choose", menu="color", value=given["value"])
-    assert browser.view.color is labels
+    assert list(legend(browser)) == ["0", "1", "2"]
 
 
 def test_recall_follows_the_map_of_the_panel_that_is_named(compare, blobs):

@@ -21,8 +21,9 @@ export function searcher(columns: Column[]): (query: string) => Found {
   let folded: string[][] | null = null;
   return (query) => {
     folded ??= searched[0].map((_, row) => searched.map((texts) => fold(texts[row])));
-    const phrase = fold(query);
-    const words = [...new Set(phrase.split(" "))].sort((a, b) => b.length - a.length);
+    const terms = termsOf(fold(query));
+    const phrase = terms.join(" ");
+    const words = [...new Set(terms)].sort((a, b) => b.length - a.length);
     const graders = [...new Set([phrase, ...words])].map(grader);
     const hits = folded.flatMap((cells, row) => {
       if (!words.every((word) => cells.some((cell) => cell.includes(word)))) return [];
@@ -32,12 +33,24 @@ export function searcher(columns: Column[]): (query: string) => Found {
     });
     hits.sort((a, b) => b.exact - a.exact || b.score - a.score || a.length - b.length);
     const wanted = [phrase, ...words];
+    let [rows, exact] = [hits.map((hit) => hit.row), hits.filter((hit) => hit.exact).length];
+    const [, word, digits] = /^(row )?(\d+)$/.exec(phrase) ?? [];
+    const numbered = Number(digits);
+    if (exact === 0 && numbered < folded.length) {
+      [rows, exact] = [[numbered, ...(word ? [] : rows.filter((row) => row !== numbered))], 1];
+    }
     return {
-      rows: hits.map((hit) => hit.row),
-      exact: hits.filter((hit) => hit.exact).length,
+      rows,
+      exact,
       match: (row) => snippet(searched.map((texts) => spaced(texts[row])).sort(byLength), wanted),
     };
   };
+}
+
+/** A query's words and quoted phrases. Quotes that stand alone are searched for. */
+function termsOf(query: string): string[] {
+  const found = [...query.matchAll(/["“„]([^"“”]*)["“”]?|(\S+)/g)].map(([, phrase, word]) => (phrase ?? word).trim());
+  return found.some(Boolean) ? found.filter(Boolean) : query.split(" ");
 }
 
 /** How well a cell holds a text: not at all, inside a word, at its start, as whole words, or as all of the cell. */

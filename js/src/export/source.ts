@@ -21,7 +21,16 @@ import { searcher, spaced } from "./search";
 
 const TOOLTIP_LETTERS = 280;
 const LISTED = 50;
-const BLANK: SidePanelContent = { title: "", working: false, failed: false, sentences: [], row: null, lists: [] };
+const BLANK: SidePanelContent = {
+  title: "",
+  working: false,
+  failed: false,
+  matches: false,
+  basis: null,
+  sentences: [],
+  row: null,
+  lists: [],
+};
 
 type AnyCommand = Command | LiveCommand;
 type Handler<Sent> = (command: Sent) => void;
@@ -39,6 +48,8 @@ export function pageSource(content: Content, player: Player): Source {
 
   /** What was selected before the search, which comes back while the search finds nothing. */
   let beforeSearch = content.selected;
+
+  let picked: number[] = [];
 
   function selectionWith(includes: (row: number) => boolean): Selected {
     return { ...selectionOf(setup.n, includes), edges: content.selected.edges };
@@ -68,6 +79,7 @@ export function pageSource(content: Content, player: Player): Source {
     const count = `${formatCount(found.size)} ${found.size === 1 ? "row" : "rows"} found.`;
     sidePanel.value = {
       ...BLANK,
+      matches: true,
       sentences: [count],
       lists: [{ title: "", lines: rows.slice(0, LISTED).map((row) => ({ ...line(row), match: match(row) })) }],
     };
@@ -95,8 +107,12 @@ export function pageSource(content: Content, player: Player): Source {
     deselect: () => select(() => false),
     select_label: ({ label }) => select((row) => codeOf(row) === label?.[1]),
     select({ panel, outline, mode }) {
-      const inside = insideOf(player.frames[panel].value, outline);
+      const outlined = insideOf(player.frames[panel].value, outline);
+      const inside = (row: number) => (picked.length === 0 || picked.includes(codeOf(row))) && outlined(row);
       select((row) => (inside(row) ? mode !== "subtract" : mode !== "replace" && isSelected(selected.value, row)));
+    },
+    viewport({ highlight }) {
+      picked = highlight;
     },
     close_side_panel() {
       beforeSearch = selected.value;

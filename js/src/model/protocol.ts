@@ -52,6 +52,10 @@ export interface SidePanelContent {
   title: string;
   working: boolean;
   failed: boolean;
+  /** Whether it lists what a search found. */
+  matches: boolean;
+  /** The step of the map, and the digest of the rows, that it is about; and what asks again of the selection. */
+  basis: { panel: number; step: number; digest: number | null; again: LiveCommand | null } | null;
   sentences: string[];
   row: (RowInfo & { neighbors: NeighborLinks }) | null;
   lists: { title: string; lines: SidePanelLine[] }[];
@@ -77,7 +81,8 @@ export type LiveCommand =
   | { type: "select_label"; panel: number; label: Label["select"] }
   | { type: "choose"; menu: MenuName; value: unknown }
   | { type: "find"; query: string }
-  | { type: "annotate" | "show_feature"; name: string }
+  | { type: "annotate"; name: string | null }
+  | { type: "show_feature"; name: string }
   | { type: "close_child_view"; ref: string };
 
 /** Each request's fields, and its answer. */

@@ -38,6 +38,8 @@ export interface Encoding {
 
 export interface Selected {
   count: number;
+  /** Equal for the same rows. Only a kernel gives one. */
+  digest?: number;
   /** One bit a point, lowest first; absent when the kernel draws. */
   bits: DataView | null;
   /** False while the rest keep their colours. */

@@ -1,6 +1,6 @@
 import { html, setText } from "../core/dom";
 import { formatCount } from "../core/numbers";
-import { effect } from "../core/signal";
+import { derived, effect } from "../core/signal";
 import type { Context } from "../model/context";
 import type { Live } from "../model/protocol";
 import type { Actions } from "./handlers/actions";
@@ -38,9 +38,21 @@ export function footer(context: Context, actions: Actions): HTMLElement {
 /** What can be done with the selection, in the panel that was touched last. It shows only while there is one. */
 function selectionToolbar({ source, activePanel, clickedLabel }: Context, live: Live): HTMLElement {
   const name = html("input", { type: "text", placeholder: "Name these…", "aria-label": "Name the selection" });
-  name.title = "Enter gives the name; with no text, it takes the name away";
-  name.addEventListener("keydown", ({ key }) => {
-    if (key === "Enter") live.send({ type: "annotate", name: name.value });
+  /** What the box held before the user typed. Leaving it gives the name too, so that a click elsewhere loses none. */
+  let untyped = "";
+  function giveName() {
+    untyped = name.value;
+    if (name.value.trim()) live.send({ type: "annotate", name: name.value });
+  }
+  name.addEventListener("keydown", ({ key, isComposing }) => {
+    if (key === "Enter" && !isComposing) giveName();
+    if (key === "Escape") name.value = untyped;
+  });
+  name.addEventListener("blur", () => name.value !== untyped && giveName());
+  const unname = html("button", { type: "button", title: "Take these rows' annotations away" }, "Unname");
+  unname.addEventListener("click", () => {
+    name.value = untyped = "";
+    live.send({ type: "annotate", name: null });
   });
   const analyses = source.setup.analyses.map(({ name, label, help }) => {
     const button = html("button", { type: "button", title: help }, label);
@@ -56,10 +68,13 @@ function selectionToolbar({ source, activePanel, clickedLabel }: Context, live: 
       );
     return button;
   });
-  const element = html("div", { class: "tm-selection-toolbar" }, name, ...analyses, ...buttons);
-  effect([source.selected], () => {
+  const element = html("div", { class: "tm-selection-toolbar" }, name, unname, ...analyses, ...buttons);
+  effect([derived([source.selected], () => source.selected.value.digest)], () => {
     element.hidden = source.selected.value.count === 0;
-    name.value = clickedLabel.value;
+    name.value = untyped = "";
+  });
+  source.selected.listen(() => {
+    if (clickedLabel.value) name.value = untyped = clickedLabel.value;
     clickedLabel.value = "";
   });
   return element;

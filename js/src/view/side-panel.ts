@@ -1,9 +1,9 @@
 /** The side panel: the search box, and the kernel's latest answer. It is closed while there is neither. */
 
 import { html, setText } from "../core/dom";
-import { effect, Signal } from "../core/signal";
+import { derived, effect, Signal } from "../core/signal";
 import type { Context } from "../model/context";
-import type { Live, SidePanelContent, SidePanelLine } from "../model/protocol";
+import type { Live, SidePanelContent, SidePanelLine, Source } from "../model/protocol";
 import { iconButton } from "./controls/button";
 import type { Actions } from "./handlers/actions";
 import { fieldList, rowImage } from "./tooltip";
@@ -11,7 +11,7 @@ import { fieldList, rowImage } from "./tooltip";
 /** About how many letters of a line are shown. */
 const VISIBLE_LETTERS = 60;
 
-export function sidePanel({ searching }: Context, live: Live, actions: Actions): HTMLElement {
+export function sidePanel({ searching, source }: Context, live: Live, actions: Actions): HTMLElement {
   const input = html("input", { type: "search", placeholder: "Find ids, labels, texts", "aria-label": "Find" });
   const title = html("b");
   const content = html("div", { class: "tm-side-panel-content", "aria-live": "polite" });
@@ -22,11 +22,14 @@ export function sidePanel({ searching }: Context, live: Live, actions: Actions):
     title,
     iconButton("close", "Close", "Esc", actions.closeSidePanel),
   );
-  const element = html("aside", { class: "tm-side-panel" }, head, content);
+  const again = html("button", { type: "button" }, "Ask again");
+  const reason = html("span");
+  const notice = html("div", { class: "tm-outdated", role: "status" }, reason, again);
+  const element = html("aside", { class: "tm-side-panel" }, head, notice, content);
   const shown = new Signal(live.sidePanel.value);
   let matches: SidePanelContent | null = null;
   live.sidePanel.listen((answer) => {
-    if (!answer || (!answer.title && !answer.row)) matches = answer;
+    if (!answer || answer.matches) matches = answer;
     shown.value = answer;
   });
   input.addEventListener("input", () => live.send({ type: "find", query: input.value }));
@@ -52,6 +55,13 @@ export function sidePanel({ searching }: Context, live: Live, actions: Actions):
     content.scrollTop = 0;
     reveal(element);
   });
+  const outdated = derived([shown, source.selected, source.report], () => whyOutdated(shown.value, source));
+  effect([outdated, shown, source.selected], () => {
+    notice.hidden = !outdated.value;
+    setText(reason, outdated.value);
+    again.hidden = !shown.value?.basis?.again || source.selected.value.count === 0;
+  });
+  again.addEventListener("click", () => shown.value?.basis?.again && live.send(shown.value.basis.again));
   searching.listen((open) => {
     input.value = "";
     matches = null;
@@ -60,6 +70,13 @@ export function sidePanel({ searching }: Context, live: Live, actions: Actions):
     live.send({ type: "find", query: "" }); // the kernel prepares its texts while the user types
   });
   return element;
+}
+
+function whyOutdated(answer: SidePanelContent | null, { selected, report }: Source): string {
+  if (!answer?.basis) return "";
+  const { panel, step, digest } = answer.basis;
+  if (digest !== null && digest !== selected.value.digest) return "This answer is not about the current selection.";
+  return step === report.value.panels[panel].step ? "" : "The map has moved since this answer.";
 }
 
 /** Under the maps, the panel may open out of sight. What Python asks for does not scroll the notebook. */

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tugmap.analysis.density_clusters import log_density
+from tugmap.analysis.features import unmapped_columns
 from tugmap.analysis.islands import islands
 from tugmap.analysis.selection import map_of
 from tugmap.data.columns import Column
@@ -66,7 +67,7 @@ def to_frame(run: Run, labels: Any = None, *, scores: bool = True, job: Job | No
         measured["parked"] = np.isin(np.arange(dataset.n), run.parked)
     if run.status.edited:
         measured["edited_by_hand"] = True
-    given = _labels(dataset, labels)
+    given = label_columns(dataset) if labels is None else [*map(dataset.metadata.resolve, label_specs(dataset, labels))]
     if (annotated := dataset.metadata.annotated()) and annotated.name not in [each.name for each in given]:
         given.append(annotated)
     for each in given:
@@ -100,8 +101,12 @@ def to_anndata(run: Run, adata: Any, key: str | None = None, *, scores: bool = T
 
     positions = run.finish().positions
     columns = {each.name: spread(each.values, np.nan) for each in (_scores(run, job) if scores else [])}
+    outdated = [name for name in _SCORES if name not in columns]
     if annotated := run.dataset.metadata.annotated():
         columns["annotation"] = _categorical(Column("", "category", spread(annotated.values, -1), annotated.levels))
+    elif run.dataset.metadata.annotations.revision:  # there were names, and all were taken away
+        outdated.append("annotation")
+    adata.obs.drop(columns=[f"{key}_{name}" for name in outdated], errors="ignore", inplace=True)
     adata.obsm[f"X_{key}"] = spread(positions, np.nan)
     adata.uns[key] = _provenance(run)
     for name, values in columns.items():
@@ -121,16 +126,18 @@ def _scores(run: Run, job: Job | None) -> list[Column]:
     return [coloring(run, name, job) for name in _SCORES if name in coloring_names(run)]
 
 
-def _labels(dataset: Dataset, labels: Any) -> list[Column]:
-    fields = dataset.metadata
-    if labels is None:
-        measured = set(dataset.feature_names or ())
-        found = (fields.resolve(name) for name in fields.columns if name not in measured)
-        return [each for each in found if each.kind == "category" and len(each.levels) < dataset.n]
+def label_columns(dataset: Dataset) -> list[Column]:
+    """The data's categories, without its ids and features."""
+    found = map(dataset.metadata.resolve, unmapped_columns(dataset))
+    return [each for each in found if each.kind == "category" and len(each.levels) < dataset.n]
+
+
+def label_specs(dataset: Dataset, labels: Any) -> Sequence[Any]:
+    """A name, n values, or a list of those, as a list."""
     several = isinstance(labels, Sequence) and not isinstance(labels, str)
-    several = several and all(isinstance(each, Column) or each in fields.columns for each in labels)
+    several = several and all(isinstance(each, Column) or each in dataset.metadata.columns for each in labels)
     several = several or (isinstance(labels, list | tuple) and len(labels) != dataset.n)
-    return [fields.resolve(each) for each in (labels if several else [labels])]
+    return labels if several else [labels]
 
 
 def _categorical(labels: Column) -> Any:

@@ -14,6 +14,12 @@ from tugmap.runtime.ownership import check_unchanged, loaded
 from tugmap.space.matrices import Matrix, block_size, take_columns, used_columns
 
 
+def unmapped_columns(dataset: Dataset) -> list[str]:
+    """The columns that the map is not made from. A word or a gene may have the name of one."""
+    mapped = set(dataset.feature_names or ()) if isinstance(dataset.encoder, TableEncoder) else set()
+    return [name for name in dataset.metadata.columns if name not in mapped]
+
+
 @dataclass(frozen=True, eq=False)
 class GroupStats:
     """Of each group: its size (g, 1), and the sums (g, d) of its values less `origin` and of their squares."""

@@ -25,6 +25,8 @@ _CELLS_AT_ONCE = 16_384
 _BEFORE, _AFTER = 30, 70  # characters around a match
 _INSIDE, _WORD_START, _WHOLE_WORD, _WHOLE_CELL = 1, 2, 3, 4
 _IN_WORD = np.array([byte > 127 or chr(byte).isalnum() for byte in range(256)])
+_TERM = re.compile(r'["“„]([^"“”]*)["“”]?|(\S+)')  # a phrase in quotes, which may still be open, or a word
+_ROW_NUMBER = re.compile(r"(row )?([0-9]{1,18})")
 _folded: WeakKeyDictionary[Column, "Folded"] = WeakKeyDictionary()
 
 
@@ -49,6 +51,7 @@ class Matches(Result):
 def find(run: Run, query: str, *, within: Any = None, also: Sequence[Column] = (), job: Job | None = None) -> Matches:
     """The rows whose ids, labels, annotations and texts hold every word of `query`, in any case and within words.
 
+    Words in quotes must stand together. "row 12" finds that row, and so does "12" unless a cell is just that.
     Whole cells rank above whole words, those above the starts of words, and shorter cells above longer ones.
     `within` names one field to search in their place; `also` adds fields that are not the data's own.
     """
@@ -61,13 +64,17 @@ def find(run: Run, query: str, *, within: Any = None, also: Sequence[Column] = (
         own = run.cache.cached("searchable fields", lambda: _searchable(dataset), job)
         fields = [*own, *filter(None, [dataset.metadata.annotated()]), *also]
     else:
-        fields = [run.cache.cached(("field", within), lambda: dataset.metadata.resolve(within), job)]
-    if not fields:
+        fields = [dataset.metadata.resolve(within)]
+    terms = _terms(query.casefold())
+    number = _ROW_NUMBER.fullmatch(" ".join(terms)) if within is None else None
+    if terms and not fields and not number:
         raise ValueError("This data has no ids, labels or texts to search. Pass id=, or a table with such columns.")
     for each in fields:
         if each not in _folded:
             _folded[each] = Folded.of(each, job)
-    rows, exact = _ranked([_folded[each] for each in fields], query.casefold().split(), dataset.n)
+    rows, exact = _ranked([_folded[each] for each in fields], terms, dataset.n)
+    if number and not exact and (row := int(number[2])) < dataset.n:
+        rows, exact = np.array([row] if number[1] else [row, *rows[rows != row]]), 1
     listed = rows[:_LISTED]
     first = {
         "row": listed,
@@ -84,8 +91,8 @@ def describe_row(dataset: Dataset, row: int) -> str:
 
 def around_match(text: str, query: str) -> tuple[str, str, str] | None:
     """A text cut into what comes before the query's best match, the match, and the rest."""
-    words = sorted(query.split(), key=len, reverse=True)
-    for wanted in map(re.escape, [" ".join(query.split()), *words]):
+    terms = _terms(query)
+    for wanted in map(re.escape, [" ".join(terms), *sorted(terms, key=len, reverse=True)]):
         for pattern in (rf"\b{wanted}\b", rf"\b{wanted}", wanted):
             if found := re.search(pattern, text, re.IGNORECASE):
                 return text[: found.start()], found.group(), text[found.end() :]
@@ -125,9 +132,15 @@ class Folded:
         return np.asarray(np.diff(self.starts)[rows if self.codes is None else self.codes[rows]])
 
 
+def _terms(query: str) -> list[str]:
+    """A query's words and quoted phrases. Quotes that stand alone are searched for."""
+    terms = [" ".join((phrase or word).split()) for phrase, word in _TERM.findall(query)]
+    return [term for term in terms if term] or query.split()
+
+
 def _ranked(fields: list[Folded], words: list[str], n: int) -> tuple[Ints, int]:
     """The matching rows, by the sum of their best grades for each word and for the phrase; and how many are exact."""
-    if not words:
+    if not words or not fields:
         return np.empty(0, np.intp), 0
     phrase, longest = " ".join(words), max(words, key=len)
     found, scores = np.ones(n, bool), np.zeros(n, np.int32)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tugmap.analysis.density_clusters import island_codes
-from tugmap.analysis.features import Features
+from tugmap.analysis.features import Features, unmapped_columns
 from tugmap.analysis.results import Result
 from tugmap.analysis.selection import annotate, chosen_rows, map_of, points_of, sampled, true_neighbors
 from tugmap.data.columns import Column, is_class_name
@@ -124,10 +124,8 @@ def _names(dataset: Dataset, codes: Ints, count: int, labels: Any, job: Job) -> 
 
 
 def _classes(dataset: Dataset) -> Column | None:
-    fields = dataset.metadata
-    measured = set(dataset.feature_names or ())
-    for name in sorted(fields.columns, key=lambda name: not is_class_name(name)):
-        if name not in measured and (found := fields.resolve(name)).kind == "category" and len(found.levels) > 1:
+    for name in sorted(unmapped_columns(dataset), key=lambda name: not is_class_name(name)):
+        if (found := dataset.metadata.resolve(name)).kind == "category" and len(found.levels) > 1:
             return found
     return None
 

@@ -27,12 +27,18 @@ class Neighborhood(Result):
     text: str
     true: Any
     on_map: Any
+    count: int  # of true neighbours. A graph's node may have more than are listed.
+    kept: int  # of those, that are among as many nearest on the map, or the k nearest if that is more
 
     def summary(self) -> list[str]:
+        title = f"Row {self.row}: {self.text}" if self.text else f"Row {self.row}"
+        if not self.count:
+            return [title, "It has no neighbours: no distance or edge ties it to another row."]
+        listed = f"Of the {len(self.true)} listed, torn" if self.count > len(self.true) else "Torn"
         return [
-            f"Row {self.row}: {self.text}" if self.text else f"Row {self.row}",
-            f"True neighbours that are also nearest on the map: {self.true.shared.sum()} of {len(self.true)}. "
-            f"Torn away: {self.true.torn.sum()}. False neighbours on the map: {self.on_map['false'].sum()}.",
+            title,
+            f"True neighbours that are also nearest on the map: {self.kept:,} of {self.count:,}. "
+            f"{listed} away: {self.true.torn.sum()}. False neighbours on the map: {self.on_map['false'].sum()}.",
         ]
 
     def tables(self) -> dict[str, Any]:
@@ -40,7 +46,7 @@ class Neighborhood(Result):
 
 
 def neighbors(
-    run: Run, row: int, k: int = 10, *, positions: Floats | None = None, job: Job | None = None
+    run: Run, row: int | str, k: int = 10, *, positions: Floats | None = None, job: Job | None = None
 ) -> Neighborhood:
     """A row's k nearest in the data and on the map: the run's now, or `positions` (n, 2) as a view shows them.
 
@@ -52,6 +58,10 @@ def neighbors(
     k, job, dataset = positive_count("k", k), job or Job(run.settings.threads), run.dataset
     if len(chosen := chosen_rows(run, row)) > 1:
         raise ValueError(f"Neighbours are listed for one row, not {len(chosen):,}.")
+    text = describe_row(dataset, chosen[0])
+    if chosen[0] in dataset.parked:
+        none = pd.DataFrame(columns=["row", "distance", "shared", "text"])
+        return Neighborhood(int(chosen[0]), text, none.assign(torn=False), none.assign(false=False), 0, 0)
     point, space = points_of(dataset, chosen), run.cache.space(job)
     positions = run.positions if positions is None else positions
     places = np.ascontiguousarray(positions if space.n == dataset.n else positions[dataset.usable], np.float32)
@@ -68,6 +78,8 @@ def neighbors(
     best = np.lexsort((gaps[listed.indices], -listed.data))[:k] if is_graph else slice(None)
     true, lengths = listed.indices[best], listed.data[best].astype(float) * space.unit
     false = _far_in_data(run, point, mapped, listed.indices, k, reach, job) & ~np.isin(mapped, listed.indices)
+    count = len(listed.indices) if is_graph else len(true)
+    nearest = mapped if count <= k else np.argpartition(gaps, count - 1)[:count]
 
     def frame(points: Ints, others: Ints, **columns: Array) -> Any:
         rows = dataset.usable[points]
@@ -76,9 +88,11 @@ def neighbors(
 
     return Neighborhood(
         int(chosen[0]),
-        describe_row(dataset, chosen[0]),
+        text,
         frame(true, mapped, **{"weight" if is_graph else "distance": lengths}, torn=gaps[true] > limit),
         frame(mapped, listed.indices, distance=gaps[mapped].astype(float), false=false),
+        count,
+        int(np.isin(listed.indices if is_graph else true, nearest).sum()),
     )
 
 

@@ -24,16 +24,27 @@ from tugmap.settings import DATA_SETTINGS
 
 
 def chosen_rows(run: Run, rows: Any) -> Ints:
-    """Distinct ascending row positions, at least one, from positions, a mask or a pandas Series that is a mask."""
+    """Distinct ascending row positions, at least one, from positions, ids, a mask or a pandas Series that is a mask."""
     if getattr(rows, "dtype", None) == "boolean":
         rows = rows.fillna(False).astype(bool)
     if getattr(rows, "dtype", None) == np.bool_:
         places = run.dataset.metadata.align(rows, "A mask")
         rows = rows if places is None else np.asarray(rows)[places]
-    chosen = np.unique(row_positions(rows, run.dataset.n))
+    chosen = np.unique(row_positions(by_ids(run.dataset, rows), run.dataset.n))
     if not len(chosen):
         raise ValueError("No rows are selected.")
     return chosen
+
+
+def by_ids(dataset: Dataset, rows: Any) -> Any:
+    """The positions of rows that are given by ids, which are text. Numbers are positions already."""
+    ids = np.atleast_1d(rows) if dataset.index is not None else np.empty(0)
+    if not ids.size or not isinstance(ids.flat[0], str):
+        return rows
+    known = dataset.index.to_flat_index().astype(str)
+    if not (found := np.isin(ids, known[known.isin(ids)])).all():
+        raise ValueError(f"No row has the id {str(ids[~found][0])!r}.")
+    return np.flatnonzero(known.isin(ids))
 
 
 def points_of(dataset: Dataset, rows: Ints) -> Ints:

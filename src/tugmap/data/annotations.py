@@ -37,6 +37,11 @@ class Annotations:
         names = _without_unused(names if self.rows is None else names.take(self.rows))
         return replace(names, name=name) if names.levels else None
 
+    def name_of(self, row: int) -> str:
+        """Return one row's name, or ""."""
+        names = self.store.names
+        return "" if names is None else names.text(row if self.rows is None else self.rows[row])
+
     def write(self, n: int, rows: Ints, name: str | None) -> None:
         """Name some of the n rows; None takes their names away."""
         names = self.store.names or Column("", "category", np.full(self.whole or n, -1, np.int32))

@@ -47,18 +47,37 @@ class Metadata:
     # Returns a column and its index as the user's table has them now, or None: an AnnData keeps gaining columns.
     source: Callable[[str], Any] | None = field(default=None, metadata={"saved_as": None})
 
-    def annotated(self) -> Column | None:
-        """Return the user's names for rows, if there are any, under a name that no column has."""
+    @property
+    def annotation_name(self) -> str:
+        """What the user's names for rows are called, which no column is."""
         name = "annotation"
-        while name in self.columns or name in (self.matrix_names or ()):
+        while name in self.columns:
             name = f"tugmap_{name}"
-        return self.annotations.read(name)
+        return name
+
+    def annotated(self) -> Column | None:
+        """Return the user's names for rows, if there are any."""
+        return self.annotations.read(self.annotation_name)
 
     def names(self) -> list[str]:
         """Return every name that resolve() takes."""
         annotated = [names.name] if (names := self.annotated()) else []
-        further = self.fallback.names() if self.fallback else []
-        return list(dict.fromkeys([*self.columns, *annotated, *self._matrix_names(), *further, *self.aliases]))
+        return list(dict.fromkeys([*self.columns, *annotated, *self.feature_names()]))
+
+    def feature_names(self) -> list[str]:
+        """Return every name that feature() takes."""
+        further = self.fallback.feature_names() if self.fallback else []
+        return list(dict.fromkeys([*self._matrix_names(), *further, *self.aliases]))
+
+    def has_column(self, name: str) -> bool:
+        """Whether there is a column of this name, also one that the user's table has gained."""
+        return name in self.columns or self._refreshed(name)
+
+    def feature(self, name: str) -> Column:
+        """Return a column of the matrix, even if its name is a named column's too."""
+        matrix, position = self._locate(name)
+        amounts = dense(matrix[:, [position]]).ravel() if sparse.issparse(matrix) else matrix[:, position]
+        return Column(name, "number", amounts.astype(np.float64))
 
     def resolve(self, spec: Any) -> Column:
         """Return the column of a name, or of n values. A pandas Series is aligned by its index."""
@@ -165,11 +184,7 @@ class Metadata:
     def _column(self, name: str) -> Values:
         if self._refreshed(name) or name in self.columns:
             return self.columns[name]
-        if names := self._annotated_as(name):
-            return names
-        matrix, position = self._locate(name)
-        amounts = dense(matrix[:, [position]]).ravel() if sparse.issparse(matrix) else matrix[:, position]
-        return Column(name, "number", amounts.astype(np.float64))
+        return self._annotated_as(name) or self.feature(name)
 
     def _annotated_as(self, name: str) -> Column | None:
         names = self.annotated() if name.endswith("annotation") else None

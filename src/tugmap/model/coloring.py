@@ -4,65 +4,17 @@ import itertools
 import threading
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-
-from tugmap.analysis.export import coloring, coloring_names
 from tugmap.data.columns import Column
-from tugmap.model.panels import Panel
+from tugmap.model.fields import Fields, Measure
 from tugmap.model.view_model import ViewModel
 from tugmap.render.colors import Palette, color_by, labelled, plain_coloring
 from tugmap.runtime.job import Job
 from tugmap.runtime.messages import unknown
 
-_TEMPERATURE = "temperature"
 _LIVE_SECONDS, _LIVE_SECONDS_A_ROW = 0.12, 5e-6
 _RESTLESS_SECONDS = 0.2
-
-
-class MapColoring(NamedTuple):
-    """A value for each point of one panel's map."""
-
-    panel: Panel
-    name: str
-
-    @property
-    def live(self) -> bool:
-        """Whether the run gives it at every step. The others are taken when the map rests."""
-        return self.name == _TEMPERATURE
-
-    def take(self, model: ViewModel, job: Job) -> Column:
-        """Its values now. The run must be ready."""
-        run = self.panel.run
-        if self.name == "island":
-            return model.islands(self.panel, job).as_field()
-        if not self.live:
-            return coloring(run, self.name, job)
-        snapshot = run.snapshot()
-        assert snapshot is not None
-        values = snapshot.point_values.get(self.name, np.full(run.dataset.n, np.nan))
-        shown = True if snapshot.placed is None else snapshot.placed
-        return Column(self.name, "number", np.where(shown, values * run.plan.unit, np.nan))
-
-
-def map_colorings(model: ViewModel) -> dict[str, MapColoring]:
-    """By title: "recall", or in a comparison "recall in UMAP"."""
-    found = [
-        MapColoring(panel, name)
-        for panel in model.panels
-        for name in [*coloring_names(panel.run), _TEMPERATURE]
-        if name != _TEMPERATURE or name in panel.run.dials
-    ]
-    return {f"{each.name} in {each.panel.title}" if model.comparison else each.name: each for each in found}
-
-
-def find_map_coloring(model: ViewModel, spec: object) -> tuple[str, MapColoring] | None:
-    """The one that `color` names, if any. The data's own names win, and a bare name means the first panel's."""
-    if not isinstance(spec, str):
-        return None
-    found = next((item for item in map_colorings(model).items() if spec in (item[0], item[1].name)), None)
-    return None if found is None or spec in model.dataset.metadata.names() else found
 
 
 class ColorUpdater:
@@ -79,16 +31,20 @@ class ColorUpdater:
 
     def set_color(self, spec: Any) -> None:
         """Colour by what `color=` takes."""
-        metadata = self._model.dataset.metadata
+        fields = Fields(self._model)
         with self._lock:
-            if found := find_map_coloring(self._model, spec):
-                self._of_map = found[1].name
-                self._follow(lambda job: self._renew_from_map(*found, job))
+            field = fields.find(spec)
+            if field and field.kind == "map":
+                measure = fields.measure(field)
+                self._of_map = measure.name
+                self._follow(lambda job: self._renew_from_map(measure, job))
                 self._model.update()  # which wakes whoever calls `tick`
                 return
-            column = None if spec is None else metadata.resolve(spec)
-            annotated = isinstance(spec, str) and (names := metadata.annotated()) is not None and names.name == spec
+            column = None if spec is None else fields.column(field or spec)
+            annotated = field is not None and field.kind == "annotation"
             self._show(column, derived=annotated)
+            if column is not None and field is None:
+                fields.keep("color", column)
             self._follow(self._renew_annotations if annotated else None)
             self._of_map = None
 
@@ -136,7 +92,11 @@ class ColorUpdater:
         are_classes = not derived and (column is None or column.kind == "category")
         self._source = source
         model.update(
-            coloring=shown, color=column, palette=palette, classes=column if are_classes else model.encodings.classes
+            coloring=shown,
+            color=column,
+            color_is_derived=derived,
+            palette=palette,
+            classes=column if are_classes else model.encodings.classes,
         )
 
     def _renew(self, key: object, take: Callable[[], Column | None], job: Job) -> bool:
@@ -151,12 +111,13 @@ class ColorUpdater:
 
     def _renew_annotations(self, job: Job) -> None:
         metadata = self._model.dataset.metadata
-        self._renew(metadata.annotations.revision, metadata.annotated, job)
+        self._renew(metadata.annotations.revision, lambda: Fields(self._model).column(metadata.annotation_name), job)
 
-    def _renew_from_map(self, title: str, source: MapColoring, job: Job) -> float | None:
+    def _renew_from_map(self, source: Measure, job: Job) -> float | None:
         model, status = self._model, source.panel.run.status
         if not status.ready or (status.running and not source.live):
             return None
         key = status.revision, model.dataset.metadata.annotations.revision
+        title = f"{source.name} in {source.panel.title}" if model.comparison else source.name
         renewed = self._renew(key, lambda: replace(source.take(model, job), name=title), job)
         return _LIVE_SECONDS + _LIVE_SECONDS_A_ROW * model.dataset.n if renewed and status.running else None

@@ -1,16 +1,17 @@
 """How the data is shown in all panels, and how the keywords that say so are read."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from tugmap.data.columns import Column
-from tugmap.data.dataset import Dataset
+from tugmap.data.metadata import Metadata
 from tugmap.render.colors import Palette
 from tugmap.render.images import RowImages
 from tugmap.render.scene import Scene
+from tugmap.runtime.arrays import Ints
 from tugmap.runtime.extras import is_a
 
 _MOST_HOVERED = 12
@@ -22,10 +23,13 @@ class Encodings:
 
     scene: Scene  # the colours, the selection and the edges, as they are drawn
     color: Column | None = None  # what the scene is coloured by
+    color_is_derived: bool = False  # from a map or the annotations, which it follows a moment later
     palette: Palette = field(default_factory=Palette)
     classes: Column | None = None  # the data's categories that it was coloured by last
     hover: dict[str, Column] | None = None  # by label; None for the data's own choice
-    names: Column | str | None = None  # what the labels on the maps say: a column, "auto" or "islands"
+    names: Column | str | None = None  # the labels on the maps: a column, "auto", "islands" or "annotation"
+    given: Mapping[str, Column] = field(default_factory=dict)  # all values that were ever given to be shown, by name
+    whole: tuple[Metadata, Ints] | None = None  # of a sub-map: the data that it is part of, and its rows there
     images: RowImages | None = None
     springs: bool = False
     theme: str = "auto"
@@ -43,40 +47,24 @@ def check_theme(name: str, value: Any) -> str:
     return value
 
 
-def names_column(dataset: Dataset, spec: Any) -> Column | str | None:
-    """What `names=` asks for: "auto", "islands", a column, or None for no labels."""
-    if spec is None or spec is False:
-        return None
-    if isinstance(spec, str) and spec in ("auto", "islands"):
-        return spec
-    return dataset.metadata.resolve(spec)
-
-
 def color_specs(options: Mapping[str, Any]) -> list[Any]:
     """What a view is coloured by. A column of classes among these is no feature; nothing else shown changes a map."""
     color = options.get("color")
     return [color]
 
 
-def hover_columns(dataset: Dataset, hover: Any) -> dict[str, Column] | None:
-    """The columns, by label, of a name, n values, a list of names, a frame, or a mapping to names or values."""
-    specs = _specs(hover, dataset.n)
+def hover_specs(hover: Any, rows: int) -> dict[str, Any]:
+    """Names or values by label, from a name, n values, a list of names, a frame, or a mapping to names or values."""
+    specs = _specs(hover, rows)
     if len(specs) > _MOST_HOVERED:
         raise ValueError(
-            f"hover takes up to {_MOST_HOVERED} fields, or one value for each of the {dataset.n:,} rows, "
+            f"hover takes up to {_MOST_HOVERED} fields, or one value for each of the {rows:,} rows, "
             f"but got {len(specs):,}."
         )
-    columns = {label: dataset.metadata.resolve(spec) for label, spec in specs.items()}
-    return (
-        None
-        if hover is None
-        else {label or each.name: replace(each, name=label or each.name) for label, each in columns.items()}
-    )
+    return specs
 
 
-def _specs(hover: Any, rows: int | None) -> dict[str, Any]:
-    if hover is None:
-        return {}
+def _specs(hover: Any, rows: int) -> dict[str, Any]:
     if isinstance(hover, Mapping) or is_a(hover, "pandas", "DataFrame"):
         return {str(label): spec for label, spec in hover.items()}
     if isinstance(hover, list | tuple) and len(hover) != rows and all(isinstance(name, str) for name in hover):

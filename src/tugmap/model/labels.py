@@ -117,8 +117,8 @@ class Labeler:
             return self._annotated[1]
         if encodings.names == "islands":
             return self._islands[1] if self._islands else None
-        if isinstance(encodings.names, Column):
-            return encodings.names
+        if encodings.names != "auto":
+            return encodings.names if isinstance(encodings.names, Column) else None
         return (
             encodings.classes if encodings.color is not None and encodings.color.kind == "number" else encodings.color
         )

@@ -1,6 +1,7 @@
 """A model as the browser gets it, from a kernel or in a page. js/src/model/protocol.ts declares the shapes."""
 
 import math
+import zlib
 from collections.abc import Mapping
 
 import numpy as np
@@ -16,6 +17,7 @@ from tugmap.run.commands import Pin, Set, Unpin
 from tugmap.run.history import Timeline
 from tugmap.run.optimizer import Status
 from tugmap.run.run import Run
+from tugmap.runtime.arrays import Ints
 from tugmap.settings import Dial, Setting
 
 _MOST_ENTRIES = 500
@@ -86,9 +88,15 @@ def selection(scene: Scene, renderer: str) -> Message:
     """The selection, and a graph's edges, which depend on it."""
     edges = scene.edges and {"pairs": scene.edges.pairs.tobytes(), "opacity": scene.edges.opacity}
     if scene.selected is None:
-        return {"count": 0, "bits": None, "dimsRest": False, "edges": edges}
+        return {"count": 0, "digest": 0, "bits": None, "dimsRest": False, "edges": edges}
     bits = np.packbits(scene.selected, bitorder="little").tobytes() if renderer == "webgl" else None
-    return {"count": int(np.count_nonzero(scene.selected)), "bits": bits, "dimsRest": scene.dims_rest, "edges": edges}
+    rows = np.flatnonzero(scene.selected)
+    return {"count": len(rows), "digest": digest(rows), "bits": bits, "dimsRest": scene.dims_rest, "edges": edges}
+
+
+def digest(rows: Ints) -> int:
+    """A number by which the browser knows whether an answer is about the selection."""
+    return zlib.crc32(np.ascontiguousarray(rows, np.int64).data)
 
 
 def point_frame(geometry: MapGeometry, resting: bool) -> Message:

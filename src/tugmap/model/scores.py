@@ -38,7 +38,7 @@ class ScoreUpdater:
             self._backlog.append(snapshot)
 
     def tick(self, job: Job) -> float | None:
-        """MapColoring what has changed. Returns the seconds until the next tick, or None if there is nothing to do."""
+        """Measure what has changed. Returns the seconds until the next tick, or None if there is nothing to do."""
         began = time.thread_time()
         include_moving, changed = time.monotonic() >= self._due, False
         for panel in self._model.panels:

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tugmap.analysis.selection import by_ids
 from tugmap.data.dataset import Dataset
 from tugmap.model.panels import Panel
 from tugmap.model.view_model import ViewModel
@@ -15,19 +16,21 @@ _MOST_PREVIEWED = 1500
 
 
 def as_mask(dataset: Dataset, spec: Any) -> Array:
-    """A new mask from row positions, a mask (a Series aligns by its index) or None."""
+    """A new mask from row positions, ids, a mask (a Series aligns by its index) or None."""
     given = [] if spec is None else list(spec) if isinstance(spec, set) else spec
     if np.asarray(given).dtype == np.bool_ and np.shape(given) == (dataset.n,):
         places = dataset.metadata.align(given, "A selection mask")
         return np.array(given) if places is None else np.asarray(given)[places]
     mask = np.zeros(dataset.n, np.bool_)
-    mask[row_positions(given, dataset.n)] = True
+    mask[row_positions(by_ids(dataset, given), dataset.n)] = True
     return mask
 
 
 def lassoed(model: ViewModel, geometry: MapGeometry, outline: Floats, mode: str) -> Array | None:
-    """The selection after a lasso in "replace", "add" or "subtract" mode."""
+    """The selection after a lasso in "replace", "add" or "subtract" mode. Rows that the legend greys are left alone."""
     inside, before = rows_inside(geometry.positions, outline), model.scene.selected
+    if picked := model.viewport.highlight:
+        inside &= np.isin(model.scene.coloring.codes, picked)
     if mode == "replace" or before is None:
         return None if mode == "subtract" else inside
     return np.asarray(before | inside if mode == "add" else before & ~inside)

@@ -12,6 +12,7 @@ from tugmap.render.images import image_url
 from tugmap.render.scene import graph_of
 
 _MOST_LINKS = 1000
+_LETTERS_IN_SIGHT = 40  # of a line in the side panel
 
 
 def describe(model: ViewModel, row: int, longest: int = 280) -> Message:
@@ -28,10 +29,20 @@ def describe(model: ViewModel, row: int, longest: int = 280) -> Message:
     }
 
 
-def short_text(model: ViewModel, row: int) -> str:
-    """A row on one line."""
-    texts = [" ".join(text[:400].split()) for _, text in _pairs(model, row) if text]
-    return cut(" · ".join(dict.fromkeys(texts)) or row_title(model.dataset, row), 200)
+def short_texts(model: ViewModel, rows: list[int]) -> list[str]:
+    """Rows on a line each, which tell them apart: what most of them share comes last, and ids first if need be."""
+    records = [dict(_pairs(model, row)) for row in rows]
+    labels = list(dict.fromkeys(label for record in records for label in record))
+    labels.sort(key=lambda label: 2 * len({record.get(label) for record in records}) <= len(rows))
+    cells = ([" ".join(record.get(label, "")[:400].split()) for label in labels] for record in records)
+    lines = [" · ".join(dict.fromkeys(filter(None, texts))) for texts in cells]
+    if not all(lines) or len({line[:_LETTERS_IN_SIGHT] for line in lines}) < len(set(rows)):
+        titles = [row_title(model.dataset, row) for row in rows]
+        lines = [
+            line if line.startswith(title) else " · ".join(filter(None, [title, line]))
+            for title, line in zip(titles, lines, strict=True)
+        ]
+    return [cut(line, 200) for line in lines]
 
 
 def row_image(model: ViewModel, row: int) -> str | None:
@@ -67,7 +78,10 @@ def _pairs(model: ViewModel, row: int) -> list[tuple[str, str]]:
         pairs = list(model.dataset.metadata.row(row).items())
     else:
         pairs = [(label, column.text(row)) for label, column in model.encodings.hover.items()]
-    for column in (model.encodings.names, model.encodings.color):
+    annotations, color = model.dataset.metadata.annotation_name, model.encodings.color
+    for column in (model.encodings.names, None if color and color.name == annotations else color):
         if isinstance(column, Column) and column.kind != "color" and (column.name, column.text(row)) not in pairs:
             pairs.append((column.name, column.text(row)))
+    if name := model.dataset.metadata.annotations.name_of(row):
+        pairs.insert(0, (annotations, name))
     return pairs

@@ -18,7 +18,7 @@ from tugmap.model.panels import Panel, PanelViewport, Viewport, shown_positions
 from tugmap.render.colors import plain_coloring
 from tugmap.render.geometry import MapGeometry, RigidTransform, align_to, geometry_of, thinned
 from tugmap.render.scene import Scene, graph_of
-from tugmap.runtime.arrays import Floats, Ints
+from tugmap.runtime.arrays import Array, Floats, Ints
 from tugmap.runtime.job import Job
 from tugmap.runtime.messages import unknown
 
@@ -79,10 +79,11 @@ class ViewModel:
         return None if text_columns(self.dataset) else self.encodings.classes
 
     @property
-    def given_classes(self) -> Column | None:
-        """The classes, if they were given as values and so are not among the data's columns."""
-        classes = self.encodings.classes
-        return None if classes is None or classes.name in self.dataset.metadata.columns else classes
+    def shows_islands(self) -> bool:
+        """Whether the islands' names are on the maps or in the legend."""
+        encodings, color = self.encodings, self.encodings.color
+        in_legend = encodings.color_is_derived and color is not None and color.name.startswith("island")
+        return in_legend or encodings.names == "islands"
 
     def panel(self, title: str | None) -> Panel:
         """The panel of this title, or the first."""
@@ -108,8 +109,14 @@ class ViewModel:
         with self._lock:
             before = self.encodings
             scene = replace(before.scene, **of_scene) if of_scene else before.scene
+            if scene.coloring is not before.scene.coloring:  # as the legend forgets its pick
+                self.viewport = replace(self.viewport, highlight=())
             self.encodings = replace(before, scene=scene, **changes)
             self.on_change()
+
+    def select(self, mask: Array | None) -> None:
+        """Choose rows, and dim the rest. Every change of the selection comes through here."""
+        self.update(selected=mask if mask is not None and mask.any() else None, dims_rest=True)
 
     def annotate(self, rows: Any, name: str | None) -> None:
         """Name rows, in every view of this data and of its parts."""

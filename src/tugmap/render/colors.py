@@ -32,12 +32,12 @@ _SHADES = 254
 
 
 def parse_hex(colors: Iterable[str]) -> Array:
-    """RigidTransform "#rrggbb" strings into a table."""
+    """Turn "#rrggbb" strings into a table."""
     return np.frombuffer(bytes.fromhex("".join(color[1:7] for color in colors)), np.uint8).reshape(-1, 3)
 
 
 def as_hex(table: Iterable[Iterable[int]]) -> list[str]:
-    """RigidTransform a table into "#rrggbb" strings."""
+    """Turn a table into "#rrggbb" strings."""
     return [f"#{bytes(map(int, color)).hex()}" for color in table]
 
 
@@ -184,6 +184,7 @@ def color_by(source: Column, scale: Sequence[str] = ()) -> Coloring:
     colors = given_colors(own) if own else distinct_colors(len(categories.levels))
     counts = np.bincount(codes, minlength=FIRST_CODE + len(categories.levels)).tolist()
     entries = [LegendEntry(code, level, counts[code]) for code, level in enumerate(categories.levels, FIRST_CODE)]
+    entries = [entry for entry in entries if entry.points]
     legend: Literal["none", "category"] = "none" if source.kind == "color" else "category"
     return Coloring(codes, _with_greys(colors), legend, source.name, entries + _missing(counts[MISSING_CODE]))
 

@@ -7,7 +7,7 @@ from ipywidgets import Widget
 
 from tugmap.analysis.selection import remap
 from tugmap.data.columns import Column
-from tugmap.model.coloring import find_map_coloring
+from tugmap.model.fields import Fields
 from tugmap.model.panels import Panel
 from tugmap.model.view_model import ViewModel
 from tugmap.runtime.arrays import Ints
@@ -57,21 +57,30 @@ def forked(view: ViewTraits, model: ViewModel, **changes: Any) -> ViewSpec:
         for panel in model.panels
     ]
     kept = {name: getattr(view, name) for name in (*_INHERITED, "color", "hover", "names", "images", "springs")}
-    return ViewModel(panels, comparison=model.comparison, columns=model.columns, palette=model.encodings.palette), kept
+    known = {name: getattr(model.encodings, name) for name in ("palette", "classes", "given", "whole")}
+    return ViewModel(panels, comparison=model.comparison, columns=model.columns, **known), kept
 
 
 def remapped(view: ViewTraits, model: ViewModel, panel: Panel, rows: Ints, **settings: Any) -> ViewSpec:
     """Some rows by one panel's method, looking as they do here."""
     run, encodings = remap(panel.run, rows, **settings), model.encodings
     kept = {name: getattr(view, name) for name in _INHERITED}
-    if of_map := find_map_coloring(model, view.color):
-        kept["color"] = of_map[1].name if of_map[1].panel.run.method is run.method else None
-    elif isinstance(view.color, str) and view.color in run.dataset.metadata.names():
-        kept["color"] = view.color
+    fields = Fields(model)
+    field = fields.find(view.color)
+    if field and field.kind == "map":
+        measure = fields.measure(field)
+        kept["color"] = f"map:{measure.name}" if measure.panel.run.method is run.method else None
     else:
-        kept["color"] = encodings.color and encodings.color.take(rows)
+        kept["color"] = view.color if field else encodings.color and encodings.color.take(rows)
     kept["names"] = encodings.names.take(rows) if isinstance(encodings.names, Column) else encodings.names
     kept["hover"] = encodings.hover and {label: column.take(rows) for label, column in encodings.hover.items()}
     images = encodings.images
     kept["images"] = images.amounts.matrix[rows] if images and images.amounts.matrix.ndim > 2 else view.images
-    return ViewModel([Panel(f"{run.method.label} of {len(rows):,} rows", run)], palette=encodings.palette), kept
+    whole, places = encodings.whole or (model.dataset.metadata, None)
+    return ViewModel(
+        [Panel(f"{run.method.label} of {len(rows):,} rows", run)],
+        palette=encodings.palette,
+        classes=encodings.classes and encodings.classes.take(rows),
+        given={name: column.take(rows) for name, column in encodings.given.items()},
+        whole=(whole, rows if places is None else places[rows]),
+    ), kept

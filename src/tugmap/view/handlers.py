@@ -174,9 +174,10 @@ class Handlers:
     def _on_close_side_panel(self) -> None:
         self._side_panel.close()
 
-    def _on_annotate(self, name: str) -> None:
+    def _on_annotate(self, name: str | None) -> None:
         rows = self._view.selection
-        self._tasks["annotate"].submit(lambda _job: self._model.annotate(rows, name.strip() or None))
+        if name is None or name.strip():
+            self._tasks["annotate"].submit(lambda _job: self._model.annotate(rows, name))
 
     def _on_remap(self, panel: int) -> None:
         view, model, rows = self._view, self._model, self._view.selection

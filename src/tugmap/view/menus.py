@@ -2,10 +2,12 @@
 
 from typing import Any
 
+from tugmap.analysis.features import unmapped_columns
 from tugmap.data.columns import Column
 from tugmap.export.files import FORMATS
 from tugmap.model.captions import cut
-from tugmap.model.coloring import map_colorings
+from tugmap.model.encodings import same_values
+from tugmap.model.fields import Field, Fields, Kind
 from tugmap.model.panels import Message
 from tugmap.model.view_model import ViewModel
 from tugmap.render.scene import graph_of
@@ -20,9 +22,7 @@ class Menus:
     """The "color" menu sets the view's trait of that name; the "names" menu sets `names`, `edges` and `springs`."""
 
     def __init__(self, view: ViewTraits, model: ViewModel) -> None:
-        self._view, self._model = view, model
-        # Values from Python have no name by which to get them back, so an item's value is [their place here].
-        self._given: list[tuple[str, Any]] = []
+        self._view, self._model, self._fields = view, model, Fields(model)
 
     def items_for(self, menu: str, query: str) -> Message:
         """The items that hold `query`: exact matches first, then those that start with it."""
@@ -31,7 +31,12 @@ class Menus:
             items = [item for item in items if wanted in item[0].casefold()]
             items.sort(key=lambda item: (item[0].casefold() != wanted, not item[0].casefold().startswith(wanted)))
         listed = [
-            {"label": cut(label, 80), "hint": hint, "value": value, "chosen": self._is_chosen(menu, value)}
+            {
+                "label": cut(label, 80),
+                "hint": hint,
+                "value": self._fields.spec(value) if isinstance(value, Field) else value,
+                "chosen": self._is_chosen(menu, value),
+            }
             for label, hint, value in items[:_LISTED]
         ]
         return {"items": listed, "omitted": len(items) - len(listed)}
@@ -41,52 +46,33 @@ class Menus:
         if isinstance(value, dict):
             setattr(self._view, value["toggle"], not getattr(self._view, value["toggle"]))
         else:
-            self._given_items(menu)
-            setattr(self._view, menu, self._given[value[0]][1] if isinstance(value, list) else value)
-
-    def _given_items(self, menu: str) -> list[MenuItem]:
-        """The menus offer whatever values were given as color, names or hover."""
-        model, view = self._model, self._view
-        hovered = [
-            each for label, each in (model.encodings.hover or {}).items() if label not in model.dataset.metadata.columns
-        ]
-        offered = [("color", view.color), ("names", view.names), *(("hover", each) for each in hovered)]
-        for keyword, values in offered:
-            if not isinstance(values, str | int | None) and not any(values is known for _, known in self._given):
-                self._given.append((keyword, values))
-        places: dict[str, int] = {}
-        for place, (keyword, values) in enumerate(self._given):
-            if (menu, keyword) == ("names", "color") and values is not view.names:
-                continue  # "by colour" says the same
-            label = str(getattr(values, "name", "") or f"{keyword}, as given")
-            if label not in places or not self._is_chosen(menu, [places[label]]):  # the newest, unless one is in use
-                places[label] = place
-        return [(label, "", [place]) for label, place in places.items()]
+            setattr(self._view, menu, value)
 
     def _is_chosen(self, menu: str, value: Any) -> bool:
-        if menu == "export":
+        if menu not in ("color", "names"):
             return False
         if isinstance(value, dict):
             return bool(getattr(self._view, value["toggle"]))
         current = getattr(self._view, menu)
-        if isinstance(value, list):
-            return current is self._given[value[0]][1]
-        return isinstance(current, str | None) and current == value
+        if isinstance(current, str | None):
+            return bool(current == (self._fields.spec(value) if isinstance(value, Field) else value))
+        shown, is_given = getattr(self._model.encodings, menu), isinstance(value, Field) and value.kind == "given"
+        return is_given and isinstance(shown, Column) and same_values(shown, self._fields.column(value))
+
+    def _items(self, kind: Kind, hint: str = "", names: list[str] | None = None) -> list[MenuItem]:
+        return [(name, hint, Field(kind, name)) for name in (self._fields.names(kind) if names is None else names)]
 
     def _colors(self) -> list[MenuItem]:
-        metadata = self._model.dataset.metadata
-        names = metadata.names()
-        annotated = [each.name for each in [metadata.annotated()] if each]
-        mapped = set(self._model.dataset.feature_names or ())
-        leading = dict.fromkeys(
-            [*annotated, *[name for name in metadata.columns if name not in mapped][: _LISTED // 2]]
-        )
+        dataset = self._model.dataset
+        leading = unmapped_columns(dataset)[: _LISTED // 2]
         return [
             ("none", "", None),
-            *self._given_items("color"),
-            *((name, "", name) for name in leading),
-            *((title, "of the map", title) for title in map_colorings(self._model) if title not in names),
-            *((name, "", name) for name in names if name not in leading),
+            *self._items("given"),
+            *(self._items("annotation") if dataset.metadata.annotated() else []),
+            *self._items("column", names=leading),
+            *self._items("map", "of the map"),
+            *self._items("column", names=[name for name in dataset.metadata.columns if name not in leading]),
+            *self._items("feature", self._fields.feature_noun),
         ]
 
     def _names(self) -> list[MenuItem]:
@@ -106,8 +92,8 @@ class Menus:
             ("by colour", "", "auto"),
             ("islands", "found and named", "islands"),
             *toggles,
-            *self._given_items("names"),
-            *((name, "column", name) for name in worded),
+            *self._items("given"),
+            *((name, "column", f"column:{name}" if name in ("auto", "islands") else name) for name in worded),
         ]
 
 

@@ -11,18 +11,20 @@ from tugmap.analysis.explain import explain
 from tugmap.analysis.find import around_match, find
 from tugmap.analysis.neighbors import neighbors
 from tugmap.model.captions import cut, error_text
+from tugmap.model.fields import Fields
+from tugmap.model.messages import digest
 from tugmap.model.panels import Message, Panel
-from tugmap.model.tooltips import describe, neighbor_links, row_image, row_title, short_text
+from tugmap.model.tooltips import describe, neighbor_links, row_image, short_texts
 from tugmap.model.view_model import ViewModel
 from tugmap.render.geometry import bounds
-from tugmap.runtime.arrays import Ints
+from tugmap.runtime.arrays import Array, Ints
 from tugmap.runtime.job import Cancelled, Job
 from tugmap.view.streaming import Comm
 from tugmap.view.workers import BackgroundWorker
 
 
 class Answer(NamedTuple):
-    """An analysis's result for Python, its content for the browser, and the rows to select and to zoom to, if any."""
+    """An analysis's result for Python, its content for the browser, and the rows that it found and to zoom to."""
 
     result: Any
     content: Message | None
@@ -63,14 +65,17 @@ class SidePanel:
     def __init__(self, model: ViewModel, worker: BackgroundWorker, comm: Comm, select: Callable[[Ints], None]) -> None:
         self._model, self._worker, self._comm, self._select = model, worker, comm, select
         self._zooms = itertools.count()
+        self._typed: tuple[Array | None, Array | None] | None = None  # the selection before a search, and after it
 
     def show(self, name: str, panel: Panel, job: Job | None = None, **keywords: Any) -> Any:
         """Run an analysis on the caller's thread, show its answer, and return its result."""
+        step = panel.run.iteration
         answer = ANALYSES[name].run(self._model, panel, job, **keywords)
-        self._send(answer.content, job)
+        basis = None if answer.select is not None else self._basis(name, panel, step, keywords)
+        self._send(answer.content and answer.content | {"basis": basis}, job)
         if answer.select is not None:
-            self._select(answer.select)
-        if answer.zoom_to is not None:
+            self._select_found(answer.select, typed=job is not None)
+        if answer.zoom_to is not None and len(answer.zoom_to):
             self._model.arrange()
             boxes = [each.geometry and bounds(each.geometry, np.asarray(answer.zoom_to)) for each in self._model.panels]
             self._comm.store("_zoom_target", {"value": {"serial": next(self._zooms), "boxes": boxes}})
@@ -96,7 +101,24 @@ class SidePanel:
     def close(self) -> None:
         """Hide it, and stop work on its answer."""
         self._worker.cancel()
+        self._typed = None
         self._send(None, None)
+
+    def _basis(self, name: str, panel: Panel, step: int, keywords: Message) -> Message:
+        """What an answer rests on, by which the browser sees that it is out of date, and how to ask again."""
+        index, rows = self._model.panels.index(panel), keywords.get("rows")
+        again = {"type": "analyze", "name": name, "panel": index} if ANALYSES[name].button else None
+        return {"panel": index, "step": step, "digest": None if rows is None else digest(rows), "again": again}
+
+    def _select_found(self, rows: Ints, typed: bool) -> None:
+        """A search that finds nothing keeps the selection, even if its first few letters had found something."""
+        now = self._model.scene.selected
+        before = self._typed[0] if typed and self._typed and self._typed[1] is now else now
+        if len(rows):
+            self._select(rows)
+        elif before is not now:
+            self._select(np.empty(0, np.intp) if before is None else np.flatnonzero(before))
+        self._typed = (before, self._model.scene.selected) if typed else None
 
     def _send(self, content: Message | None, job: Job | None) -> None:
         if job is not None:
@@ -106,36 +128,42 @@ class SidePanel:
 
 @register("find")
 def _find(model: ViewModel, panel: Panel, job: Job | None, query: str, **options: Any) -> Answer:
-    """What the view colours, names and hovers by is searched too. A click on a match reads it."""
-    shown = [model.encodings.color, *model.encodings.text_columns]
-    also = [column for column in shown if column is not None and column.kind in ("category", "text")]
+    """What the view shows, and all values that it was given, are searched too. A click on a match reads it."""
+    encodings = model.encodings
+    shown = [encodings.classes, *encodings.text_columns, *encodings.given.values()]
+    if not encodings.color_is_derived:
+        shown.append(encodings.color)
+    if model.shows_islands and not panel.run.status.running:
+        shown.append(model.islands(panel, job).as_field())
+    also = [column for column in dict.fromkeys(shown) if column is not None and column.kind in ("category", "text")]
+    if options.get("within") is not None:
+        options["within"] = Fields(model).column(options["within"])
     # Not under `job`: the next keystroke cancels that, and would need the same folded texts.
     matches = find(panel.run, query, also=also, **options)
     if not query.strip():
-        return Answer(matches, None)
-    lines = []
-    for row, _, match in matches.first.itertuples(index=False):
-        line, title = _row_line(model, int(row), 0), row_title(model.dataset, row)
-        value = "" if title in line["text"] else cut(title, 16)  # the rows of one category would all read alike
-        lines.append(line | {"match": around_match(cut(match, 300), matches.query), "value": value})
-    content = _content("", matches.summary(), lists=[_list("", lines)] if lines else [])
+        return Answer(matches, None, matches.rows)
+    lines = [
+        line | {"match": around_match(cut(match, 300), matches.query)}
+        for line, match in zip(_row_lines(model, matches.first["row"].tolist(), 0), matches.first["match"], strict=True)
+    ]
+    content = _content("", matches.summary(), matches=True, lists=[_list("", lines)] if lines else [])
     return Answer(matches, content, matches.rows, matches.rows[: matches.exact or None])
 
 
 @register("read")
-def _read(model: ViewModel, panel: Panel, job: Job | None, row: int, **options: Any) -> Answer:
+def _read(model: ViewModel, panel: Panel, job: Job | None, row: int | str, **options: Any) -> Answer:
     """A row in full, with its neighbours. A click on one of them reads that."""
     found, index = neighbors(panel.run, row, job=job, **options), model.panels.index(panel)
     model.arrange()
 
     def listed(title: str, table: Any, flag: str) -> Message:
-        rows = zip(table["row"].tolist(), table[flag].tolist(), strict=True)
-        return _list(title, [_row_line(model, each, index) | {"flag": flag if on else None} for each, on in rows])
+        lines = zip(_row_lines(model, table["row"].tolist(), index), table[flag].tolist(), strict=True)
+        return _list(title, [line | {"flag": flag if on else None} for line, on in lines])
 
     info = describe(model, found.row, longest=20_000)
     info["neighbors"] = neighbor_links(model, found, index)
     lists = [listed("In the data", found.true, "torn"), listed("On the map", found.on_map, "false")]
-    return Answer(found, _content(info["title"], found.summary()[1:], row=info, lists=lists))
+    return Answer(found, _content(info["title"], found.summary()[1:], row=info, lists=lists if found.count else []))
 
 
 @register(
@@ -158,9 +186,10 @@ def _explain(model: ViewModel, panel: Panel, job: Job | None, rows: Any, **optio
     explanation = explain(panel.run, rows, job=job, **{"labels": model.island_classes, **options})
     tables = {title: table for title, table in explanation.tables().items() if len(table)}
     greatest = max((table["effect"].abs().max() for table in tables.values()), default=1)
+    fields = Fields(model)
 
     def line(feature: str, effect: float) -> Message:
-        command = {"type": "show_feature", "name": cut(feature, 10_000)}
+        command = {"type": "show_feature", "name": cut(fields.feature_spec(feature), 10_000)}
         return _line(feature, f"{effect:+.1f}") | {"bar": float(effect / greatest), "command": command}
 
     lists = [_list(title, list(map(line, table["feature"], table["effect"]))) for title, table in tables.items()]
@@ -168,7 +197,7 @@ def _explain(model: ViewModel, panel: Panel, job: Job | None, rows: Any, **optio
 
 
 def _content(title: str, sentences: list[str], **parts: Any) -> Message:
-    empty: Message = {"working": False, "failed": False, "row": None, "lists": []}
+    empty: Message = {"working": False, "failed": False, "matches": False, "basis": None, "row": None, "lists": []}
     return {"title": cut(title), "sentences": [cut(sentence, 600) for sentence in sentences], **empty, **parts}
 
 
@@ -180,7 +209,9 @@ def _line(text: str, value: str = "") -> Message:
     return {"text": cut(text, 200), "value": value, "bar": None, "flag": None, "image": None, "command": None}
 
 
-def _row_line(model: ViewModel, row: int, panel: int) -> Message:
-    """A row as this view shows it: by its columns, and with its image."""
-    command = {"type": "read", "panel": panel, "row": row}
-    return _line(short_text(model, row)) | {"image": row_image(model, row), "command": command}
+def _row_lines(model: ViewModel, rows: list[int], panel: int) -> list[Message]:
+    """Rows as this view shows them: by their columns, and with their images."""
+    return [
+        _line(text) | {"image": row_image(model, row), "command": {"type": "read", "panel": panel, "row": row}}
+        for row, text in zip(rows, short_texts(model, rows), strict=True)
+    ]

@@ -7,7 +7,7 @@ import numpy as np
 import traitlets
 
 from tugmap.model.dials import SharedSettings
-from tugmap.model.encodings import hover_columns, names_column
+from tugmap.model.fields import Fields
 from tugmap.model.selection import as_mask
 from tugmap.model.view_model import ViewModel
 from tugmap.render.images import RowImages
@@ -61,9 +61,9 @@ class ViewTraits(traitlets.HasTraits):
             case "palette":
                 presenter.colors.set_palette(value)
             case "hover":
-                model.update(hover=hover_columns(model.dataset, value))
+                model.update(hover=Fields(model).for_hover(value))
             case "names":
-                model.update(names=names_column(model.dataset, value))
+                model.update(names=Fields(model).for_names(value))
                 presenter.colors.label_hex_colors()
             case "images":
                 model.update(images=RowImages.of(model.dataset, value))
@@ -91,7 +91,7 @@ class ViewTraits(traitlets.HasTraits):
         mask = as_mask(self._model.dataset, proposal.value)
         rows = np.flatnonzero(mask)
         rows.flags.writeable = False
-        self._model.update(selected=mask if len(rows) else None, dims_rest=True)
+        self._model.select(mask)
         return rows
 
     @traitlets.observe("speed")

@@ -21,6 +21,7 @@ from tugmap.export.options import ExportOptions
 from tugmap.methods.registry import LiveSettings, Settings
 from tugmap.model import messages
 from tugmap.model.dials import SharedSettings
+from tugmap.model.fields import Fields
 from tugmap.model.panels import Message, Panel
 from tugmap.model.view_model import ViewModel
 from tugmap.run.run import Run
@@ -159,7 +160,7 @@ class View(ViewTraits, anywidget.AnyWidget):
         """Select the rows whose ids, labels or texts hold every word of `query`, and zoom to them."""
         return cast(Matches, self._answers.show("find", self._settled(None), query=query, within=within))
 
-    def neighbors(self, row: int, k: int = 10, *, panel: str | None = None) -> Neighborhood:
+    def neighbors(self, row: int | str, k: int = 10, *, panel: str | None = None) -> Neighborhood:
         """A row's nearest in the data and on the map, side by side. It opens the side panel."""
         return cast(Neighborhood, self._answers.show("read", self._settled(panel), row=row, k=k))
 
@@ -195,8 +196,8 @@ class View(ViewTraits, anywidget.AnyWidget):
 
     def to_frame(self, labels: Any = None, *, panel: str | None = None, scores: bool = True) -> Any:
         """A pandas frame of coordinates, labels, annotations and per-point scores, under the input's index."""
-        labels = self._model.given_classes if labels is None else labels
-        return to_frame(self._model.panel(panel).run, labels, scores=scores)
+        run = self._model.panel(panel).run
+        return to_frame(run.finish(), Fields(self._model).labels(labels), scores=scores)
 
     def to_anndata(self, adata: Any, key: str | None = None, *, panel: str | None = None, scores: bool = True) -> Any:
         """Write the map, its scores and the annotations into an AnnData, as scanpy would, and return it."""
