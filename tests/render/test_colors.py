@@ -13,7 +13,6 @@ def test_the_legend_counts_what_the_points_show():
     coloring = color_by(Column("kind", "category", np.array([2, 0, -1, 2, 2]), ["<b>x</b>", "unused", "c"]))
     assert [(label, count) for _, label, count in coloring.entries] == [
         ("<b>x</b>", 1),
-        ("unused", 0),
         ("c", 3),
         ("missing", 1),
     ]

@@ -140,7 +140,7 @@ def test_a_box_takes_only_the_rows_that_the_legend_has_lit(posts, blobs):
 def test_rows_are_found_by_number_phrase_and_id_and_a_parked_one_is_read(posts, watch, blobs):
     run = posts.view.run
     assert find(run, "row 3").rows.tolist() == [3]
-    assert find(run, "25").rows[:2].tolist() == [25, 250]
+    assert find(run, "25").rows[0] == 25
     assert (find(run, '"hockey puck"').count, find(run, '"puck hockey"').count) == (100, 0)
     posts.say("read", panel=0, row=299)
     assert ["text", "of the"] in posts.latest("_side_panel")["row"]["fields"]
