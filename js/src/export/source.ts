@@ -143,7 +143,7 @@ export function pageSource(content: Content, player: Player): Source {
     timeline: new Signal(content.timeline),
     sidePanel,
     zoomTarget,
-    ...{ thumbnails: none, markers: none, springs: none, stiffness: none, childViews: none },
+    ...{ thumbnails: none, markers: none, springs: none, stiffness: none, history: none, childViews: none },
     open: () => Promise.reject(new Error("A page has no other views.")),
     send,
     request: async (type, fields) => (type === "choices" ? choices(fields as Requests["choices"][0]) : null),

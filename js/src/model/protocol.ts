@@ -71,7 +71,7 @@ export interface MenuItem {
 }
 
 export type LiveCommand =
-  | { type: "fork" | "close_side_panel" }
+  | { type: "fork" | "undo" | "redo" | "close_side_panel" }
   | { type: "analyze"; name: string; panel: number }
   | { type: "remap" | "pin" | "clear_new_points"; panel: number }
   | { type: "rewind"; step: number }
@@ -126,6 +126,8 @@ export interface Live {
   springs: Latest<(Springs | null)[]>;
   stiffness: Latest<Stiffness>;
   timeline: Latest<Timeline>;
+  /** What undo and redo would act on, in words. */
+  history: Latest<Record<"undo" | "redo", string | null>>;
   sidePanel: Latest<SidePanelContent>;
   /** The bounds of the rows that the cameras should go to. */
   zoomTarget: Latest<{ serial: number; boxes: (Box | null)[] }>;

@@ -86,6 +86,7 @@ export function kernelSource(model: AnyModel, host: Host, lifetime: AbortSignal)
       springs: latest("_springs"),
       stiffness: latest("_stiffness"),
       timeline: latest("_timeline"),
+      history: latest("_history"),
       sidePanel: latest("_side_panel"),
       zoomTarget: latest("_zoom_target"),
       childViews: latest("_child_views"),

@@ -93,11 +93,16 @@ def annotate(run: Run, rows: Any, name: str | None) -> Column | None:
 
     The names belong to the data set: runs that share it, and its sub-maps, all see them.
     """
+    fields = run.dataset.metadata
+    fields.annotations.write(fields.n, chosen_rows(run, rows), check_name(name))
+    return fields.annotated()
+
+
+def check_name(name: str | None) -> str | None:
+    """An annotation, without the spaces around it."""
     if name is not None and not (isinstance(name, str) and name.strip()):
         raise ValueError(f"A name must be text that is not empty, or None to remove one, not {name!r}.")
-    fields = run.dataset.metadata
-    fields.annotations.write(fields.n, chosen_rows(run, rows), name and name.strip())
-    return fields.annotated()
+    return name and name.strip()
 
 
 def remap(run: Run, rows: Any, **settings: Unpack[Settings]) -> Run:

@@ -41,6 +41,7 @@ class _Drag(NamedTuple):
     rows: Ints
     unpinned: Ints  # those that were not pinned before
     to_middle: Floats  # from the row under the pointer, as the panel is turned
+    series: object  # so that all of it is undone at once
 
 
 class DragController:
@@ -64,7 +65,7 @@ class DragController:
         rows, offsets = rows[shown], offsets[shown]
         if len(rows):
             unpinned = rows[~np.isin(rows, panel.run.pinned)]
-            self._drag, self._moved = _Drag(panel, rows, unpinned, offsets.mean(axis=0)), False
+            self._drag, self._moved = _Drag(panel, rows, unpinned, offsets.mean(axis=0), object()), False
             self._model.set_held(panel)
         return offsets[:: 1 + len(offsets) // _MOST_PREVIEWED]
 
@@ -73,9 +74,10 @@ class DragController:
         if (drag := self._drag) is None:
             return
         run = drag.panel.run
+        with self._model.history.together(drag.series):
+            run.pin(drag.rows, drag.panel.transform.undo(np.array([to]) + drag.to_middle)[0])
         if not self._moved:
             run.pause()  # cuts short a rest that was granted at the usual pace
-        run.pin(drag.rows, drag.panel.transform.undo(np.array([to]) + drag.to_middle)[0])
         self._moved = True
         run.start()
 
@@ -84,4 +86,5 @@ class DragController:
         drag, self._drag = self._drag, None
         self._model.set_held(None)
         if drag is not None and self._moved and not pin and len(drag.unpinned):
-            drag.panel.run.unpin(drag.unpinned)
+            with self._model.history.together(drag.series):
+                drag.panel.run.unpin(drag.unpinned)

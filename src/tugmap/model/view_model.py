@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from numbers import Integral
 from typing import Any
 from weakref import WeakSet
@@ -10,11 +11,12 @@ from weakref import WeakSet
 import numpy as np
 
 from tugmap.analysis.islands import Islands, islands
-from tugmap.analysis.selection import annotate
+from tugmap.analysis.selection import annotate, check_name, chosen_rows
 from tugmap.data.columns import Column
 from tugmap.io.text import text_columns
 from tugmap.model.encodings import Encodings
 from tugmap.model.panels import Panel, PanelViewport, Viewport, shown_positions
+from tugmap.model.undo import UndoHistory, annotation_memento, run_memento
 from tugmap.render.colors import plain_coloring
 from tugmap.render.geometry import MapGeometry, RigidTransform, align_to, geometry_of, thinned
 from tugmap.render.scene import Scene, graph_of
@@ -45,6 +47,7 @@ class ViewModel:
         self.encodings = Encodings(**encodings)
         self.viewport = Viewport((PanelViewport(360, 330) if comparison else PanelViewport(760, 560),) * len(panels))
         self.held: Panel | None = None  # in which points are being dragged
+        self.history = UndoHistory()
         self.on_change: Callable[[], None] = lambda: None
         self._lock, self._arranging = threading.RLock(), threading.Lock()
         with _models_lock:
@@ -120,7 +123,12 @@ class ViewModel:
 
     def annotate(self, rows: Any, name: str | None) -> None:
         """Name rows, in every view of this data and of its parts."""
+        rows, name = chosen_rows(self.runs[0], rows), check_name(name)
+        self.history.record("the naming", object(), partial(annotation_memento, self.dataset, rows, self._show_names))
         annotate(self.runs[0], rows, name)
+        self._show_names()
+
+    def _show_names(self) -> None:
         with _models_lock:
             models = list(_models)
         for model in models:
@@ -194,9 +202,13 @@ class ViewModel:
                     panel.geometry, panel.transform = geometry_of(transform.apply(positions)), transform
 
     def play(self) -> None:
-        """Run on; or, if all have finished, from the start."""
+        """Run on; or, if all have finished, replay their timelines, which end in the same maps."""
         if all(run.status.finished for run in self.runs):
-            self.restart()
+            with self.history.together():  # a run that was saved on another machine may end elsewhere
+                for run in self.runs:
+                    if run.method.iterative:
+                        self.history.record("the replay", run, partial(run_memento, run))
+            self.rewind(0)
         for run in self.runs:
             run.start()
 
@@ -231,9 +243,10 @@ class ViewModel:
 
     def restart(self) -> None:
         """Go back to step 0. Runs that were paused half way stay paused."""
-        for run in self.runs:
-            if run.method.iterative:
-                finished = run.status.finished
-                run.restart()
-                if finished:
-                    run.start()
+        with self.history.together():
+            for run in self.runs:
+                if run.method.iterative:
+                    finished = run.status.finished
+                    run.restart()
+                    if finished:
+                        run.start()

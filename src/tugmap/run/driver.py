@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from tugmap.graph.cache import DatasetCache
 from tugmap.methods.method import Method
+from tugmap.run.commands import Command
 from tugmap.run.optimizer import Optimizer, SavedState, Snapshot, Status
 from tugmap.runtime.compiled import compilations
 from tugmap.runtime.job import Cancelled, Job
@@ -37,11 +38,21 @@ class FairLock:
             self._held.release()
 
 
+class Bookmark(NamedTuple):
+    """A run at one moment, to go back to."""
+
+    past: SavedState
+    playing: bool
+
+
 class Worker:
     """One stretch of background work, from `start` until it finishes, fails or is stopped."""
 
-    def __init__(self, job: Job, work: Callable[["Worker"], None], ended: Callable[[], None]) -> None:
+    def __init__(
+        self, job: Job, steps: int | None, work: Callable[["Worker"], None], ended: Callable[[], None]
+    ) -> None:
         self.job = job
+        self._steps, self._counting = steps, threading.Lock()  # the steps left; None for all to the run's end
         self.error: BaseException | None = None
         self.over = False
         self._stopped, self._ended = threading.Event(), threading.Event()
@@ -50,6 +61,23 @@ class Worker:
 
     def begin(self) -> None:
         self._thread.start()
+
+    def extend(self, steps: int) -> bool:
+        """Add to the steps that it was asked for. False if it is over, or was asked for no number."""
+        with self._counting:
+            if self.over or self._steps is None:
+                return False
+            self._steps += steps
+            return True
+
+    def goes_on(self, finished: bool) -> bool:
+        """Whether to take another step, which is then counted. If not, it is over."""
+        with self._counting:
+            if finished if self._steps is None else self._steps == 0:
+                self.over = True
+            elif self._steps is not None:
+                self._steps -= 1
+            return not self.over
 
     def stop(self) -> None:
         """Ask the work to stop, and count it as over from now."""
@@ -92,6 +120,8 @@ class Driver:
         self._revision = 0
         self._lock, self._control = FairLock(), threading.RLock()
         self._watchers: list[Callable[[], None]] = []
+        self.before_change: list[Callable[[Any, Command | None], None]] = []
+        """Each is called with the run and a command that it is about to get, or None before a restart."""
 
     @property
     def settings(self) -> Config:
@@ -139,14 +169,20 @@ class Driver:
         return self
 
     def start(self, steps: int | None = None) -> Self:
-        """Run in the background: to the end, or for `steps` steps."""
+        """Run in the background: to the end, or for `steps` steps beyond any number that it is still taking."""
         if steps is not None:
             _check_count(steps)
         with self._control:
-            if steps is not None or not self._playing or not self._worker or self._worker.over:
+            if self._worker is None:
+                under_way = False
+            elif steps is None:
+                under_way = self._playing and not self._worker.over
+            else:
+                under_way = self._worker.extend(steps * self.method.iterative)
+            if not under_way:
                 self.pause()
                 self._playing = steps is None
-                self._worker = Worker(self._job(), lambda worker: self._work(worker, steps), self._notify)
+                self._worker = Worker(self._job(), steps and steps * self.method.iterative, self._work, self._notify)
                 self._worker.begin()
         self._notify()
         return self
@@ -178,22 +214,35 @@ class Driver:
             raise worker.error
         return self
 
+    def bookmark(self) -> Bookmark:
+        """The map, the settings and the timeline as they are, for `restore`. It shares their arrays."""
+        self._prepared()
+        past = self._present()
+        assert past is not None
+        return Bookmark(past, self._playing)
+
+    def restore(self, bookmark: Bookmark) -> Self:
+        """Be as at one of this run's bookmarks, and play on if it was playing."""
+        optimizer, past = self.pause()._prepared(), bookmark.past
+        with self._locked():
+            self._optimizer, self._worker = replace(optimizer, state=past.state, history=past.history.copy()), None
+        return self.start() if bookmark.playing else self
+
     @property
     def _known(self) -> Optimizer | SavedState | None:
         """The optimizer, or what a loaded run has until it is prepared."""
         past = self._past  # first, since preparing clears it
         return self._optimizer or past
 
-    def _work(self, worker: Worker, steps: int | None) -> None:
-        optimizer, taken = self._prepared(worker.job), 0
+    def _work(self, worker: Worker) -> None:
+        optimizer = self._prepared(worker.job)
         while True:
             with self._locked():
                 worker.job.check()
-                if optimizer.finished(optimizer.state) if steps is None else taken == steps * self.method.iterative:
-                    worker.over = True  # under the lock, so that the next command knows to start another worker
+                # Under the lock, so that the next command knows whether to start another worker.
+                if not worker.goes_on(optimizer.finished(optimizer.state)):
                     return
                 optimizer.step(worker.job)
-            taken += 1
             if (pace := self.pace) and (seconds := pace(self.status)):
                 worker.sleep(seconds)
 
@@ -220,6 +269,10 @@ class Driver:
             yield
             self._revision += self._optimizer is not None and self._optimizer.state is not before
         self._notify()
+
+    def _announce(self, command: Command | None) -> None:
+        for listener in [*self.before_change]:
+            listener(self, command)
 
     def _wake(self) -> None:
         with self._control:

@@ -42,6 +42,11 @@ class History:
         return replace(self, checkpoints=[*self.checkpoints], log=[*self.log], phases=[*self.phases])
 
     @property
+    def size(self) -> int:
+        """In bytes."""
+        return _bytes(self.checkpoints) + self.log_bytes
+
+    @property
     def timeline(self) -> Timeline:
         log = [*self.log]
         marks = [(step, str(command)) for step, command in log]

@@ -152,6 +152,7 @@ class Run(Driver, BaseRun):
     def restart(self) -> Self:
         """Begin again from the start, with the dials as they are now and no pins or history."""
         if self._known:
+            self._announce(None)
             playing, plan = self._playing, self.pause().plan
             with self._locked():
                 self._optimizer, self._worker = Optimizer.begin(self.cache, self.method, plan, self.settings), None
@@ -206,6 +207,7 @@ class Run(Driver, BaseRun):
 
     def _command(self, command: Command) -> Self:
         self._prepared()
+        self._announce(command)
         with self._locked():
             self._prepared().command(command)
         self._wake()

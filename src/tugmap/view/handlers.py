@@ -21,6 +21,7 @@ from tugmap.view.side_panel import SidePanel
 from tugmap.view.streaming import Comm
 from tugmap.view.traits import ViewTraits
 
+_TURN_SECONDS = 1.0  # moves of a dial that are closer than this are undone as one
 _OF_SIDE_PANEL = ("find", "read", "analyze", "close_side_panel")  # which sends its own news
 
 
@@ -77,6 +78,13 @@ class Handlers:
             buffers = [info.pop("data")] if isinstance(info, dict) and "data" in info else []
             self._comm.send({"type": "answer", "id": request, "info": info}, buffers)
 
+    def _after(self, kind: str, action: Callable[[], object]) -> None:
+        """Act now, or behind the tasks of this kind that are under way."""
+        if (worker := self._tasks[kind]).busy:
+            worker.submit(lambda _job: (action(), self._presenter.refresh()))
+        else:
+            action()
+
     def _on_hello(self, viewer: str) -> None:
         self._drag.drop()  # a page that was reloaded in the middle of a drag never lets go
         self._presenter.flow.join(viewer)
@@ -102,10 +110,15 @@ class Handlers:
         self._model.set_viewport(Viewport(seen, ratio, theme, tuple(highlight), navigating))
 
     def _on_play(self) -> None:
-        if (scrubbing := self._tasks["timeline"]).busy:
-            scrubbing.submit(lambda _job: self._model.play())
-        else:
-            self._model.play()
+        self._after("timeline", self._model.play)
+
+    def _on_undo(self) -> None:
+        self._drag.drop()
+        self._after("annotate", self._model.history.undo)
+
+    def _on_redo(self) -> None:
+        self._drag.drop()
+        self._after("annotate", self._model.history.redo)
 
     def _on_pause(self) -> None:
         self._model.pause()
@@ -123,7 +136,8 @@ class Handlers:
         self._tasks["timeline"].submit(lambda _job: self._children.open(forked(self._view, self._model), paused=True))
 
     def _on_dial(self, name: str, value: float | None) -> None:
-        self._view.set_trait(name, math.inf if value is None else value)
+        with self._model.history.together(name, _TURN_SECONDS):
+            self._view.set_trait(name, math.inf if value is None else value)
 
     def _on_axes(self, panel: int, axes: tuple[int, int]) -> None:
         self._model.runs[panel].set(axes=axes)

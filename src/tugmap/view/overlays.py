@@ -21,7 +21,7 @@ from tugmap.runtime.job import Job
 from tugmap.view.pacing import FlowControl
 from tugmap.view.streaming import Comm
 
-OVERLAY_TRAITS = ("_timeline", "_stiffness", "_markers", "_springs", "_thumbnails", "_labels")
+OVERLAY_TRAITS = ("_history", "_timeline", "_stiffness", "_markers", "_springs", "_thumbnails", "_labels")
 _SHORTEST_GAP, _LONGEST_GAP, _CPU_SHARE = 0.1, 1.0, 0.006
 _MOST_NEW = 50_000
 _THUMBNAIL = 32  # pixels on the screen
@@ -50,6 +50,7 @@ class Overlays:
         seen = (
             [(p.geometry, p.run.status.running, p.run.status.revision, id(p.new_points)) for p in model.panels],
             (model.encodings, model.held, model.viewport, model.dataset.metadata.annotations.revision),
+            model.history.names,
         )
         if seen == self._seen:
             return _SHORTEST_GAP if running else None
@@ -65,6 +66,7 @@ class Overlays:
         """One at a time, so that the quick ones do not wait for the labels."""
         model = self._model
         in_sight = list(zip(model.panels, model.viewport.panels, strict=True))
+        yield model.history.names
         yield timeline(model)
         yield _stiffness_chart(model)
         yield [_markers(model, panel) for panel in model.panels]

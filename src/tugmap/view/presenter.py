@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 
 from tugmap.export.figure import preview_png
 from tugmap.model import messages
@@ -48,9 +49,13 @@ class Presenter:
         }
         model.on_change = self._send_changes
         self._unsubscribers = [run.subscribe(self._wake) for run in model.runs]
+        for run in model.runs:
+            run.before_change.append(model.history.record_run)
+            self._unsubscribers.append(partial(run.before_change.remove, model.history.record_run))
 
     def begin(self) -> None:
         """The view is whole, and can be drawn."""
+        self._model.history.clear()  # of its first values
         self._open = True
         self.refresh()
 
@@ -93,8 +98,9 @@ class Presenter:
 
     def close(self) -> None:
         """Stop for good."""
-        for unsubscribe in self._unsubscribers:
-            unsubscribe()
+        while self._unsubscribers:
+            self._unsubscribers.pop()()
+        self._model.history.clear()
         for worker in (*self._workers.values(), *self.tasks.values()):
             worker.stop()
         self.pacer.release()

@@ -1,6 +1,7 @@
 """The traits by which a user changes a view. Each is checked, and handed to the model or to the runs."""
 
 import threading
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import traitlets
 from tugmap.model.dials import SharedSettings
 from tugmap.model.fields import Fields
 from tugmap.model.selection import as_mask
+from tugmap.model.undo import Memento, UndoHistory
 from tugmap.model.view_model import ViewModel
 from tugmap.render.images import RowImages
 from tugmap.render.scene import graph_of
@@ -91,8 +93,15 @@ class ViewTraits(traitlets.HasTraits):
         mask = as_mask(self._model.dataset, proposal.value)
         rows = np.flatnonzero(mask)
         rows.flags.writeable = False
+        before = self._model.scene.selected
+        if mask.any() if before is None else not np.array_equal(mask, before):
+            self._model.history.record("the selection", "selection", self._selection_memento)
         self._model.select(mask)
         return rows
+
+    def _selection_memento(self) -> Memento:
+        mask = self._model.scene.selected
+        return Memento(partial(self.set_trait, "selection", mask), 0 if mask is None else mask.nbytes)
 
     @traitlets.observe("speed")
     def _show_speed(self, _change: Any) -> None:
@@ -102,9 +111,9 @@ class ViewTraits(traitlets.HasTraits):
 class LiveSetting(traitlets.TraitType[Any, Any]):
     """A live setting of the runs as a trait, so that it can be assigned, observed and linked."""
 
-    def __init__(self, settings: SharedSettings, value: Any) -> None:
+    def __init__(self, settings: SharedSettings, history: UndoHistory, value: Any) -> None:
         super().__init__(value)
-        self._settings, self._following = settings, threading.local()
+        self._settings, self._history, self._following = settings, history, threading.local()
 
     def validate(self, owner: traitlets.HasTraits | None, value: Any) -> Any:
         # traitlets validates the default too, when it is first read; that must not undo a later change.
@@ -112,7 +121,8 @@ class LiveSetting(traitlets.TraitType[Any, Any]):
             return value
         value = self._settings.declarations[self.name].check(self.name, value)
         if not getattr(self._following, "on", False):
-            self._settings.set(self.name, value)
+            with self._history.together():
+                self._settings.set(self.name, value)
         return value
 
     def follow(self, owner: traitlets.HasTraits, value: Any) -> None:

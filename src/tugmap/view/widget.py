@@ -71,7 +71,9 @@ class View(ViewTraits, anywidget.AnyWidget):
             model, self._presenter.tasks["side panel"], comm, partial(self.set_trait, "selection")
         )
         self._children = ChildViews(comm, partial(self._open, show=False))
-        self._live = {name: LiveSetting(self._settings, value) for name, value in self._settings.values().items()}
+        self._live = {
+            name: LiveSetting(self._settings, model.history, value) for name, value in self._settings.values().items()
+        }
         frames = [f"_frame_{index}" for index in range(len(model.panels))]
         self.add_traits(**self._live, **{name: traitlets.Dict().tag(sync=True) for name in (*_STORED, *frames)})
         try:
@@ -118,7 +120,7 @@ class View(ViewTraits, anywidget.AnyWidget):
         return self._children.views
 
     def play(self) -> None:
-        """Run on; or, if the maps have finished, from the start."""
+        """Run on; or, if the maps have finished, replay their timelines, with every change and hand edit."""
         self._model.play()
 
     def pause(self) -> None:
@@ -128,6 +130,14 @@ class View(ViewTraits, anywidget.AnyWidget):
     def rewind(self, step: int) -> None:
         """Pause, and take every panel to a step, or as near to it as its timeline goes."""
         self._model.rewind(step)
+
+    def undo(self) -> bool:
+        """Take back the last selection, naming, hand edit, dial or restart. Returns False if there is none."""
+        return self._after_history(self._model.history.undo())
+
+    def redo(self) -> bool:
+        """Take back the last `undo`. Returns False if there is none, as after any new change."""
+        return self._after_history(self._model.history.redo())
 
     def wait(self) -> Self:
         """Block until the maps rest and the notebook has their picture. Raises the error of a run that failed.
@@ -250,10 +260,19 @@ class View(ViewTraits, anywidget.AnyWidget):
         elif not self._model.running:
             self._presenter.refresh()  # the cell may have annotated the data behind the view's back
 
-    def _current_report(self) -> Message:
+    def _after_history(self, moved: bool) -> bool:
+        self._follow_settings()
+        self._presenter.refresh()
+        return moved
+
+    def _follow_settings(self) -> dict[str, Any]:
         values = self._settings.values()
         for name, value in values.items():
             self._live[name].follow(self, value)
+        return values
+
+    def _current_report(self) -> Message:
+        values = self._follow_settings()
         dials = {name: value for name, value in values.items() if self._settings.declarations[name].dial}
         return messages.report(self._model, dials | {"speed": self.speed}, self._presenter.error, self._host.in_cell)
 

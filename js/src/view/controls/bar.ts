@@ -75,10 +75,23 @@ function tools({ source, tool }: Context, actions: Actions, following: Readable<
 
 function menuButtons({ lacks }: Source, live: Live, actions: Actions): HTMLElement[] {
   const buttons = [
+    ...(lacks?.kernel ? [] : [historyButton(live, "undo"), historyButton(live, "redo")]),
     ...(lacks?.search ? [] : [iconButton("search", "Search", "/", actions.search)]),
     ...(lacks?.kernel ? [] : [namesButton(live), exportButton(live)]),
   ];
   return buttons.length > 0 ? [html("span", { class: "tm-separator" }), ...buttons] : [];
+}
+
+function historyButton(live: Live, type: "undo" | "redo"): HTMLElement {
+  const [label, key] = type === "undo" ? ["Undo", "Ctrl+Z"] : ["Redo", "Ctrl+Shift+Z"];
+  const button = repeatable(iconButton(type, label, key, () => live.send({ type })));
+  effect([live.history], () => {
+    const change = live.history.value?.[type];
+    // A button that is truly disabled would drop the focus, and the next Ctrl+Z would reach the notebook.
+    button.ariaDisabled = String(!change);
+    button.title = change ? `${label} ${change} (${key})` : `Nothing to ${type}`;
+  });
+  return button;
 }
 
 function namesButton(live: Live): HTMLElement {

@@ -29,6 +29,9 @@ export function createActions(context: Context, group: PanelGroup) {
       group.fit();
       source.send({ type: "restart" });
     },
+    history(type: "undo" | "redo") {
+      if (!source.lacks?.kernel) source.live?.send({ type });
+    },
     zoomIn: () => group.zoom(ZOOM_STEP),
     zoomOut: () => group.zoom(1 / ZOOM_STEP),
     fit: () => group.fit(),

@@ -1,7 +1,7 @@
 import type { Actions } from "./actions";
 
 /** With Ctrl, Alt or Cmd, JupyterLab takes these to merge, move, select or undo in cells. */
-const CELL_SHORTCUTS = /^(Backspace|Arrow\w+|[amz])$/i;
+const CELL_SHORTCUTS = /^(Backspace|Arrow\w+|[amyz])$/i;
 
 /** Keys act only while the focus is in the view, and then none of them edits the notebook's cells. */
 export function attachKeyboard(root: HTMLElement, actions: Actions): void {
@@ -24,8 +24,10 @@ export function attachKeyboard(root: HTMLElement, actions: Actions): void {
 
   root.addEventListener("keydown", (event) => {
     if (!reachesNotebook(event)) event.stopPropagation();
-    const action = keys[event.key.length === 1 ? event.key.toLowerCase() : event.key];
-    if (!action || isModified(event) || belongsToControl(event)) return;
+    const history = historyAction(event);
+    const plain = isModified(event) ? null : keys[event.key.length === 1 ? event.key.toLowerCase() : event.key];
+    const action = history ? () => actions.history(history) : plain;
+    if (!action || belongsToControl(event)) return;
     event.preventDefault();
     action(event);
     if (event.key === "Escape") root.focus({ preventScroll: true });
@@ -40,12 +42,19 @@ export function reachesNotebook(stroke: Keystroke): boolean {
   return stroke.shiftKey && stroke.key === "Enter";
 }
 
+export function historyAction({ key, shiftKey, ctrlKey, altKey, metaKey }: Keystroke): "undo" | "redo" | null {
+  if (altKey || !(ctrlKey || metaKey)) return null;
+  if (key.toLowerCase() === "z") return shiftKey ? "redo" : "undo";
+  return ctrlKey && key.toLowerCase() === "y" ? "redo" : null;
+}
+
 function isModified({ ctrlKey, altKey, metaKey }: Keystroke): boolean {
   return ctrlKey || altKey || metaKey;
 }
 
-function belongsToControl({ target, key }: KeyboardEvent): boolean {
-  if (target instanceof HTMLSelectElement) return key !== "Escape";
+function belongsToControl(event: KeyboardEvent): boolean {
+  const { target, key } = event;
+  if (target instanceof HTMLSelectElement) return key !== "Escape" && !historyAction(event);
   if (target instanceof HTMLInputElement && target.type !== "range") return key !== "Escape";
   if (target instanceof HTMLInputElement) return /^(Arrow|Page|Home|End)/.test(key);
   return target instanceof HTMLButtonElement && key === " ";
