@@ -41,7 +41,6 @@ def written(path, write):
 
 
 def fasta(path):
-    pytest.importorskip("needletail")  # it has no wheel for some platforms
     shares = np.array([[6, 1, 1, 2], [1, 6, 2, 1], [1, 1, 4, 4]])[GROUPS] / 10
     letters = ("".join(np.random.default_rng(i).choice(list("ACGT"), 600, p=p)) for i, p in enumerate(shares))
     path.write_text("".join(f">s{i}\n{sequence}\n" for i, sequence in enumerate(letters)))

@@ -1,9 +1,15 @@
 """What a user installs: a wheel of the repository, which must work away from the checkout, and read-only."""
 
+import ast
 import os
 import subprocess
 import sys
+import tomllib
+from importlib.metadata import packages_distributions
 from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 ROOT = Path(__file__).parents[1]
 USE = """
@@ -26,6 +32,28 @@ def test_an_installed_copy_works_outside_the_checkout(tmp_path):
     what, target = f"git+{ROOT.as_uri()}", tmp_path / "site"  # pip builds a wheel of what is committed
     run("-m", "pip", "install", "--no-deps", "--target", target, what)
     run("-c", USE, target, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(target)})
+
+
+def imported_packages():
+    """The top-level names that the source imports, by a statement or by `require`."""
+    for path in (ROOT / "src").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            match node:
+                case ast.Import(names):
+                    yield from (alias.name.partition(".")[0] for alias in names)
+                case ast.ImportFrom(str(name), level=0) | ast.Call(ast.Name("require"), [ast.Constant(name), *_]):
+                    yield name.partition(".")[0]
+
+
+def test_every_imported_package_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    extras = project["optional-dependencies"]
+    lines = project["dependencies"] + [line for extra in Requirement(*extras["all"]).extras for line in extras[extra]]
+    declared = {canonicalize_name(Requirement(line).name) for line in lines}
+    providers = packages_distributions()
+    names = set(imported_packages()) - {*sys.stdlib_module_names, "tugmap"}
+    assert {"numpy", "h5py"} <= names
+    assert not {name for name in names if declared.isdisjoint(map(canonicalize_name, providers.get(name, [name])))}
 
 
 def test_kernels_compile_where_no_cache_can_be_written(monkeypatch):

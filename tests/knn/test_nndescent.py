@@ -90,7 +90,7 @@ def test_a_child_serves_the_next_call_and_leaves_when_idle(monkeypatch):
 def test_a_child_that_was_killed_at_rest_is_replaced():
     first = psutil.Process(in_child("Naming", JOB, os.getpid))
     first.kill()
-    os.waitid(os.P_PID, first.pid, os.WEXITED | os.WNOWAIT)
+    child._resting[os.getpid()]._process.wait()
     assert in_child("Naming", JOB, os.getpid) != first.pid
 
 

@@ -222,6 +222,20 @@ def test_a_large_matrix_is_streamed_and_stays_on_disk(path, monkeypatch):
     assert np.array_equal(loaded.dataset.matrix, source)
 
 
+@pytest.mark.parametrize("locks", {packing.MAPPING_LOCKS_FILE, True})
+def test_a_run_with_a_mapped_matrix_resumes_into_its_own_file(locks, path, monkeypatch):
+    monkeypatch.setattr(packing, "MAPPED_ABOVE", 0)
+    monkeypatch.setattr(packing, "MAPPING_LOCKS_FILE", locks)
+    settings = {"steps": 30, "early_steps": 10}
+    loaded = reopened(tm.Run(X, **settings).step(5), path)
+    assert isinstance(loaded.dataset.matrix, np.memmap)
+    finished = tm.embed(loaded, checkpoint=path, checkpoint_seconds=0)
+    loaded.save(path)
+    assert np.array_equal(finished, tm.embed(X, **settings))
+    assert np.array_equal(tm.load(path).positions, finished)
+    assert np.array_equal(tm.load(path).dataset.matrix, loaded.dataset.matrix)
+
+
 @pytest.mark.parametrize(
     ("name", "affinity"),
     [("uniform",) * 2, ("perplexity", "gaussian"), ("umap", "fuzzy"), ("forceatlas2", "uniform"), ("graph", "given")],

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from ipywidgets import Widget
 
 import tugmap as tm
 
@@ -52,6 +53,14 @@ class Browser:
         )
         corner, opposite = np.reshape(frame["box"], (2, 2))
         return corner + shares * (opposite - corner)
+
+
+@pytest.fixture(autouse=True)
+def send_without_kernel(monkeypatch):
+    """ipywidgets 7 sends nothing unless its comm has a kernel."""
+    monkeypatch.setattr(
+        Widget, "_send", lambda view, data, buffers=None: view.comm and view.comm.send(data, buffers=buffers)
+    )
 
 
 @pytest.fixture

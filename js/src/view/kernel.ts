@@ -17,7 +17,7 @@ type Listen = (event: string, handler: (message: Message, buffers: DataView[]) =
  * Moving frames arrive as messages, which are lost if no view is there yet. Resting ones lie in traits, so that a
  * view that opens late, or while the kernel is busy, still finds them. Serial numbers say which is newer.
  */
-export function kernelSource(model: AnyModel, host: Host, lifetime: AbortSignal): Source {
+export function kernelSource(model: AnyModel, host: Host | undefined, lifetime: AbortSignal): Source {
   const listen: Listen = (event, handler) => {
     model.on(event, handler);
     onEnd(lifetime, () => model.off(event, handler));
@@ -90,7 +90,7 @@ export function kernelSource(model: AnyModel, host: Host, lifetime: AbortSignal)
       sidePanel: latest("_side_panel"),
       zoomTarget: latest("_zoom_target"),
       childViews: latest("_child_views"),
-      open: async (ref, childLifetime) => kernelSource(await host.getModel(ref), host, childLifetime),
+      open: async (ref, childLifetime) => kernelSource(await childModel(model, host, ref), host, childLifetime),
       send: (command) => model.send(command),
       request: (type, fields) => ask({ type, ...fields }),
     },
@@ -99,6 +99,11 @@ export function kernelSource(model: AnyModel, host: Host, lifetime: AbortSignal)
       unconfirmed = null;
     },
   };
+}
+
+/** Before 0.11, and so in Colab, anywidget passes no host. */
+function childModel(parent: AnyModel, host: Host | undefined, ref: string): Promise<AnyModel> {
+  return host ? host.getModel(ref) : parent.widget_manager.get_model(ref.replace("anywidget:", ""));
 }
 
 function keepNewest<T extends { serial: number } | null>(signal: Signal<T>, candidate: T): void {

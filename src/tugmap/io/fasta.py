@@ -1,4 +1,4 @@
-"""Find the user's sequences, and stream them in batches of bounded size. needletail parses the records."""
+"""Find the user's sequences, and stream them in batches of bounded size. Biopython parses the records."""
 
 from __future__ import annotations
 
@@ -119,22 +119,20 @@ def _file_batches(path: Path) -> Iterator[Batch]:
 
 def _batches(text: IO[str], name: str) -> Iterator[Batch]:
     """Parse a stretch at a time, so that a chromosome never has to fit in memory."""
-    try:
-        from needletail import parse_fastx_string
-    except ModuleNotFoundError as error:
-        raise ImportError("Reading FASTA needs: pip install needletail (and Rust, where it has no wheel).") from error
+    from Bio.SeqIO.FastaIO import SimpleFastaParser
+
     started = False
     while stretch := text.read(BATCH_LETTERS):
         # Finish the line, so that no header is cut; but a whole genome on one line is cut anywhere.
         rest = text.readline(max(BATCH_LETTERS, 1 << 16))
-        # An empty header adopts the letters that continue a record, and a blank lets the last record be empty.
-        stretch = "".join((">\n", stretch, rest, "\n "))
-        if ";" in stretch or "#" in stretch:  # needletail would read a comment's words as sequence
+        # An empty header adopts the letters that continue a record.
+        stretch = "".join((">\n", stretch, rest))
+        if ";" in stretch or "#" in stretch:  # the parser would read a comment's words as sequence
             stretch = _COMMENT.sub("", stretch)
-        records = list(parse_fastx_string(stretch))
-        headers = [record.id.split(None, 1) or ["unnamed"] for record in records[1:]]
+        records = list(SimpleFastaParser(filter(None, stretch.split("\n"))))
+        headers = [title.split(None, 1) or ["unnamed"] for title, _ in records[1:]]
         descriptions = ["".join(header[1:]).strip() for header in headers]
-        batch = Batch([header[0] for header in headers], [record.seq for record in records], descriptions)
+        batch = Batch([header[0] for header in headers], [letters for _, letters in records], descriptions)
         if not started and (stray := batch.pieces[0].lstrip()):
             hint = " It looks like FASTQ." if stray.startswith("@") else ""
             raise ValueError(f"{name} is not FASTA: it starts with {stray[:30]!r}, not with a '>' line.{hint}")

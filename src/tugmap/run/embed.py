@@ -108,4 +108,5 @@ def _save_checkpoint(run: Run, path: Path, failed_before: bool) -> bool:
 def _bar() -> Any:
     from tqdm.auto import tqdm
 
-    return tqdm(total=1.0, bar_format="{desc:<20} {percentage:3.0f}% {bar} {elapsed}", leave=False, miniters=0)
+    form = "{desc:<20} {percentage:3.0f}% {bar} {elapsed}"
+    return tqdm(total=1.0, bar_format=form, leave=False, miniters=0, disable=None)  # None: silent in a file or a pipe

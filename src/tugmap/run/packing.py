@@ -4,7 +4,9 @@ import dataclasses
 import datetime
 import json
 import math
+import shutil
 import struct
+import tempfile
 from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any, cast
@@ -17,6 +19,7 @@ from scipy import sparse
 from tugmap.data.columns import as_text
 from tugmap.runtime.arrays import Array
 from tugmap.runtime.extras import is_a
+from tugmap.runtime.files import MAPPING_LOCKS_FILE
 from tugmap.runtime.memory import ensure_fits
 from tugmap.runtime.ownership import watched
 from tugmap.settings import Config
@@ -150,6 +153,10 @@ class Unpacker:
                 ensure_fits(entry.file_size, f"Reading {member}")
                 file.seek(0)
                 return np.asarray(npy.read_array(file, allow_pickle=False))
+            if MAPPING_LOCKS_FILE:  # so map a copy, and leave the run free to be saved over its own file
+                with tempfile.TemporaryFile() as copy:
+                    shutil.copyfileobj(file, copy)
+                    return np.memmap(copy, dtype, "r", 0, shape, "F" if fortran else "C")
             while file.read(1 << 24):  # reaching the end verifies the checksum
                 pass
         raw: Any = self._archive.fp

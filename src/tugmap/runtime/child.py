@@ -25,12 +25,14 @@ IDLE_SECONDS = 900
 _POLL_SECONDS = 0.05
 # Libraries share out their work, and their random draws, by thread: only a fixed count gives the same bits.
 _ONE_THREAD = dict.fromkeys(("NUMBA_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# Interrupting another notebook cell signals the kernel's whole process group or, on Windows, its console.
+_APART: dict[str, Any] = {"start_new_session": True, "creationflags": getattr(subprocess, "CREATE_NO_WINDOW", 0)}
 
 
 def in_child(what: str, job: Job, function: Callable[..., Result], *arguments: Any) -> Result:
     """`function(*arguments)`, which must all pickle. Cancelling the job kills the child. Errors name `what`."""
     job.check()
-    with tempfile.TemporaryDirectory(prefix="tugmap-") as name:
+    with tempfile.TemporaryDirectory(prefix="tugmap-", ignore_cleanup_errors=True) as name:
         with Path(name, "question").open("wb") as file:
             pickle.dump((function, arguments), file, pickle.HIGHEST_PROTOCOL)
         child = _Child.take()
@@ -47,14 +49,15 @@ def in_child(what: str, job: Job, function: Callable[..., Result], *arguments: A
 class _Child:
     def __init__(self) -> None:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115  (it lasts as long as the child)
+        paths = os.pathsep.join(map(str, sys.path))
         self._process: Any = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,  # the child ends when this closes, as it does if we are killed
             stdout=self._log,
             stderr=self._log,
             bufsize=0,
-            env={**os.environ, **_ONE_THREAD, "PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-            start_new_session=True,  # interrupting another notebook cell signals the kernel's whole process group
+            env={**os.environ, **_ONE_THREAD, "PYTHONPATH": paths, "PYTHONIOENCODING": "utf-8"},
+            **_APART,
         )
         atexit.register(self.end)  # a daemon thread never reaches `finally`
 
@@ -71,7 +74,7 @@ class _Child:
     def ask(self, what: str, folder: Path, job: Job) -> Path:
         """Have the folder's question answered, and return the answer's file."""
         self._process.stdin.write(os.fsencode(folder) + b"\n")
-        while not (folder / "answer").exists():
+        while not (folder / "done").exists():
             if (code := self._process.poll()) is not None:
                 self._log.seek(0)
                 said = self._log.read().decode(errors="replace").strip()[-2000:]
@@ -107,23 +110,26 @@ def dismiss() -> None:
         child.end()
 
 
-def _listen(folders: SimpleQueue[Path]) -> None:
-    with open(0, "rb", buffering=0) as lines:  # a buffer's lock would hang the exit after an error
+def _listen(pipe: int, folders: SimpleQueue[Path]) -> None:
+    with open(pipe, "rb", buffering=0) as lines:  # a buffer's lock would hang the exit after an error
         for line in lines:
             folders.put(Path(os.fsdecode(line[:-1])))
     os._exit(1)
 
 
 def _answer(folder: Path) -> None:
-    with (folder / "question").open("rb") as asked, (folder / "draft").open("wb") as draft:
+    with (folder / "question").open("rb") as asked, (folder / "answer").open("wb") as answer:
         function, arguments = pickle.load(asked)
-        pickle.dump(function(*arguments), draft, pickle.HIGHEST_PROTOCOL)
-    (folder / "draft").rename(folder / "answer")
+        pickle.dump(function(*arguments), answer, pickle.HIGHEST_PROTOCOL)
+    (folder / "done").mkdir()
 
 
 def _serve() -> None:
     folders: SimpleQueue[Path] = SimpleQueue()
-    threading.Thread(target=_listen, args=(folders,), daemon=True).start()
+    # On Windows, loading NumPy's libraries hangs while a thread is reading standard input.
+    pipe = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    threading.Thread(target=_listen, args=(pipe, folders), daemon=True).start()
     while True:
         _answer(folders.get())
 

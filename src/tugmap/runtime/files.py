@@ -10,6 +10,7 @@ from typing import IO
 
 import psutil
 
+MAPPING_LOCKS_FILE = os.name == "nt"  # Windows can neither replace nor remove a file that is mapped
 _DRAFT = ".tug-part"
 
 

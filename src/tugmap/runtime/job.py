@@ -11,6 +11,8 @@ from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+from tugmap.runtime.limits import usable_cores
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -25,11 +27,6 @@ _blas_users = 0
 
 class Cancelled(Exception):
     """The job was asked to stop."""
-
-
-def usable_cores() -> int:
-    """The cores that this process may run on."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Job:

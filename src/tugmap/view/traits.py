@@ -24,7 +24,7 @@ from tugmap.view.presenter import Presenter
 FIRST_VALUES = {"hover": None, "names": "auto", "color": None, "images": None, "selection": None, "renderer": "auto"}
 
 
-class _Option(traitlets.TraitType[Any, Any]):
+class _Option(traitlets.TraitType):
     """A keyword of `watch`. Unlike traitlets.Any, it passes None to its validator too."""
 
     def __init__(self, name: str) -> None:
@@ -108,7 +108,7 @@ class ViewTraits(traitlets.HasTraits):
         self._presenter.refresh()
 
 
-class LiveSetting(traitlets.TraitType[Any, Any]):
+class LiveSetting(traitlets.TraitType):
     """A live setting of the runs as a trait, so that it can be assigned, observed and linked."""
 
     def __init__(self, settings: SharedSettings, history: UndoHistory, value: Any) -> None:
