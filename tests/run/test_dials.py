@@ -54,13 +54,20 @@ def test_so_does_a_turn_while_the_map_forms(method, change, step):
     assert_array_equal(run.set(**change).start().wait().positions, tm.embed(FEW, method=method, **change))
 
 
-@pytest.mark.parametrize("change", [{"exaggeration": 4}, {"exaggeration": 30}, {"dof": np.inf}, {"tether": 0.5}])
-def test_the_way_there_has_no_jump_and_no_specks(change):
-    run = tm.Run(DIGITS).finish().pause().set(**change)
+@pytest.mark.parametrize(
+    ("method", "change"),
+    [
+        *[("tsne", change) for change in ({"exaggeration": 4}, {"exaggeration": 30}, {"dof": np.inf}, {"tether": 0.5})],
+        ("umap", {"min_dist": 0.8}),
+        ("fdp-mds", {"reach": 0.9}),
+    ],
+)
+def test_the_way_there_has_no_jump_and_no_specks(method, change):
+    run = tm.Run(DIGITS, method=method).finish().pause().set(**change)
     maps = [run.positions, *(run.step().positions for _ in range(transition.STEPS))]
     assert run.status.finished
     moves = np.diff([shape(y) for y in maps], axis=0)
-    assert np.sqrt(np.square(moves).sum(axis=2).mean(axis=1)).max() < 0.15
+    assert np.sqrt(np.square(moves).sum(axis=2).mean(axis=1)).max() < 0.08
     assert np.abs(np.diff(np.log([y.std() for y in maps]))).max() < 0.2
     assert min(map(cells_filled, maps)) > 0.4 * min(cells_filled(maps[0]), cells_filled(maps[-1]))
 

@@ -113,9 +113,11 @@ def _raised(state: State, exaggeration: float, dof: float) -> tuple[float, float
     exaggeration = min(exaggeration, last_exaggeration * _RISE)
     shrink = min(1.0, last_exaggeration / exaggeration) ** 1.5
     if dof > last_dof:
-        tail = (1 / last_dof + 0.2) / _RISE - 0.2  # 1 / dof, which reaches 0
-        dof = min(dof, 1 / tail) if tail > 0 else dof
-        shrink /= _RISE**1.5
+        last_tail, tail = 1 / last_dof + 0.2, 1 / dof + 0.2  # on this scale an infinite dof is a few rises away
+        if tail < last_tail / _RISE:
+            tail = last_tail / _RISE
+            dof = 1 / (tail - 0.2)
+        shrink *= (tail / last_tail) ** 1.5
     return exaggeration, dof, shrink
 
 

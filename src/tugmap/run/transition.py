@@ -15,6 +15,7 @@ from tugmap.runtime.job import Job
 
 _IDLE_STEPS = 15  # before the fresh run starts, so that a dial that is still moving wastes no work
 _ANSWERING_STEPS, _MERGING_STEPS = 90, 60
+_LONGEST_MOVE, _MOST_GROWTH = 0.03, 1.15  # in a step: of the map's radius, and as a factor on it
 STEPS = _ANSWERING_STEPS + _MERGING_STEPS
 
 
@@ -38,7 +39,8 @@ def advance_both(system: System, state: State, job: Job) -> State:
         job.check()
         fresh = advance(system, fresh, job)
     if not merging(state):
-        return replace(advance(system, state, job), fresh=fresh)
+        moved = advance(system, state, job)
+        return replace(moved, positions=_limited(state.positions, moved.positions), fresh=fresh)
     if not left:
         return replace(fresh, step=step, end=state.end, commands=state.commands)
     share = 1 - _still_to_go(left) / _still_to_go(left + 1)
@@ -52,8 +54,20 @@ def _still_to_go(steps: int) -> float:
     return part * part * (3 - 2 * part)
 
 
+def _shape_and_size(positions: Floats) -> tuple[Floats, float]:
+    size = float(np.sqrt(2 * np.square(positions, dtype=np.float64).mean())) or 1.0
+    return positions / np.float32(size), size
+
+
 def _between(start: Floats, end: Floats, share: float) -> Floats:
     """Shape and size change apart, since one map may be a hundred times as wide as the other."""
-    sizes = [float(np.sqrt(np.square(y, dtype=np.float64).mean())) or 1.0 for y in (start, end)]
-    size = sizes[0] ** (1 - share) * sizes[1] ** share
-    return start * np.float32((1 - share) * size / sizes[0]) + end * np.float32(share * size / sizes[1])
+    (first, first_size), (last, last_size) = _shape_and_size(start), _shape_and_size(end)
+    return (first + np.float32(share) * (last - first)) * np.float32(first_size ** (1 - share) * last_size**share)
+
+
+def _limited(start: Floats, end: Floats) -> Floats:
+    """A step, cut short if it would look like a jump."""
+    (first, first_size), (last, last_size) = _shape_and_size(start), _shape_and_size(end)
+    share = min(1.0, _LONGEST_MOVE / _shape_and_size(last - first)[1])
+    size = first_size * np.clip(last_size / first_size, 1 / _MOST_GROWTH, _MOST_GROWTH)
+    return _shape_and_size(first + np.float32(share) * (last - first))[0] * np.float32(size)
