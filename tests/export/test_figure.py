@@ -18,18 +18,7 @@ from tugmap.export.options import ExportOptions
 from tugmap.render.labels import find_room
 from tugmap.render.matplotlib_canvas import MatplotlibCanvas
 
-SVG = "{http://www.w3.org/2000/svg}"
-BARE = {"title": "", "caption": False, "legend": False, "names": False}
-
-
-def export(view, path, **options):
-    """At a low resolution, which is quick."""
-    return view.export(path, **{"dpi": 72} | options)
-
-
-def svg_texts(path, scores=False):
-    texts = [element.text for element in ElementTree.parse(path).iter(f"{SVG}text") if element.text]
-    return [text for text in texts if scores or not text.startswith("recall")]
+from .svg import BARE, SVG, export, svg_texts
 
 
 def pdf_text(path):
@@ -90,6 +79,7 @@ def test_many_clusters_are_named_on_the_map(watch, tmp_path):
 
     *named, note = svg_texts(export(view, tmp_path / "a.svg", title="", size=60))
     assert note == f"{130 - len(named)} of 130 names did not fit"
+    view.names = None
     *listed, more = svg_texts(export(view, tmp_path / "a.svg", title="", size=60, legend=True))
     assert more == f"+ {130 - len(listed)} more"
 
@@ -130,7 +120,7 @@ def test_a_single_map_has_its_scores_and_a_long_caption_is_wrapped(watch, blobs,
 
 def test_long_legend_labels_are_wrapped_and_stay_on_the_page(watch, blobs, tmp_path):
     labels = ["CD4+/CD45RA+/CD25- naive T cells of the peripheral blood", "comp.sys.ibm.pc.hardware.video", "x" * 40]
-    view = watch(blobs[0], color=np.array(labels)[blobs[1]], method="pca")
+    view = watch(blobs[0], color=np.array(labels)[blobs[1]], names=None, method="pca")
     page = pypdfium2.PdfDocument(export(view, tmp_path / "a.pdf", size=89, title="", caption=False))[0]
     text = page.get_textpage()
     assert "".join(text.get_text_range().replace("\ufffe", "-").split()) == "".join(labels).replace(" ", "")
@@ -233,11 +223,10 @@ def test_a_failed_export_leaves_the_old_file(watch, blobs, tmp_path, monkeypatch
     old = export(view, tmp_path / "a.pdf").read_bytes()
     assert export(view, tmp_path / "a.pdf").read_bytes() == old
 
-    def fail(self, file, format):
-        file.write(b"half")
+    def fail(self, format):
         raise OSError("The disk is full.")
 
-    monkeypatch.setattr(MatplotlibCanvas, "save", fail)
+    monkeypatch.setattr(MatplotlibCanvas, "paint", fail)
     with pytest.raises(OSError, match="full"):
         export(view, tmp_path / "a.pdf")
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [old]

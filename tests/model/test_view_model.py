@@ -39,15 +39,12 @@ def test_threads_that_change_different_encodings_lose_no_change(model):
         list(pool.map(count, ["theme", "names", "springs"]))
 
 
-def test_the_screen_and_a_figure_have_the_same_labels(model, blobs):
+def test_annotations_come_first_and_one_that_names_a_category_is_written_once(model, blobs):
     model.update(names=model.dataset.metadata.resolve(np.array(["ant", "bee", "cat"])[blobs[1]]))
     model.annotate(np.flatnonzero(blobs[1] == 1), "bee")
     model.annotate([0, 3, 6], "mine")
-    labeler = Labeler(model, model.panels[0])
-    printed = labeler.in_print(of_colors=False)
-    for labels in (labeler.on_screen(PanelViewport(500, 500), Job(1)), printed.labels):
-        assert [label.text for label in labels if not label.repeat] == ["mine", "ant", "bee", "cat"]
-    assert printed.wanted == 4
+    labels, omitted = Labeler(model, model.panels[0]).labels(PanelViewport(500, 500), Job(1))
+    assert ([label.text for label in labels if not label.repeat], omitted) == (["mine", "ant", "bee", "cat"], 0)
 
 
 def test_a_drag_is_one_mark_whatever_its_commands_are_called(blobs, monkeypatch):

@@ -162,3 +162,10 @@ def test_degenerate_data_still_draws(data, caplog):
 def test_bad_input_is_named(draw, message):
     with pytest.raises(ValueError, match=message):
         draw()
+
+
+def test_runs_are_judged_in_their_own_space_unless_another_is_asked_for():
+    run = tm.Run(X[:50], method="pca", metric="cityblock")
+    for options, metric in (({}, "cityblock"), ({"metric": "euclidean"}, "euclidean")):
+        [dots] = elements(tm.plots.shepard(X[:50], {"mine": run}, **options), hv.Points)
+        np.testing.assert_allclose(columns(dots)[0], pdist(X[:50], metric), rtol=1e-4)

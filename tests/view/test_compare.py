@@ -9,7 +9,7 @@ QUICK = {"steps": 60, "early_steps": 20}
 
 
 def titles(browser):
-    return [panel["title"] for panel in browser.state("_setup")["panels"]]
+    return [panel["title"] for panel in browser.state("_report")["panels"]]
 
 
 def test_methods_share_one_search_and_take_the_settings_they_use(compare, blobs, monkeypatch):

@@ -1,6 +1,7 @@
 /** What a page holds. src/tugmap/export/html.py writes it. */
 
 import type { Label } from "../model/overlays";
+import type { Source } from "../model/protocol";
 import type { Report, Setup, Timeline } from "../model/runs";
 import type { Box, Encoding, PointFrame, Selected, Theme } from "../model/scene";
 
@@ -39,6 +40,7 @@ export interface Content {
   /** Each panel's map at rest. */
   finalFrames: StoredFrame[];
   keyframes: Keyframe[];
+  opening: NonNullable<Source["opening"]>;
   droppedBits: number;
   columns: Column[];
   /** The page opens with the first. */

@@ -8,7 +8,9 @@ import { pageSource } from "./source";
 async function open(parent: HTMLElement): Promise<void> {
   const content = await readContent();
   const player = new Player(content);
-  if (!matchMedia("(prefers-reduced-motion: reduce)").matches) player.play();
+  // A window on the last map would show nothing of the earlier ones.
+  const zoomed = content.opening.windows.some((window) => window !== null);
+  if (!zoomed && !matchMedia("(prefers-reduced-motion: reduce)").matches) player.play();
   parent.replaceChildren();
   mountView(parent, pageSource(content, player), new AbortController().signal);
   parent.querySelector<HTMLElement>(".tugmap")?.focus();

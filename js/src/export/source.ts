@@ -49,7 +49,7 @@ export function pageSource(content: Content, player: Player): Source {
   /** What was selected before the search, which comes back while the search finds nothing. */
   let beforeSearch = content.selected;
 
-  let picked: number[] = [];
+  let { picked } = content.opening;
 
   function selectionWith(includes: (row: number) => boolean): Selected {
     return { ...selectionOf(setup.n, includes), edges: content.selected.edges };
@@ -159,6 +159,7 @@ export function pageSource(content: Content, player: Player): Source {
     send,
     ask: async (question) => (question.type === "describe" ? describe(question.row, TOOLTIP_LETTERS) : null),
     drawn() {},
+    opening: content.opening,
     lacks: {
       kernel: true,
       search: !columns.some((column) => column.searched),

@@ -38,7 +38,7 @@ export interface Context {
 
 export function createContext(source: Source, lifetime: AbortSignal): Context {
   const hoveredCode = new Signal<number | null>(null);
-  const isolated = new Signal<number[]>([]);
+  const isolated = new Signal(source.opening?.picked ?? []);
   source.encoding.listen(() => {
     hoveredCode.value = null;
     isolated.value = [];

@@ -7,6 +7,8 @@ export type Anchor = [row: number, at: XY | null];
 
 export interface Label {
   text: string;
+  /** Of a group: its whole name, which `text` may cut short. */
+  name: string | null;
   anchor: Anchor;
   /** Of what it names, in map units. A name that would hide that goes beside it. */
   radius: number;

@@ -61,7 +61,7 @@ export interface SidePanelContent {
   lists: { title: string; lines: SidePanelLine[] }[];
 }
 
-export type MenuName = "color" | "names" | "export";
+export type MenuName = "color" | "names" | "export" | "fields";
 
 export interface MenuItem {
   label: string;
@@ -92,7 +92,7 @@ export interface Requests {
   grab: [{ panel: number; row: number; selection: boolean }, XY[]];
   drag: [{ to: XY }, null];
   choices: [{ menu: MenuName; query: string }, { items: MenuItem[]; omitted: number }];
-  export: [{ suffix: unknown }, { name: string; data: DataView }];
+  export: [{ suffix: string; whole: boolean; fields: string[] }, { name: string; data: DataView }];
 }
 
 /** Where a view's content comes from: a kernel, or anything else that can answer these calls. */
@@ -111,6 +111,8 @@ export interface Source {
   drawn(): void;
   /** What an exported page cannot offer. Its controls are not built. */
   lacks?: Partial<Record<"kernel" | "search" | "colors" | "playback", boolean>>;
+  /** Where the cameras begin, and the colour codes that are picked in the legend. */
+  opening?: { windows: (Box | null)[]; picked: number[] };
   /** Absent where there is no kernel. */
   live?: Live;
 }

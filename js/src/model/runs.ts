@@ -17,7 +17,6 @@ export interface DialSpec {
 }
 
 export interface PanelSpec {
-  title: string;
   iterative: boolean;
   /** What one of the columns is called, for methods that can show any two of theirs. */
   axis: string;
@@ -43,6 +42,7 @@ export interface Score {
 }
 
 export interface PanelReport {
+  title: string;
   phase: string;
   progress: number;
   step: number;
@@ -63,6 +63,8 @@ export interface PanelReport {
 export interface Report {
   serial: number;
   panels: PanelReport[];
+  /** For a grid of two settings: what of each title its whole row has, what its whole column has, and the rest. */
+  gridTitles: [row: string, column: string, own: string][] | null;
   dials: Record<string, DialValue>;
   notes: string[];
   /** A cell is running, so commands wait unread. */

@@ -7,6 +7,8 @@ import type { Projection } from "./geometry";
 
 /** Between a label and what it is beside, and at most from its point, in pixels. */
 const [GAP, FURTHEST] = [3, 44];
+/** A group's name lies further off, so that the line to it shows. */
+const LEADER = 9;
 
 /** Hands out rectangles of a panel, first come first served. */
 export class LabelPlacer {
@@ -25,12 +27,23 @@ export class LabelPlacer {
   }
 }
 
+/** The path from a point to the nearest edge of its label; "" if the label lies on it. */
+export function leaderPath([x, y]: XY, [left, top]: XY, [width, height]: XY): string {
+  const end = [clamp(x, left, left + width), clamp(y, top, top + height)];
+  return Math.hypot(end[0] - x, end[1] - y) > GAP ? `M${x} ${y}L${end[0]} ${end[1]}` : "";
+}
+
 /** Where a label's top left corner may go, best first. */
-export function labelCorners({ radius, image }: Label, [x, y]: XY, [width, height]: XY, seen: Projection): XY[] {
+export function labelCorners(
+  { radius, image, select }: Label,
+  [x, y]: XY,
+  [width, height]: XY,
+  seen: Projection,
+): XY[] {
   const [left, top] = [clamp(x - width / 2, 0, seen.width - width), clamp(y - height / 2, 0, seen.height - height)];
   const pixels = radius * seen.scale;
   const hides = pixels < (image ? 3 : 1) * height;
-  const away = GAP + Math.min(pixels, FURTHEST);
+  const away = (select ? LEADER : GAP) + Math.min(pixels, FURTHEST);
   const on: XY = [left, top];
   const [right, before, over, under]: XY[] = [
     [x + away, top],

@@ -29,7 +29,7 @@ export class PanelGroup {
     const { source, lifetime } = context;
     const pointColors = followPointColors(context);
     const renderer = derived([source.encoding], () => source.encoding.value.renderer);
-    this.panels = source.setup.panels.map(({ title }, index) => new Panel(index, title, () => this.#schedule()));
+    this.panels = source.report.value.panels.map(({ title }, index) => new Panel(index, title, () => this.#schedule()));
 
     effect([renderer], () => {
       if (renderer.value === "webgl" && !currentGpu()) source.send({ type: "no_webgl" });
@@ -48,6 +48,8 @@ export class PanelGroup {
         this.#sendViewports();
       });
     }
+    for (const [index, window] of source.opening?.windows.entries() ?? []) this.panels[index].camera.fly(window, null);
+    this.following.value = this.panels.every((panel) => panel.camera.following);
     source.report.listen(() => this.#schedule());
     effect([renderer, context.theme, context.highlight], () => this.#sendViewports());
 

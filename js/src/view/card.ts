@@ -13,10 +13,11 @@ export function panelCard({ source }: Context, panel: Panel): HTMLElement {
   const spec = panels[panel.index];
   const report = derived([source.report], () => source.report.value.panels[panel.index]);
   const status = html("span", { class: "tm-status" });
-  const progress = html("div", { class: "tm-progress", role: "progressbar", "aria-label": `${spec.title} progress` });
+  const progress = html("div", { class: "tm-progress", role: "progressbar" });
   const notice = html("div", { class: "tm-notice", role: "status" });
-  const title = html("span", { class: "tm-title", title: spec.title }, spec.title);
-  const header = html("div", { class: "tm-header" }, title);
+  const title = html("span", { class: "tm-title" });
+  const rest = html("span", { class: "tm-title-rest" }); // which takes its place under a grid's headings
+  const header = html("div", { class: "tm-header" }, title, ...(source.setup.columns ? [rest] : []));
   const card = html(
     "div",
     { class: "tm-card" },
@@ -44,6 +45,10 @@ export function panelCard({ source }: Context, panel: Panel): HTMLElement {
   effect([report, drawn], () => {
     const { ready, finished, error } = report.value;
     const done = finished ? 1 : report.value.progress;
+    setText(title, report.value.title);
+    setText(rest, source.report.value.gridTitles?.[panel.index][2] ?? "");
+    header.title = report.value.title;
+    progress.ariaLabel = `${report.value.title} progress`;
     edited.hidden = !report.value.edited;
     card.dataset.state = error ? "failed" : finished ? "finished" : ready ? "ready" : "preparing";
     progress.style.setProperty("--tm-progress", String(done));

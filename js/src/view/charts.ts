@@ -84,7 +84,7 @@ export function tradeoffChart({ source }: Context): HTMLElement {
       svg("text", { x: 0, y: 143 }, `↑ ${local.label}`),
       svg("text", { x: 174, y: 143, "text-anchor": "end" }, `${global.label} →`),
       ...entries.map(({ panel, x, y }) => {
-        const { title } = source.setup.panels[panel];
+        const { title } = source.report.value.panels[panel];
         const text = `${title}: ${local.label} ${formatScore(y)}, ${global.label} ${formatScore(x)}`;
         return marker([across.place(x), up.place(y)], String(panel + 1), text, taken);
       }),

@@ -35,7 +35,7 @@ def coloring_names(run: Run) -> list[str]:
 
 
 def coloring(run: Run, name: str, job: Job | None = None) -> Column:
-    """One of `coloring_names` for the map as it is now. Parked rows are missing.
+    """One of `coloring_names` for the map as it is now. Parked rows are missing, and all while some lack a place.
 
     "density" is log10 of the points per unit area; "recall" and "trustworthiness" are `tm.score`'s, row by row.
     """
@@ -44,6 +44,8 @@ def coloring(run: Run, name: str, job: Job | None = None) -> Column:
         raise unknown("colouring of this map called", name, coloring_names(run))
     if name == "island":
         return islands(run, job=job).as_field()
+    if (snapshot := run.snapshot()) and snapshot.placed is not None:
+        return Column(name, "number", np.full(run.dataset.n, np.nan))
     if name != "density":
         return Column(name, "number", per_point(name, run.cache, run.positions, job=job).astype(np.float64))
     positions, values = map_of(run), np.full(run.dataset.n, np.nan)

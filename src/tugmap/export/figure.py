@@ -9,11 +9,13 @@ from tugmap.model.captions import EDITED, figure_caption, footnotes, preview_cap
 from tugmap.model.encodings import same_values
 from tugmap.model.labels import Labeler
 from tugmap.model.panels import PanelViewport
+from tugmap.model.titles import GridTitle
 from tugmap.model.view_model import ViewModel
 from tugmap.render.canvas import Canvas, PillowCanvas
 from tugmap.render.colors import Theme
 from tugmap.render.figure import Figure, FigureSpec, Heading, grid_columns, window_for
-from tugmap.render.labels import MANY_LABELS, Labels
+from tugmap.render.geometry import rows_within
+from tugmap.render.labels import MANY_LABELS, MOST_WRITTEN, Labels
 from tugmap.render.raster import Rasterizer, to_png
 from tugmap.runtime.job import Job
 from tugmap.runtime.memory import ensure_fits
@@ -29,7 +31,7 @@ _PREVIEW_VIEWPORT = PanelViewport(200, 200)  # so small that the labels of singl
 
 def write_figure(model: ViewModel, file: IO[bytes], options: Config) -> None:
     """A PNG, SVG or PDF with rasterised points. All else is vector, and text stays text."""
-    from tugmap.render.matplotlib_canvas import MatplotlibCanvas, default_style
+    from tugmap.render.matplotlib_canvas import MatplotlibCanvas
 
     names = model.encodings.names
     named = len(names.levels) if isinstance(names, Column) and options.names is not False else 0
@@ -37,12 +39,12 @@ def write_figure(model: ViewModel, file: IO[bytes], options: Config) -> None:
     width, height = options.size[0] or (_WIDE_MM if wide else _NARROW_MM), options.size[1]
     ensure_fits(int(_BYTES_A_PIXEL * width * (height or width) * (options.dpi / 25.4) ** 2), "A figure of this size")
     spec = FigureSpec(width * _POINTS_IN_MM, height and height * _POINTS_IN_MM, options.font_size)
-    with default_style(options.font):
-        canvas = MatplotlibCanvas(options.dpi, fixed_theme(options))
-        captions = [figure_caption(panel) if options.caption else "" for panel in model.panels]
-        figure = compose(model, canvas, with_options(model, spec, options), captions, options.title)
-        _draw_maps(figure, model, printed_labels(model, figure, options), options.dpi / 96 * 0.7)
-        canvas.save(file, options.suffix[1:])
+    model = _zoomed(model)
+    canvas = MatplotlibCanvas(options.dpi, fixed_theme(options), options.font)
+    captions = [figure_caption(panel) if options.caption else "" for panel in model.panels]
+    figure = compose(model, canvas, with_options(model, spec, options), captions, options.title)
+    _draw_maps(figure, model, printed_labels(model, figure, options), options.dpi / 96 * 0.7)
+    file.write(canvas.paint(options.suffix[1:]))
 
 
 def preview_png(model: ViewModel, labelers: Sequence[Labeler], job: Job) -> bytes:
@@ -57,7 +59,7 @@ def preview_png(model: ViewModel, labelers: Sequence[Labeler], job: Job) -> byte
     canvas = PillowCanvas("light")
     spec = FigureSpec(width, None, 12, legend=True, note=" · ".join(footnotes(model)), screen=True, counts=True)
     figure = compose(model, canvas, spec, [preview_caption(panel) for panel in model.panels])
-    shown = (labeler.on_screen(_PREVIEW_VIEWPORT, job)[:MANY_LABELS] for labeler in labelers)
+    shown = (labeler.labels(_PREVIEW_VIEWPORT, job).labels[:MANY_LABELS] for labeler in labelers)
     # Pillow's font is too thin to be read over points, so a label claims none of them and goes beside its cluster.
     labels = [Labels([label._replace(share=0) for label in each]) for each in shown]
     _draw_maps(figure, model, labels, 1.0, aggregate=model.dataset.n > _AGGREGATE_ABOVE)
@@ -71,11 +73,16 @@ def compose(
 ) -> Figure:
     """Draw all but the maps. `title` goes over a comparison's panels, or takes the place of a single map's own."""
     own_title = None if model.comparison else title
-    headings = [
-        Heading(panel.title if own_title is None else own_title, caption, EDITED if panel.run.status.edited else "")
-        for panel, caption in zip(model.panels, captions, strict=True)
+    titles = model.grid_titles or [
+        GridTitle("", "", panel.title if own_title is None else own_title) for panel in model.panels
     ]
-    spec = spec._replace(title=title if model.comparison else None, columns=model.columns)
+    headings = [
+        Heading(title.own, caption, EDITED if panel.run.status.edited else "", title.row, title.column)
+        for panel, title, caption in zip(model.panels, titles, captions, strict=True)
+    ]
+    spec = spec._replace(
+        title=title if model.comparison else None, columns=model.columns, picked=model.viewport.highlight
+    )
     return Figure(canvas, spec, model.scene.coloring, headings, [geometry.box for geometry in model.geometries])
 
 
@@ -95,7 +102,15 @@ def printed_labels(model: ViewModel, figure: Figure, options: Config) -> list[La
     """Each panel's labels: those of the view, or of the colours if the figure has no legend for them."""
     if options.names is False:
         return [Labels([]) for _ in model.panels]
-    return [Labeler(model, panel).in_print(figure.labels_colors) for panel in model.panels]
+    printed, picked = [], model.viewport.highlight
+    for panel, rect, geometry in zip(model.panels, figure.rects, model.geometries, strict=True):
+        window = window_for(rect, geometry)
+        viewport = PanelViewport(2 * rect.width, 2 * rect.height, window)
+        labels, omitted = Labeler(model, panel, MOST_WRITTEN).labels(viewport, of_colors=figure.labels_colors)
+        in_sight = rows_within(geometry.positions[[label.row for label in labels]], window)
+        lit = [labels[index] for index in in_sight if not picked or labels[index].code in (None, *picked)]
+        printed.append(Labels(lit, 0 if picked else omitted))
+    return printed
 
 
 def fixed_theme(options: Config) -> Theme:
@@ -103,10 +118,19 @@ def fixed_theme(options: Config) -> Theme:
     return "dark" if options.theme == "dark" else "light"
 
 
+def _zoomed(model: ViewModel) -> ViewModel:
+    """A copy whose maps end where the view's windows do."""
+    panels = [
+        replace(panel, geometry=replace(geometry, box=seen.window or geometry.box))
+        for panel, geometry, seen in zip(model.panels, model.geometries, model.viewport.panels, strict=True)
+    ]
+    return model.copy(panels, viewport=model.viewport)
+
+
 def _draw_maps(
     figure: Figure, model: ViewModel, labels: Sequence[Labels], ratio: float, aggregate: bool = False
 ) -> None:
-    rasterizer = Rasterizer(model.scene, figure.canvas.theme, aggregate=aggregate)
+    rasterizer = Rasterizer(model.scene, figure.canvas.theme, model.viewport.highlight, aggregate=aggregate)
     for rect, geometry, shown in zip(figure.rects, model.geometries, labels, strict=True):
         points = rasterizer.draw(geometry, window_for(rect, geometry), *rect.pixels, ratio)
         figure.draw_points(rect, points)

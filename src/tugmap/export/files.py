@@ -1,6 +1,7 @@
 """`view.export`: the file's suffix chooses the writer."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any
@@ -9,16 +10,15 @@ from tugmap.export.figure import write_figure
 from tugmap.export.html import write_html
 from tugmap.export.options import VIDEOS, check_options
 from tugmap.export.video import write_gif, write_mp4
-from tugmap.model.panels import Panel
 from tugmap.model.view_model import ViewModel
 from tugmap.runtime.extras import require
 from tugmap.runtime.files import replacing
 from tugmap.settings import Config, reject_unknown
 
-_FIGURE = (write_figure, ("size", "dpi", "font", "font_size", "names", "legend", "title", "caption", "theme"))
+_FIGURE = (write_figure, ("size", "dpi", "font", "font_size", "names", "legend", "title", "caption", "theme", "whole"))
 _VIDEO = ("size", "seconds", "fps", "sweep", "font", "names", "legend", "title", "caption", "theme")
 _WRITERS: dict[str, tuple[Callable[[ViewModel, IO[bytes], Config], None], tuple[str, ...]]] = {
-    ".html": (write_html, ("fields", "animation", "title", "theme")),
+    ".html": (write_html, ("fields", "animation", "title", "theme", "whole")),
     ".png": _FIGURE,
     ".svg": _FIGURE,
     ".pdf": _FIGURE,
@@ -47,8 +47,11 @@ def export(model: ViewModel, path: str | PathLike[str], given: Mapping[str, Any]
         require("matplotlib", extra="clips" if suffix in VIDEOS else "figures")
     with replacing(path) as file:
         wait()
-        forks = [Panel(each.title, each.run.fork(), curve=each.curve, scores=each.scores) for each in model.panels]
-        snapshot = model.copy(forks)
+        forks = [replace(each.forked(), curve=each.curve, scores=each.scores) for each in model.panels]
+        seen = model.viewport
+        if options.whole or suffix in VIDEOS:
+            seen = replace(seen, panels=tuple(each._replace(window=None) for each in seen.panels))
+        snapshot = model.copy(forks, seen)
         snapshot.arrange()
         write(snapshot, file, options)
     return path

@@ -16,14 +16,14 @@ from tugmap.export.replay import Replay, normalized
 from tugmap.model import messages
 from tugmap.model.captions import cut, footnotes
 from tugmap.model.encodings import same_values
+from tugmap.model.fields import Fields
 from tugmap.model.labels import Labeler
 from tugmap.model.messages import MOST_WEBGL_POINTS
 from tugmap.model.panels import Message, PanelViewport
 from tugmap.model.view_model import ViewModel
 from tugmap.render.colors import MOST_COLORS, color_by, plain_coloring
-from tugmap.render.geometry import geometry_of
+from tugmap.render.geometry import Box, geometry_of
 from tugmap.runtime.arrays import Array
-from tugmap.runtime.job import Job
 from tugmap.settings import Config
 
 # Compressed bytes, before base64 adds a third. Larger maps get more, in proportion, up to the greatest.
@@ -56,13 +56,16 @@ _GZIP = 31  # zlib's code for the format that browsers can decompress
 
 
 def write_html(model: ViewModel, file: IO[bytes], options: Config) -> None:
-    """The view's own renderer with its data. Of the data set it holds only the columns of `_shared_columns`."""
+    """The view's own renderer with its data. Of the data set it holds only the columns of `shared_columns`."""
     if (points := model.dataset.n * len(model.panels)) > MOST_WEBGL_POINTS:
         raise ValueError(f"A page draws up to {MOST_WEBGL_POINTS:,} points, not {points:,}. Export a figure or a clip.")
     budget = min(_GREATEST_BUDGET, _BUDGET * max(1, model.dataset.n / _BUDGET_ROWS))
-    shared = _shared_columns(model, options.fields)
+    shared = shared_columns(model, options.fields)
     # In the animation's units, which the labels must share.
     final = [geometry_of(normalized(geometry.positions)) for geometry in model.geometries]
+    views = zip(model.viewport.panels, model.geometries, final, strict=True)
+    windows = [seen.window and _moved(seen.window, before.box, after.box) for seen, before, after in views]
+    opening = {"windows": windows, "picked": model.viewport.highlight}
     model = model.copy([replace(panel, geometry=each) for panel, each in zip(model.panels, final, strict=True)])
     content: Message = {
         "setup": messages.setup(model, {}, None) | {"analyses": []},
@@ -72,6 +75,7 @@ def write_html(model: ViewModel, file: IO[bytes], options: Config) -> None:
         "selected": messages.selection(model.scene, "webgl"),
         "colorings": _colorings(model, shared),
         "finalFrames": [messages.point_frame(geometry, resting=True) for geometry in final],
+        "opening": opening,
         "droppedBits": _DROPPED_BITS,
     }
     for panel in content["report"]["panels"]:
@@ -94,15 +98,23 @@ def write_html(model: ViewModel, file: IO[bytes], options: Config) -> None:
     file.write(page.encode())
 
 
-def _shared_columns(model: ViewModel, more: Any) -> list[tuple[str, Column]]:
+def shared_columns(model: ViewModel, more: Any = ()) -> list[tuple[str, Column]]:
     """What the user hovers, names and colours by, the annotations, and `fields=`: each once, with its label."""
     encodings, metadata = model.encodings, model.dataset.metadata
     names = model.islands(model.panels[0]).as_field() if encodings.names == "islands" else encodings.names
     shared = list((encodings.hover or {}).items())
-    for column in (names, encodings.color, metadata.annotated(), *map(metadata.resolve, more)):
+    if names == "auto" and encodings.color is not None and encodings.color.kind == "number":
+        names = encodings.classes  # whose names stay on the map
+    for column in (names, encodings.color, metadata.annotated(), *map(Fields(model).column, more)):
         if isinstance(column, Column) and not any(_repeats(column, known) for _, known in shared):
             shared.append((column.name, column))
     return shared
+
+
+def _moved(window: Box, before: Box, after: Box) -> list[float]:
+    """A window on a map, after the map has been shifted and scaled from one box to another."""
+    corners = (np.reshape(window, (2, 2)) - before[:2]) * (after.width / before.width) + after[:2]
+    return list(corners.ravel().tolist())
 
 
 def _repeats(column: Column, known: Column) -> bool:
@@ -130,7 +142,7 @@ def _coloring(title: str, model: ViewModel) -> Message:
     labels = [
         [
             messages.label_message(panel, label._replace(category=("code", label.code) if label.code else None))
-            for label in Labeler(model, panel).on_screen(_VIEWPORT, Job())
+            for label in Labeler(model, panel).labels(_VIEWPORT).labels
         ]
         for panel in model.panels
     ]

@@ -56,7 +56,9 @@ class ExportOptions(TypedDict, total=False):
     names: Annotated[
         bool | None,
         Setting(
-            "Figures and clips: name the categories on the map. By default, if a legend does not fit.", None, _flag
+            "Figures and clips: True names all colours on the map, and False nothing. By default, as in the view.",
+            None,
+            _flag,
         ),
     ]
     legend: Annotated[
@@ -72,6 +74,7 @@ class ExportOptions(TypedDict, total=False):
             "'light', 'dark' or 'auto'. A page has the view's by default, and the others are light.", None, check_theme
         ),
     ]
+    whole: Annotated[bool, Setting("Figures and pages: show the whole map, however the view is zoomed.", False, _flag)]
     seconds: Annotated[float, Setting("Clips: the length.", 10, _within(1, 600))]
     fps: Annotated[
         float | None, Setting("Clips: frames a second; 12.5 for a GIF and 30 for an MP4.", None, _within(1, 60))

@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
@@ -14,8 +15,10 @@ from PIL import Image, ImageDraw, ImageFont
 
 from tugmap.export.figure import compose, fixed_theme, printed_labels, with_options
 from tugmap.export.replay import PanelFrame, Replay, StepInfo, StepRange
-from tugmap.model.captions import final_scores_text, settings_text, untitled
+from tugmap.model.captions import final_scores_text, untitled
 from tugmap.model.dials import dials_of
+from tugmap.model.panels import Panel
+from tugmap.model.titles import settings_text
 from tugmap.model.view_model import ViewModel
 from tugmap.render.colors import FIRST_CODE
 from tugmap.render.figure import FigureSpec, window_for
@@ -32,18 +35,14 @@ _BT709 = ["-vf", "scale=out_color_matrix=bt709,format=yuv420p,setparams=color_pr
 
 def write_mp4(model: ViewModel, file: IO[bytes], options: Config) -> None:
     """H.264, which slides and browsers play."""
-    from tugmap.render.matplotlib_canvas import default_style
-
-    with default_style(options.font), tempfile.TemporaryDirectory(prefix="tugmap-") as folder:
+    with tempfile.TemporaryDirectory(prefix="tugmap-") as folder:
         video = Video(model, options, width=1280 if model.comparison else 900, fps=30)
         _encode(video, [*_BT709, *_H264], Path(folder, "clip.mp4"), file)
 
 
 def write_gif(model: ViewModel, file: IO[bytes], options: Config) -> None:
     """One palette serves all frames, with no dithering: so nothing flickers, and the file is small."""
-    from tugmap.render.matplotlib_canvas import default_style
-
-    with default_style(options.font), tempfile.TemporaryDirectory(prefix="tugmap-") as folder:
+    with tempfile.TemporaryDirectory(prefix="tugmap-") as folder:
         video = Video(model, options, width=800 if model.comparison else 560, fps=12.5)
         # ffmpeg's own palette maker would hold every frame in memory.
         exact = model.scene.coloring.tables[fixed_theme(options)][FIRST_CODE:]
@@ -64,18 +63,20 @@ class Video:
         if not options.sweep and not any(run.iteration > run.timeline.earliest for run in model.runs):
             raise ValueError("No map here has taken a step, so there is nothing to film. Export a .png, .svg or .pdf.")
         self.fps, self._options, self._comparison = options.fps or fps, options, model.comparison
+        if options.sweep:  # the caption has that dial's value, so a title must not
+            model = model.copy([_without(panel, options.sweep[0]) for panel in model.panels], model.viewport)
         self._replay = Replay(model, options.sweep)
         width, height = options.size[0] or width, options.size[1]
         font_size = max(10, width / (85 if model.comparison else 54))
         # At 72 dpi a point is a pixel. H.264 needs even sides.
-        canvas = self._canvas = MatplotlibCanvas(72, fixed_theme(options))
+        canvas = self._canvas = MatplotlibCanvas(72, fixed_theme(options), options.font)
         even = 2 * round(width / 2), height and 2 * round(height / 2)
         spec = with_options(model, FigureSpec(*even, font_size, screen=True, live_captions=options.caption), options)
         self._figure = compose(model, canvas, spec, [""] * len(model.panels), options.title)
         self._labels = printed_labels(model, self._figure, options)
-        self._rasterizer = Rasterizer(model.scene, canvas.theme, aggregate=False)
+        self._rasterizer = Rasterizer(model.scene, canvas.theme, model.viewport.highlight, aggregate=False)
         self._ratio = max(1.0, font_size / 13)
-        self._buffer = canvas.render()
+        self._buffer = canvas.take_layer()
         self._backdrop, self.size = self._buffer.copy(), self._buffer.shape[1::-1]
         # matplotlib would take longer over one caption than a whole map takes.
         self._font = ImageFont.truetype(canvas.font_file(), font_size)
@@ -105,8 +106,9 @@ class Video:
                 caption = self._caption_image(" · ".join(self._caption(steps, info, last)), rect.pixels[0])
                 _lay_over(self._buffer, caption, left, top - len(caption))
             if last:
-                with self._canvas.onto_buffer():
-                    self._figure.draw_labels(rect, labels, geometry, points)
+                self._figure.draw_labels(rect, labels, geometry, points)
+        if last:
+            _lay_over(self._buffer, self._canvas.take_layer(), 0, 0)
         return self._buffer
 
     def _caption(self, steps: StepRange, info: StepInfo, last: bool) -> list[str]:
@@ -121,10 +123,10 @@ class Video:
         # A phase such as "early exaggeration" has a setting of its own, which overrides the dial.
         own = info.phase.replace(" ", "_")
         if value := info.settings.get(own):
-            said = settings_text(run, info.settings)
+            said = settings_text(run, info.settings, panel.parts)
             said.pop(own, None)
             return [step, f"{info.phase} {value:g}", *untitled(panel, said)]
-        main = [] if self._comparison else list(dials_of(run))[:1]
+        main = list(panel.parts) if self._comparison else list(dials_of(run))[:1]
         return [step, info.phase, *untitled(panel, settings_text(run, info.settings, main))]
 
     def _caption_image(self, caption: str, width: int) -> Array:
@@ -135,6 +137,11 @@ class Video:
         strip = Image.new("RGBA", (width, height), f"{self._canvas.soft}00")
         ImageDraw.Draw(strip).text((0, height / 2), caption, self._canvas.soft, self._font, "lm")
         return np.array(strip)
+
+
+def _without(panel: Panel, setting: str) -> Panel:
+    parts = {name: text for name, text in panel.parts.items() if name != setting}
+    return replace(panel, parts=parts or {"": panel.run.method.label}) if setting in panel.parts else panel
 
 
 @kernel

@@ -17,7 +17,7 @@ from tugmap.runtime.arrays import Floats, Ints
 from tugmap.runtime.compiled import kernel
 from tugmap.runtime.job import Job
 from tugmap.runtime.messages import warn_of_changes
-from tugmap.settings import RUN_SETTINGS, DataSettings, declared, number, positive_count, reject_unknown
+from tugmap.settings import DATA_SETTINGS, RUN_SETTINGS, DataSettings, declared, number, positive_count, reject_unknown
 
 _CHECKS = {
     **{name: setting.check for name, setting in declared(PerplexitySettings).items()},
@@ -138,6 +138,15 @@ def _own_loss(Y: Any, choices: Collection[str]) -> dict[str, Any]:
     affinities = ("affinity", "n_neighbors", "perplexity")
     names = ["dof"] if any(name in choices for name in affinities) else ["dof", *affinities]
     return {name: Y.settings[name] for name in names if Y.settings.get(name) is not None}
+
+
+def open_each(X: Any, maps: Collection[Any], options: Options) -> list[tuple[DatasetCache, Options]]:
+    """`open_cache` for each map. A Run is judged in the space that it mapped, unless the options say how to read X."""
+    shared = open_cache(X, None, options, *maps)
+    if DATA_SETTINGS & options.keys():
+        return [shared for _ in maps]
+    n = shared[0].dataset.n
+    return [(Y.cache, shared[1]) if isinstance(Y, BaseRun) and Y.cache.dataset.n == n else shared for Y in maps]
 
 
 def map_or_run(X: Any, Y: Any) -> Any:

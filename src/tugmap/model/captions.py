@@ -1,20 +1,17 @@
 """What is said of a map in words, in the view and in the files made from it."""
 
 import math
-from collections.abc import Collection, Mapping
-from numbers import Real
-from typing import Any
+from collections.abc import Mapping
 
-from tugmap.methods.closed_form import GIVEN
 from tugmap.metrics.api import score
 from tugmap.model.panels import Panel
 from tugmap.model.scores import SCORE_NAMES
+from tugmap.model.titles import settings_text
 from tugmap.model.view_model import ViewModel
+from tugmap.render.geometry import rows_within
 from tugmap.run.run import Run
-from tugmap.settings import DATA_SETTINGS, Config
 
 EDITED = "edited by hand"
-_UNSAID = {"method", "threads", "steps", *DATA_SETTINGS - {"metric"}}
 
 
 def cut(text: str, most: int = 120) -> str:
@@ -33,16 +30,6 @@ def scores_text(scores: Mapping[str, float]) -> list[str]:
     return [f"{'CPD' if name == 'cpd' else name} {value:.2f}" for name, value in scores.items() if math.isfinite(value)]
 
 
-def settings_text(run: Run, settings: Config, always: Collection[str] = ()) -> dict[str, str]:
-    """By name, the settings that are not the defaults of the run's method, and those of `always`."""
-    defaults = settings if run.method is GIVEN else run.method.default_settings()
-    return {
-        name: f"{name} {_value(value)}"
-        for name, value in settings.items()
-        if name in always or (name not in _UNSAID and _value(value) != _value(defaults.get(name)))
-    }
-
-
 def paused_text(run: Run) -> list[str]:
     """Where a run has stopped, if that is before its end."""
     status = run.status
@@ -56,11 +43,14 @@ def phase_at(run: Run) -> str:
 
 def untitled(panel: Panel, settings: dict[str, str]) -> list[str]:
     """The settings that a panel's title does not give."""
-    return [text for text in settings.values() if text not in panel.title.split(", ")]
+    titled = settings_text(panel.run, panel.run.settings, panel.parts)
+    return [text for name, text in settings.items() if name not in panel.parts or text != titled.get(name)]
 
 
 def final_scores_text(panel: Panel) -> list[str]:
     """The scores of a map at rest. A comparison has them already."""
+    if not (snapshot := panel.run.snapshot()) or snapshot.placed is not None:
+        return []
     return scores_text(panel.scores or score(panel.run, panel.run.positions, only=SCORE_NAMES))
 
 
@@ -85,12 +75,7 @@ def footnotes(model: ViewModel) -> list[str]:
         notes.append(f"{count:,} unplaced {'row' if count == 1 else 'rows'} parked under the map")
     if scene.graph is not None and scene.edges and (drawn := len(scene.edges.pairs)) < scene.graph.nnz // 2:
         notes.append(f"{drawn:,} of {scene.graph.nnz // 2:,} edges drawn")
+    views = zip(model.viewport.panels, model.geometries, strict=False)
+    if any(seen.window and len(rows_within(each.positions, seen.window)) < model.dataset.n for seen, each in views):
+        notes.append("zoomed in on part of the map")
     return notes
-
-
-def _value(value: Any) -> str:
-    if isinstance(value, float):
-        return "∞" if value == math.inf else f"{value:.3g}" if value < 1000 else f"{value:,.0f}"
-    if isinstance(value, tuple):
-        return ", ".join(map(_value, value))
-    return str(value) if value is None or isinstance(value, str | Real) else "given"

@@ -118,6 +118,5 @@ class ColorUpdater:
         if not status.ready or (status.running and not source.live):
             return None
         key = status.revision, model.dataset.metadata.annotations.revision
-        title = f"{source.name} in {source.panel.title}" if model.comparison else source.name
-        renewed = self._renew(key, lambda: replace(source.take(model, job), name=title), job)
+        renewed = self._renew(key, lambda: replace(source.take(model, job), name=source.title(model)), job)
         return _LIVE_SECONDS + _LIVE_SECONDS_A_ROW * model.dataset.n if renewed and status.running else None

@@ -1,6 +1,5 @@
 """The one lookup of all that has a value for each row. No name hides another, since each can be given with its kind."""
 
-import itertools
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
@@ -35,6 +34,14 @@ class Measure(NamedTuple):
         """Whether the run gives it at every step. The others are taken when the map rests."""
         return self.name == _TEMPERATURE
 
+    def title(self, model: ViewModel) -> str:
+        """As "recall", or in a comparison "recall in UMAP"."""
+        return f"{self.name} in {self.panel.title}" if model.comparison else self.name
+
+    def is_called(self, name: str) -> bool:
+        """In a comparison, a name without a panel fits every panel's."""
+        return name in (self.name, f"{self.name} in {self.panel.name}", f"{self.name} in {self.panel.title}")
+
     def take(self, model: ViewModel, job: Job | None) -> Column:
         """Its values now. The run must be ready."""
         run = self.panel.run
@@ -68,7 +75,7 @@ class Fields:
             "column": lambda: self._metadata.columns,
             "annotation": lambda: [self._metadata.annotation_name],
             "given": lambda: self._model.encodings.given,
-            "map": self._measures,
+            "map": lambda: [each.title(self._model) for each in self._measures()],
             "feature": self._metadata.feature_names,
         }
         return list(names[kind]())
@@ -101,7 +108,7 @@ class Fields:
 
     def measure(self, field: Field) -> Measure:
         """A field of the kind "map". In a comparison, a name without a panel means the first that has it."""
-        return next(each for title, each in self._measures().items() if field.name in (title, each.name))
+        return next(each for each in self._measures() if each.is_called(field.name))
 
     def column(self, spec: Any) -> Column:
         """The values, as they are now, of a Field, a name, or n values."""
@@ -181,18 +188,17 @@ class Fields:
         if field.kind == "column":
             return self._metadata.has_column(field.name)
         if field.kind == "map":
-            return any(field.name in (title, each.name) for title, each in self._measures().items())
+            return any(each.is_called(field.name) for each in self._measures())
         return field.name in (self._features if field.kind == "feature" else self.names(field.kind))
 
     @cached_property
     def _features(self) -> set[str]:
         return set(self.names("feature"))
 
-    def _measures(self) -> dict[str, Measure]:
-        """By title: "recall", or in a comparison "recall in UMAP"."""
-        model = self._model
-        found = itertools.chain.from_iterable(
-            (Measure(panel, name) for name in [*coloring_names(panel.run), *{_TEMPERATURE} & {*panel.run.dials}])
-            for panel in model.panels
-        )
-        return {f"{each.name} in {each.panel.title}" if model.comparison else each.name: each for each in found}
+    def _measures(self) -> list[Measure]:
+        return [
+            Measure(panel, name)
+            for panel in self._model.panels
+            for name in [*coloring_names(panel.run), _TEMPERATURE]
+            if name != _TEMPERATURE or name in panel.run.dials
+        ]

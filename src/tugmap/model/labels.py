@@ -6,82 +6,61 @@ import numpy as np
 
 from tugmap.analysis.islands import Islands
 from tugmap.data.columns import Column
-from tugmap.model.captions import cut
 from tugmap.model.encodings import same_values
 from tugmap.model.panels import Panel, PanelViewport
 from tugmap.model.view_model import ViewModel
-from tugmap.render.anchors import Anchor, AnchorTracker, all_anchors, densest_row, with_secondary_anchors
+from tugmap.render.anchors import Anchor, AnchorTracker, resting_anchors
 from tugmap.render.colors import FIRST_CODE
 from tugmap.render.geometry import MapGeometry, rows_within, sample_rows, thinned
 from tugmap.render.images import image_url
 from tugmap.render.labels import Label, Labels
-from tugmap.runtime.arrays import Floats, Ints
+from tugmap.runtime.arrays import Ints
 from tugmap.runtime.job import Job
 
-_LONGEST = 32
 _MOST_POINT_LABELS, _POINT_SPACING = 600, 8  # pixels
-_MOST_PRINTED = 300
 
 
 class Labeler:
     """Chooses one panel's labels and the rows that they are tied to, for the screen, the saved picture and exports.
 
-    Whoever draws them leaves out those that would overlap.
+    Up to about `most` categories are labelled. Whoever draws them leaves out those that would overlap.
     """
 
-    def __init__(self, model: ViewModel, panel: Panel) -> None:
-        self._model, self._panel = model, panel
+    def __init__(self, model: ViewModel, panel: Panel, most: int = 120) -> None:
+        self._model, self._panel, self._most = model, panel, most
         self._trackers: WeakKeyDictionary[Column, AnchorTracker] = WeakKeyDictionary()
         self._resting: WeakKeyDictionary[MapGeometry, WeakKeyDictionary[Column, list[Anchor]]] = WeakKeyDictionary()
         self._annotated: tuple[int, Column | None] = (-1, None)
         self._islands: tuple[Islands, Column] | None = None
         self._means: dict[tuple[object, ...], str] = {}
 
-    def on_screen(self, viewport: PanelViewport, job: Job) -> list[Label]:
-        """The labels that `names` asks for, the most important first."""
-        names, geometry = self._model.encodings.names, self._panel.geometry
-        if names is None or geometry is None:
-            return []
+    def labels(self, viewport: PanelViewport, job: Job | None = None, of_colors: bool = False) -> Labels:
+        """What `names` asks for, the most important first. `of_colors` labels all colours, in place of a legend."""
+        names, color, geometry = self._model.encodings.names, self._model.encodings.color, self._panel.geometry
+        if geometry is None or (names is None and not of_colors):
+            return Labels([])
         self._follow_islands(job)
-        if (named := self._column("names")) is None or named.kind == "color":
-            labels = []
+        named = color.as_category() if of_colors and color else self._column("names")
+        if named is None or named.kind == "color":
+            labels, omitted = list[Label](), 0
         elif named.kind == "category":
-            anchors = self._anchors(named, geometry, secondary=names != "islands")
-            labels = self._of_categories(
-                "names", named, [each for each in anchors if each.clustered or names != "auto"]
-            )
+            anchors, omitted = self._anchors(named, geometry, secondary=of_colors or names != "islands"), 0
+            if names == "auto" and not of_colors:
+                anchors = [each for each in anchors if each.clustered]
+            elif not self._panel.run.status.running:  # those past `most`
+                omitted = np.count_nonzero(np.bincount(named.values + 1)[1:]) - len({each.level for each in anchors})
+            labels = self._of_categories("names", named, anchors, of_colors)
         else:
             window = viewport.in_sight(geometry)
-            rows = thinned(
-                geometry.positions,
-                rows_within(geometry.positions, window),
-                _POINT_SPACING * window.width / viewport.width,
+            rows = rows_within(geometry.positions, window)
+            spaced = thinned(geometry.positions, rows, _POINT_SPACING * window.width / viewport.width)
+            labels, omitted = (
+                _of_points(named, spaced[:_MOST_POINT_LABELS]),
+                len(rows) - len(spaced[:_MOST_POINT_LABELS]),
             )
-            labels = _of_points(named, rows[:_MOST_POINT_LABELS])
         if (annotated := self._column("annotation")) is not None:
             labels = _merged(self._of_categories("annotation", annotated, self._anchors(annotated, geometry)), labels)
-        return [each._replace(text=cut(" ".join(each.text[: 4 * _LONGEST].split()), _LONGEST)) for each in labels]
-
-    def in_print(self, of_colors: bool) -> Labels:
-        """Paper has room for more, and for whole texts. `of_colors` labels the colours, in place of a legend."""
-        encodings, geometry = self._model.encodings, self._panel.geometry
-        assert geometry is not None
-        self._follow_islands(None)
-        named = None if encodings.names in (None, "auto") else self._column("names")
-        if of_colors and encodings.color is not None:
-            named = encodings.color.as_category()
-        if named is None:
-            labels, wanted = list[Label](), 0
-        elif named.kind == "category":
-            labels = self._of_categories("names", named, _printed_anchors(named, geometry.positions), of_colors)
-            wanted = len(np.unique(named.values[named.values >= 0]))
-        else:
-            labels, wanted = _printed_points(named.as_category(), geometry)
-        if (annotated := self._column("annotation")) is not None:
-            annotations = self._of_categories("annotation", annotated, _printed_anchors(annotated, geometry.positions))
-            wanted += len({label.text for label in annotations} - {label.text for label in labels})
-            labels = _merged(annotations, labels)
-        return Labels(labels[:_MOST_PRINTED], wanted)
+        return Labels(labels, int(omitted))
 
     def rows(self, group: str, level: int) -> Ints:
         """The rows of a label's `category`."""
@@ -134,14 +113,13 @@ class Labeler:
 
     def _anchors(self, column: Column, geometry: MapGeometry, secondary: bool = True) -> list[Anchor]:
         """A resting map's anchors are kept, since every move of the camera asks for them."""
-        if column not in self._trackers:
-            self._trackers[column] = AnchorTracker(column)
         if self._panel.run.status.running:
+            if column not in self._trackers:
+                self._trackers[column] = AnchorTracker(column)
             return self._trackers[column].find(geometry.positions, moving=True)
         kept = self._resting.setdefault(geometry, WeakKeyDictionary())
         if column not in kept:
-            anchors = self._trackers[column].find(geometry.positions)
-            kept[column] = with_secondary_anchors(column, geometry.positions, anchors) if secondary else anchors
+            kept[column] = resting_anchors(column, geometry.positions, self._most, secondary)
         return kept[column]
 
 
@@ -153,21 +131,3 @@ def _merged(annotations: list[Label], others: list[Label]) -> list[Label]:
 
 def _of_points(column: Column, rows: Ints) -> list[Label]:
     return [Label(text, row) for row in rows.tolist() if (text := column.text(row))]
-
-
-def _printed_anchors(column: Column, positions: Floats) -> list[Anchor]:
-    first = all_anchors(column, positions, _MOST_PRINTED)
-    anchors = with_secondary_anchors(column, positions, first)
-    for index, anchor in enumerate(anchors[: len(first)]):
-        members = np.flatnonzero(column.values == anchor.level)
-        anchors[index] = anchor._replace(row=densest_row(positions, members, anchor.row))
-    return anchors
-
-
-def _printed_points(column: Column, geometry: MapGeometry) -> Labels:
-    """Where points crowd, only some are labelled."""
-    spaced = rows = np.flatnonzero((column.values >= 0) & np.isfinite(geometry.positions[:, 0]))
-    for across in (80, 40, 20, 12):
-        if len(spaced) > _MOST_PRINTED / 2:
-            spaced = thinned(geometry.positions, rows, max(geometry.box.width, geometry.box.height) / across)
-    return Labels(_of_points(column, spaced), len(rows))

@@ -6,8 +6,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from tugmap.analysis.results import shortened
 from tugmap.model.captions import cut, error_text, phase_at
 from tugmap.model.panels import Message, Panel
+from tugmap.model.titles import axis_noun
 from tugmap.model.view_model import ViewModel
 from tugmap.render.colors import DIMMED_CODE, MISSING_CODE, Coloring
 from tugmap.render.geometry import MapGeometry
@@ -21,6 +23,7 @@ from tugmap.runtime.arrays import Ints
 from tugmap.settings import Dial, Setting
 
 _MOST_ENTRIES = 500
+_LONGEST_LABEL = 32
 _MOST_MARKS = 120
 _SHARE_APART = 0.01
 # How far the slider of an endless dial goes before its last stop, infinity.
@@ -40,9 +43,8 @@ def setup(model: ViewModel, declarations: Mapping[str, Setting], height: int | N
     """What never changes."""
     panels = [
         {
-            "title": cut(panel.title),
             "iterative": panel.run.method.iterative,
-            "axis": "eigenvector" if panel.run.method.name == "eigenmaps" else "component",
+            "axis": axis_noun(panel.run),
         }
         for panel in model.panels
     ]
@@ -61,6 +63,7 @@ def report(model: ViewModel, dial_values: dict[str, float], error: BaseException
     """The state of things now. `error` is one of the view's own."""
     return {
         "panels": [_panel(panel) for panel in model.panels],
+        "gridTitles": (titles := model.grid_titles) and [list(map(cut, parts)) for parts in titles],
         "dials": {name: _finite(value) for name, value in dial_values.items()},
         "notes": [cut(note, 300) for note in dict.fromkeys(note for run in model.runs for note in run.notes)],
         "error": error_text(error),
@@ -116,8 +119,15 @@ def point_frame(geometry: MapGeometry, resting: bool) -> Message:
 
 def label_message(panel: Panel, label: Label, image: str | None = None) -> Message:
     """A label on a panel's map."""
-    shown = {"text": label.text, "anchor": panel.point(label.row), "radius": label.radius, "code": label.code}
-    return shown | {"select": label.category and list(label.category), "image": image}
+    return {
+        "text": shortened(cut(label.text, 4 * _LONGEST_LABEL), _LONGEST_LABEL),
+        "name": cut(label.text, 10_000) if label.category else None,
+        "anchor": panel.point(label.row),
+        "radius": label.radius,
+        "code": label.code,
+        "select": label.category and list(label.category),
+        "image": image,
+    }
 
 
 def timeline(model: ViewModel) -> Message:
@@ -158,6 +168,7 @@ def _panel(panel: Panel) -> Message:
         if name in scores
     }
     return {
+        "title": cut(panel.title),
         "phase": _phase(run, status),
         "progress": round(status.progress, 3),
         "step": status.iteration,

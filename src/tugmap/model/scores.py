@@ -59,19 +59,25 @@ class ScoreUpdater:
         return _SHORTEST_GAP if changed else None
 
     def _score(self, panel: Panel, snapshot: Snapshot, job: Job) -> None:
-        self._model.set_scores(panel, dict(score(panel.run.cache, snapshot.positions, only=SCORE_NAMES, job=job)))
+        scores = (
+            score(panel.run.cache, snapshot.positions, only=SCORE_NAMES, job=job) if snapshot.placed is None else {}
+        )
+        self._model.set_scores(panel, dict(scores))
 
     def _extend_curve(self, panel: Panel, snapshot: Snapshot, job: Job) -> None:
         try:
             self._probe = self._probe or RecallProbe(panel.run.cache, job)
         except Undefined:  # such data has no true neighbours, and so no curve
             return
-        curve = _extended(panel.curve, snapshot.iteration, self._probe(snapshot.positions))
+        curve = _extended(panel.curve, snapshot.iteration, self._recall(snapshot))
         missed, self._backlog = self._backlog, []
         for later in missed:
             if later.revision > snapshot.revision:
-                curve = _extended(curve, later.iteration, self._probe(later.positions))
+                curve = _extended(curve, later.iteration, self._recall(later))
         self._model.set_curve(panel, curve)
+
+    def _recall(self, snapshot: Snapshot) -> float:
+        return self._probe(snapshot.positions) if self._probe and snapshot.placed is None else math.nan
 
 
 def _extended(curve: list[tuple[int, float]], step: int, recall: float) -> list[tuple[int, float]]:

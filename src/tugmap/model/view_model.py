@@ -16,6 +16,7 @@ from tugmap.data.columns import Column
 from tugmap.io.text import text_columns
 from tugmap.model.encodings import Encodings
 from tugmap.model.panels import Panel, PanelViewport, Viewport, shown_positions
+from tugmap.model.titles import GridTitle, grid_titles
 from tugmap.model.undo import UndoHistory, annotation_memento, run_memento
 from tugmap.render.colors import plain_coloring
 from tugmap.render.geometry import MapGeometry, RigidTransform, align_to, geometry_of, thinned
@@ -53,10 +54,15 @@ class ViewModel:
         with _models_lock:
             _models.add(self)
 
-    def copy(self, panels: list[Panel] | None = None, **changes: Any) -> "ViewModel":
-        """A model that looks like this one but for `changes`, of these panels or others. Nothing listens to it."""
+    def copy(self, panels: list[Panel] | None = None, viewport: Viewport | None = None, **changes: Any) -> "ViewModel":
+        """A model that looks like this one but for `changes`, of these panels or others. Nothing listens to it.
+
+        Without a `viewport` it shows the whole maps, with nothing picked in the legend.
+        """
         encodings = vars(self.encodings) | changes
-        return ViewModel(panels or self.panels, comparison=self.comparison, columns=self.columns, **encodings)
+        copy = ViewModel(panels or self.panels, comparison=self.comparison, columns=self.columns, **encodings)
+        copy.viewport = viewport or copy.viewport
+        return copy
 
     @property
     def scene(self) -> Scene:
@@ -67,6 +73,12 @@ class ViewModel:
     def geometries(self) -> list[MapGeometry]:
         """The maps of the panels that have one yet, as last arranged."""
         return [panel.geometry for panel in self.panels if panel.geometry]
+
+    @property
+    def grid_titles(self) -> list[GridTitle] | None:
+        """For a grid of two settings, each panel's title in three parts."""
+        whole = self.columns and len(self.panels) > self.columns and len(self.panels) % self.columns == 0
+        return grid_titles([panel.title_parts for panel in self.panels], self.columns or 1) if whole else None
 
     @property
     def running(self) -> bool:
@@ -89,11 +101,11 @@ class ViewModel:
         return in_legend or encodings.names == "islands"
 
     def panel(self, title: str | None) -> Panel:
-        """The panel of this title, or the first."""
-        for panel in self.panels:
-            if title in (None, panel.title):
-                return panel
-        raise unknown("panel", str(title), [panel.title for panel in self.panels])
+        """The panel of this title, as it was at first or as it is now; or the first panel."""
+        found = {panel.title: panel for panel in self.panels} | {panel.name: panel for panel in self.panels}
+        if title is not None and title not in found:
+            raise unknown("panel", str(title), list(found))
+        return self.panels[0] if title is None else found[title]
 
     def pinned(self, panel: Panel) -> Ints:
         """A panel's pinned rows. Rows that are being dragged are pinned too, but only for the while."""

@@ -11,7 +11,7 @@ from tugmap.forces.sampled import kernel_shape
 from tugmap.methods.tsne import TSNE
 from tugmap.methods.umap import UMAP
 from tugmap.metrics.api import rnx_curve
-from tugmap.metrics.inputs import Options, map_or_run, open_cache
+from tugmap.metrics.inputs import Options, map_or_run, open_each
 from tugmap.plots.chart import Chart
 from tugmap.plots.style import WIDE, finish, legend_of, named, series_colors, styled
 
@@ -25,9 +25,9 @@ def rnx(X: Any, Y: Any = None, **options: Unpack[Options]) -> Chart:
     one standard error. Takes what `tm.score` takes.
     """
     maps = named(map_or_run(X, Y), "maps")
-    cache, rest = open_cache(X, None, options, *maps.values())
+    opened = open_each(X, maps.values(), options)
     lines, bands = {}, []
-    for (name, layout), color in zip(maps.items(), series_colors(len(maps)), strict=True):
+    for (name, layout), (cache, rest), color in zip(maps.items(), opened, series_colors(len(maps)), strict=True):
         curve = rnx_curve(cache, layout, **rest)
         # Among nearly all rows R_NX hangs on the farthest few, and its noise would fill the chart's edge.
         shown = curve.k <= max(1, 0.95 * curve.k[-1])

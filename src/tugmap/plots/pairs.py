@@ -9,7 +9,7 @@ from bokeh.palettes import Blues256
 
 from tugmap.methods.fdp_mds import FDP_MDS, stiffness
 from tugmap.metrics.api import score
-from tugmap.metrics.inputs import Options, map_or_run, open_cache, open_map, open_reference
+from tugmap.metrics.inputs import Options, map_or_run, open_cache, open_each, open_map, open_reference
 from tugmap.metrics.pairs import best_scale, pairs_in_data, pairs_on_map
 from tugmap.metrics.reference import Undefined
 from tugmap.plots.chart import Chart, side_by_side
@@ -28,12 +28,12 @@ def shepard(X: Any, Y: Any = None, **options: Unpack[Options]) -> Chart:
     """Each pair's distance on the map against its distance in the data, as a density when there are many.
 
     Y is a map, or a dict of named maps for a panel each. The dashed line is where a perfect map of that size would put
-    all pairs: those above it are torn apart, and those below are pressed together. Takes what `tm.score` takes.
+    all pairs: those above it are torn apart, and those below are pressed together. A Run is set against its own data.
+    Takes what `tm.score` takes.
     """
     maps = named(map_or_run(X, Y), "maps")
-    cache, rest = open_cache(X, None, options, *maps.values())
     panels = []
-    for name, layout in maps.items():
+    for (name, layout), (cache, rest) in zip(maps.items(), open_each(X, maps.values(), options), strict=True):
         scored = open_map(cache, layout, None, rest)
         try:
             in_data, on_map = pairs_in_data(scored.reference), pairs_on_map(scored)

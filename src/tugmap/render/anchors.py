@@ -125,6 +125,16 @@ def densest_row(positions: Floats, members: Ints, row: int) -> int:
     return int(around[gaps[:, : 2 + len(around) // 2].sum(axis=1).argmin()])
 
 
+def resting_anchors(column: Column, positions: Floats, most: int, secondary: bool) -> list[Anchor]:
+    """The best anchors for about `most` categories; with `secondary`, also for their further regions."""
+    first = all_anchors(column, positions, most)
+    anchors = with_secondary_anchors(column, positions, first) if secondary else first
+    for index, anchor in enumerate(anchors[: len(first)]):
+        members = np.flatnonzero(column.values == anchor.level)
+        anchors[index] = anchor._replace(row=densest_row(positions, members, anchor.row))
+    return anchors
+
+
 def all_anchors(column: Column, positions: Floats, most: int) -> list[Anchor]:
     """Anchors for about `most` categories, which may be more than an AnchorTracker follows at once."""
     found: list[Anchor] = []

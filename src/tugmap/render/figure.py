@@ -33,14 +33,17 @@ class FigureSpec(NamedTuple):
     screen: bool = False  # wider margins, and an even height
     live_captions: bool = False  # keeps a line free over each map
     counts: bool = False  # in the legend
+    picked: tuple[int, ...] = ()  # the colour codes that are lit; none for all
 
 
 class Heading(NamedTuple):
-    """The words at one map. `warning` is never cut."""
+    """The words at one map. `warning` is never cut. In a grid, `row` and `column` are written once for all."""
 
     title: str
     caption: str = ""
     warning: str = ""
+    row: str = ""
+    column: str = ""
 
 
 class Figure:
@@ -58,6 +61,9 @@ class Figure:
         columns = spec.columns or (2 if count == 4 and not spec.screen else grid_columns(count))
         rows = math.ceil(count / columns)
         top, foot = margin + (1.6 * line if spec.title else 0), margin + (line if spec.note else 0)
+        over_columns = 1.2 * line if any(heading.column for heading in headings) else 0
+        over_row = line if any(heading.row for heading in headings) else 0
+        top += over_columns
         squarest = (0.85, 1) if spec.screen else (0.5, 1.2)
         shape = float(np.clip(np.median([box.height / box.width for box in boxes]), *squarest))
         titled = any(heading.title or heading.warning for heading in headings)
@@ -66,7 +72,7 @@ class Figure:
             """A map's width and height, the height of its heading, and the lines of all captions."""
             width = (spec.width - 2 * margin - legend_width + gap) / columns - gap
             captions = [canvas.wrapped(heading.caption, size, width, _CAPTION_LINES) for heading in headings]
-            head = line * (titled + max(spec.live_captions, *map(len, captions)))
+            head = over_row + line * (titled + max(spec.live_captions, *map(len, captions)))
             given = spec.height and (spec.height - top - foot + gap) / rows - gap - head
             return width, width * shape if given is None else given, head, captions
 
@@ -87,9 +93,13 @@ class Figure:
         self.rects, self.line = list[Rect](), line
         for index, (heading, caption) in enumerate(zip(headings, captions, strict=True)):
             left, y = margin + index % columns * (width + gap), top + index // columns * (head + height + gap)
-            self._head(heading, left, y + line / 2, width)
+            if index < columns:
+                self._title(heading.column, left, y - over_columns + line / 2, width)
+            if index % columns == 0:
+                self._title(heading.row, left, y + line / 2, columns * width)
+            self._head(heading, left, y + over_row + line / 2, width)
             for at, text in enumerate(caption, titled):
-                canvas.write(left, y + (at + 0.5) * line, text, size, canvas.soft)
+                canvas.write(left, y + over_row + (at + 0.5) * line, text, size, canvas.soft)
             self.rects.append(self._rect(left, y + head, width, height))
             if count > 1:
                 rule = y + head + 0.15 * size
@@ -120,7 +130,9 @@ class Figure:
         self.labels_colors = bool(spec.names) and coloring.legend == "category"
         if coloring.legend == "none":
             return None
-        legend = Legend(self.canvas, coloring, spec.font_size, _LEGEND_SHARE * spec.width, height, spec.counts)
+        legend = Legend(
+            self.canvas, coloring, spec.font_size, _LEGEND_SHARE * spec.width, height, spec.counts, spec.picked
+        )
         if coloring.legend == "category":
             crowded = not legend.whole or (panels == 1 and len(coloring.entries) > _MOST_LISTED)
             self.labels_colors = (crowded or spec.legend is False) if spec.names is None else bool(spec.names)
@@ -134,9 +146,11 @@ class Figure:
             small = size * min(1, 0.6 * width / canvas.measure(heading.warning, size))
             canvas.write(left + width, y, heading.warning, small, canvas.alert, align="right")
             width -= canvas.measure(heading.warning, small) + size / 2
-        canvas.write(
-            left, y, canvas.fitted(heading.title, 1.15 * size, width, bold=True), 1.15 * size, canvas.ink, bold=True
-        )
+        self._title(heading.title, left, y, width)
+
+    def _title(self, text: str, left: float, y: float, width: float) -> None:
+        canvas, size = self.canvas, 1.15 * self.spec.font_size
+        canvas.write(left, y, canvas.fitted(text, size, width, bold=True), size, canvas.ink, bold=True)
 
     def _rect(self, *lengths: float) -> Rect:
         """On whole pixels, so that a picture is not resampled."""

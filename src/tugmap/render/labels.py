@@ -9,7 +9,7 @@ from PIL import Image
 from tugmap.render.canvas import Canvas, Rect
 from tugmap.runtime.arrays import Array, Floats
 
-MANY_LABELS = 40
+MANY_LABELS, MOST_WRITTEN = 40, 300
 _FEW_LETTERS = 40
 _SMALL = 0.72  # of the font size: 5 points by default, the least that journals take
 _LONGEST = 22  # in font sizes
@@ -34,10 +34,10 @@ class Label(NamedTuple):
 
 
 class Labels(NamedTuple):
-    """The labels of one map, the most important first, and how many it should have, repeats aside."""
+    """The labels of one map, the most important first, and how many more were left out."""
 
     labels: list[Label]
-    wanted: int = 0
+    omitted: int = 0
 
 
 def draw_labels(
@@ -54,7 +54,7 @@ def draw_labels(
 
     `anchors` are in points from the top left of `rect`. A map that is `alone` has room for large labels.
     """
-    labels, wanted = shown
+    labels, wanted = shown.labels[:MOST_WRITTEN], shown.omitted + sum(not label.repeat for label in shown.labels)
     bold = len(labels) <= MANY_LABELS
     roomy = alone and sum(len(label.text) for label in labels) <= _FEW_LETTERS
     size = font_size * (1.5 if roomy else 1 if bold else _SMALL)

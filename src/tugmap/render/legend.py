@@ -1,7 +1,7 @@
 """The legend or colour bar beside a figure's maps."""
 
 from tugmap.render.canvas import Canvas
-from tugmap.render.colors import FIRST_CODE, MISSING_CODE, Coloring
+from tugmap.render.colors import DIMMED_CODE, FIRST_CODE, MISSING_CODE, Coloring
 
 # In font sizes.
 _LINE, _WRAPPED_LINE, _INDENT, _GAP, _LONGEST, _BAR = 1.5, 1.15, 1.3, 1.0, 20, 14
@@ -11,14 +11,21 @@ _MOST_LISTED, _MOST_LINES = 500, 4
 class Legend:
     """Laid out within `width` and `height`; long labels are wrapped. `whole` says whether every entry is listed.
 
-    With `counts`, each entry ends in its number of points.
+    With `counts`, each entry ends in its number of points. If some codes are `picked`, the others are grey.
     """
 
     def __init__(
-        self, canvas: Canvas, coloring: Coloring, size: float, width: float, height: float, counts: bool = False
+        self,
+        canvas: Canvas,
+        coloring: Coloring,
+        size: float,
+        width: float,
+        height: float,
+        counts: bool = False,
+        picked: tuple[int, ...] = (),
     ) -> None:
         self._canvas, self._coloring, self._table, self._size = canvas, coloring, coloring.tables[canvas.theme], size
-        entries = [entry for entry in coloring.entries if entry.points]
+        self._picked, entries = picked, coloring.entries
         self._counts = {entry.code: f"{entry.points:,}" for entry in entries[:_MOST_LISTED] if counts}
         count_width = max((canvas.measure(text, size) + _GAP * size for text in self._counts.values()), default=0)
         longest = min(_LONGEST * size, width - _INDENT * size - count_width)
@@ -62,9 +69,12 @@ class Legend:
             if code in self._counts:
                 right = x + self._column - _GAP * size
                 canvas.write(right, y + _LINE * size / 2, self._counts[code], size, canvas.soft, align="right")
+            lit = not self._picked or code in self._picked
             if code is not None:
-                canvas.dot((x + 0.4 * size, y + _LINE * size / 2), self._table[code] / 255, 0.75 * size)
-            self._write(x + self._indent(code), y, label, canvas.soft if code in (None, MISSING_CODE) else canvas.ink)
+                color = self._table[code if lit else DIMMED_CODE] / 255
+                canvas.dot((x + 0.4 * size, y + _LINE * size / 2), color, 0.75 * size)
+            plain = lit and code not in (None, MISSING_CODE)
+            self._write(x + self._indent(code), y, label, canvas.ink if plain else canvas.soft)
 
     def _stack(self, labels: list[list[str]], height: float, most_columns: int) -> list[tuple[float, float]]:
         """The top left corners of the labels that fit, in columns of about equal length."""

@@ -1,6 +1,7 @@
 """Views that are opened from a view: a fork of its runs, or a map of some of its rows."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from ipywidgets import Widget
@@ -50,12 +51,11 @@ def forked(view: ViewTraits, model: ViewModel, **changes: Any) -> ViewSpec:
     """Every panel again, from the step where it is, and with these live settings changed."""
     reject_unknown(changes, {name for run in model.runs for name in run.dials}, "A fork of this view")
     panels = [
-        Panel(
-            panel.title if model.comparison else f"{panel.title}, forked at step {panel.run.iteration:,}",
-            panel.run.fork(**{name: value for name, value in changes.items() if name in panel.run.dials}),
-        )
+        panel.forked(**{name: value for name, value in changes.items() if name in panel.run.dials})
         for panel in model.panels
     ]
+    if not model.comparison:
+        panels = [replace(panel, name=f"{panel.name}, forked at step {model.runs[0].iteration:,}") for panel in panels]
     kept = {name: getattr(view, name) for name in (*_INHERITED, "color", "hover", "names", "images", "springs")}
     known = {name: getattr(model.encodings, name) for name in ("palette", "classes", "given", "whole")}
     return ViewModel(panels, comparison=model.comparison, columns=model.columns, **known), kept

@@ -12,6 +12,7 @@ from tugmap.methods.closed_form import GIVEN
 from tugmap.methods.registry import all_settings, find_method
 from tugmap.model.encodings import color_specs
 from tugmap.model.panels import Panel
+from tugmap.model.titles import stated
 from tugmap.model.view_model import ViewModel
 from tugmap.run.run import Run
 from tugmap.settings import DATA_SETTINGS, reject_unknown, with_keywords
@@ -67,7 +68,12 @@ def compare(
         (title, entry, dict(zip(swept, values, strict=True)))
         for (title, entry), values in itertools.product(entries, itertools.product(*swept.values()))
     ]
-    new = [(entry, shared | varied) for _, entry, varied in grid if not isinstance(entry, Run)]
+    # A swept value goes before an entry's own, or that entry's panels would all be the same.
+    new = [
+        ({name: entry[name] for name in entry if name not in varied}, shared | varied)
+        for _, entry, varied in grid
+        if not isinstance(entry, Run)
+    ]
     used = {"method", *DATA_SETTINGS}.union(*(_takes(own, common) for own, common in new))
     reject_unknown([*shared, *swept], used, "This comparison")
     calls = [{name: common[name] for name in common if name in _takes(own, common)} | own for own, common in new]
@@ -75,13 +81,13 @@ def compare(
     panels = []
     for title, entry, varied in grid:
         run = entry if isinstance(entry, Run) else next(runs)
-        parts = [] if methods is None else [title or _title(run, entry)]
-        parts += [
-            _setting(name, value) for name, value in varied.items() if name != "method" and name in run.method.uses
-        ]
-        if methods is None and ("method" in varied or not parts):
-            parts.insert(0, run.method.label)
-        panels.append(Panel(", ".join(parts), run, owned=run is not entry))
+        asked = {name: value for name, value in varied.items() if name not in DATA_SETTINGS - {"metric"}}
+        if not isinstance(entry, Run):
+            asked = varied if title else {name: entry[name] for name in entry if name not in varied} | varied
+        parts = stated(run, asked)
+        if methods is not None or "method" in varied or not parts:
+            parts = {"": title or run.method.label, **parts}
+        panels.append(Panel(", ".join(parts.values()), run, owned=run is not entry, parts=parts))
     _check_rows(panels)
     _number_repeats(panels)
 
@@ -127,18 +133,6 @@ def _sweep(sweep: Any, shared: Mapping[str, Any]) -> dict[str, list[Any]]:
     return {name: list(values) for name, values in sweep.items()}
 
 
-def _title(run: Run, entry: Entry) -> str:
-    settings = {} if isinstance(entry, Run) else entry
-    described = [_setting(name, value) for name, value in settings.items() if name not in ("method", "layout")]
-    return ", ".join([run.method.label, *described])
-
-
-def _setting(name: str, value: Any) -> str:
-    if isinstance(value, float):
-        return f"{name} {'∞' if value == math.inf else format(value, 'g')}"
-    return f"{name} {'given' if np.ndim(value) > 1 else value}"
-
-
 def _check_rows(panels: list[Panel]) -> None:
     first = panels[0]
     for panel in panels:
@@ -150,7 +144,7 @@ def _check_rows(panels: list[Panel]) -> None:
 
 
 def _number_repeats(panels: list[Panel]) -> None:
-    titles = [panel.title for panel in panels]
+    names = [panel.name for panel in panels]
     for index, panel in enumerate(panels):
-        if earlier := titles[:index].count(titles[index]):
-            panel.title = f"{panel.title} ({earlier + 1})"
+        panel.repeat += names[:index].count(names[index])
+        panel.name = panel.title

@@ -38,7 +38,7 @@ class Handlers:
         comm: Comm,
         side_panel: SidePanel,
         children: ChildViews,
-        export: Callable[[Path], object],
+        export: Callable[..., object],
     ) -> None:
         self._view, self._comm, self._side_panel, self._children, self._export = (
             view,
@@ -70,7 +70,7 @@ class Handlers:
         if not quiet and kind not in _OF_SIDE_PANEL:
             self._presenter.refresh()
 
-    def _reply(self, kind: str, request: str, **fields: Any) -> None:
+    def _reply(self, kind: str, request: str, /, **fields: Any) -> None:
         info = None
         try:
             info = getattr(self, f"_answer_{kind}")(**fields)
@@ -224,8 +224,8 @@ class Handlers:
     def _answer_choices(self, menu: str, query: str) -> Message:
         return self._menus.items_for(menu, query)
 
-    def _answer_export(self, job: Job, suffix: str) -> Message:
+    def _answer_export(self, job: Job, suffix: str, whole: bool, fields: list[str]) -> Message:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "map").with_suffix(f".{suffix.lstrip('.')}")
-            self._export(path)
+            self._export(path, **({"whole": True} if whole else {}), **({"fields": fields} if fields else {}))
             return {"name": path.name, "data": path.read_bytes()}

@@ -5,6 +5,8 @@ from typing import Any
 from tugmap.analysis.features import unmapped_columns
 from tugmap.data.columns import Column
 from tugmap.export.files import FORMATS
+from tugmap.export.html import shared_columns
+from tugmap.export.options import VIDEOS
 from tugmap.model.captions import cut
 from tugmap.model.encodings import same_values
 from tugmap.model.fields import Field, Fields, Kind
@@ -26,7 +28,8 @@ class Menus:
 
     def items_for(self, menu: str, query: str) -> Message:
         """The items that hold `query`: exact matches first, then those that start with it."""
-        items = {"color": self._colors, "names": self._names, "export": _formats}[menu]()
+        menus = {"color": self._colors, "names": self._names, "export": self._formats, "fields": self._shareable}
+        items = menus[menu]()
         if wanted := query.strip().casefold():
             items = [item for item in items if wanted in item[0].casefold()]
             items.sort(key=lambda item: (item[0].casefold() != wanted, not item[0].casefold().startswith(wanted)))
@@ -50,7 +53,7 @@ class Menus:
 
     def _is_chosen(self, menu: str, value: Any) -> bool:
         if menu not in ("color", "names"):
-            return False
+            return menu == "fields" and value is None
         if isinstance(value, dict):
             return bool(getattr(self._view, value["toggle"]))
         current = getattr(self._view, menu)
@@ -96,6 +99,22 @@ class Menus:
             *((name, "column", f"column:{name}" if name in ("auto", "islands") else name) for name in worded),
         ]
 
+    def _formats(self) -> list[MenuItem]:
+        zoomed = any(seen.window for seen in self._model.viewport.panels)
+        stills = [suffix for suffix in FORMATS if zoomed and suffix not in VIDEOS]
+        return [
+            *((each, "as zoomed" if each in stills else "", {"suffix": each, "whole": False}) for each in FORMATS),
+            *((each, "whole map", {"suffix": each, "whole": True}) for each in stills),
+        ]
 
-def _formats() -> list[MenuItem]:
-    return [(suffix, "", suffix) for suffix in FORMATS]
+    def _shareable(self) -> list[MenuItem]:
+        """What a page holds in any case, which has no value, and then what it can hold besides."""
+        dataset, shared = self._model.dataset, shared_columns(self._model)
+        given = self._model.encodings.given
+        others = [name for name in given if not any(same_values(given[name], each) for _, each in shared)]
+        columns = dict.fromkeys([*unmapped_columns(dataset), *dataset.metadata.columns])
+        return [
+            *((label or "as given", "shown", None) for label, _ in shared),
+            *self._items("given", names=others),
+            *self._items("column", names=[name for name in columns if name not in dict(shared)]),
+        ]

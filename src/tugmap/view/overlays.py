@@ -73,7 +73,7 @@ class Overlays:
         yield [_springs(panel) if model.encodings.springs else None for panel in model.panels]
         yield [_thumbnails(model, panel, viewport) for panel, viewport in in_sight]
         yield [
-            [label_message(panel, label, labeler.mean_image(label)) for label in labeler.on_screen(viewport, job)]
+            [label_message(panel, label, labeler.mean_image(label)) for label in labeler.labels(viewport, job).labels]
             for labeler, (panel, viewport) in zip(self.labelers, in_sight, strict=True)
         ]
 

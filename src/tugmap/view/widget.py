@@ -106,13 +106,13 @@ class View(ViewTraits, anywidget.AnyWidget):
 
     @property
     def runs(self) -> dict[str, Run]:
-        """Each panel's run, by its title."""
-        return {panel.title: panel.run for panel in self._model.panels}
+        """Each panel's run, by the title that it was opened with."""
+        return {panel.name: panel.run for panel in self._model.panels}
 
     @property
     def scores(self) -> dict[str, dict[str, float]]:
         """The scores that a comparison shows, by panel. They are final once `wait()` has returned."""
-        return {panel.title: dict(panel.scores) for panel in self._model.panels if panel.scores}
+        return {panel.name: dict(panel.scores) for panel in self._model.panels if panel.scores}
 
     @property
     def opened(self) -> "list[View]":

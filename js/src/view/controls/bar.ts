@@ -1,7 +1,6 @@
 /** The bar under the maps: transport, dials and tools. */
 
 import { html } from "../../core/dom";
-import { unpack } from "../../core/numbers";
 import { derived, effect, type Readable } from "../../core/signal";
 import type { Context, Tool } from "../../model/context";
 import type { Live, Source } from "../../model/protocol";
@@ -9,6 +8,7 @@ import { attachStiffness } from "../charts";
 import { type Actions, offersTool } from "../handlers/actions";
 import { iconButton, repeatable, setIcon } from "./button";
 import { dial } from "./dial";
+import { exportButton } from "./export";
 import { attachMenu } from "./menu";
 import { timeline } from "./timeline";
 
@@ -97,19 +97,5 @@ function historyButton(live: Live, type: "undo" | "redo"): HTMLElement {
 function namesButton(live: Live): HTMLElement {
   const button = iconButton("names", "Names on the map");
   attachMenu(live, button, "names");
-  return button;
-}
-
-function exportButton(live: Live): HTMLElement {
-  const button = iconButton("export", "Export");
-  attachMenu(live, button, "export", async ({ value }) => {
-    button.ariaBusy = "true";
-    const file = await live.request("export", { suffix: value });
-    button.ariaBusy = null;
-    if (!file) return;
-    const url = URL.createObjectURL(new Blob([unpack(file.data, Uint8Array)]));
-    html("a", { href: url, download: file.name }).click();
-    setTimeout(() => URL.revokeObjectURL(url), 60_000);
-  });
   return button;
 }

@@ -70,7 +70,7 @@ export function attachMenu(live: Live, button: HTMLElement, menu: MenuName, choo
 }
 
 /** Under the button or over it, whichever has more room, and inside the view. */
-function place(menu: HTMLElement, button: HTMLElement, root: HTMLElement): void {
+export function place(menu: HTMLElement, button: HTMLElement, root: HTMLElement): void {
   const [own, whole] = [button.getBoundingClientRect(), root.getBoundingClientRect()];
   const [above, below] = [own.top - whole.top, whole.bottom - own.bottom];
   Object.assign(menu.style, {

@@ -137,7 +137,7 @@ async function click(context: Context, { panel, first, start, focused }: Press):
   if (selects(context, first) && selectMode(first) !== "replace") return;
   const label = live && labelAt(live, panel, first);
   if (live && label?.select) {
-    context.clickedLabel.value = label.text;
+    context.clickedLabel.value = label.name ?? "";
     return live.send({ type: "select_label", panel: panel.index, label: label.select });
   }
   if (selects(context, first)) return source.send({ type: "deselect" });

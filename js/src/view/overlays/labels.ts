@@ -1,11 +1,11 @@
-import { html } from "../../core/dom";
+import { html, svg } from "../../core/dom";
 import { derived, effect } from "../../core/signal";
 import type { Context } from "../../model/context";
 import type { Label } from "../../model/overlays";
 import type { Live } from "../../model/protocol";
 import type { XY } from "../../model/scene";
 import { cssColor } from "../../render/colors";
-import { LabelPlacer, labelCorners } from "../../render/labels";
+import { LabelPlacer, labelCorners, leaderPath } from "../../render/labels";
 import { onScreen, type Panel } from "../../render/panel";
 
 /** The share of a panel that the labels of groups may take. */
@@ -14,6 +14,8 @@ const MAX_COVERAGE = 0.07;
 /** Write labels on a panel, in the order given, leaving out those that find no room. */
 export function attachLabels({ source, theme, highlight }: Context, live: Live, panel: Panel): void {
   const layer = html("div", { class: "tm-labels" });
+  const leaders = svg("path");
+  const lines = svg("svg", { class: "tm-leaders", "aria-hidden": "true" }, leaders);
   const labels = () => live.labels.value?.[panel.index] ?? [];
   let elements: HTMLElement[] = [];
   let sizes: XY[] | null = null;
@@ -24,7 +26,7 @@ export function attachLabels({ source, theme, highlight }: Context, live: Live, 
   const content = derived([live.labels], () => JSON.stringify(labels().map((label) => ({ ...label, anchor: null }))));
   effect([content], () => {
     elements = labels().map(labelElement);
-    layer.replaceChildren(...elements);
+    layer.replaceChildren(lines, ...elements);
     sizes = null;
   });
   effect([content, source.encoding, theme], () => {
@@ -43,6 +45,7 @@ export function attachLabels({ source, theme, highlight }: Context, live: Live, 
     sizes ??= elements.map((element) => [element.offsetWidth, element.offsetHeight]);
     const placer = new LabelPlacer(projection);
     let area = MAX_COVERAGE * projection.width * projection.height;
+    let path = "";
     for (const [index, label] of labels().entries()) {
       const [at, size] = [onScreen(panel, projection, label.anchor), sizes[index]];
       const dimmed = label.code !== null && highlight.value.length > 0 && !highlight.value.includes(label.code);
@@ -50,9 +53,11 @@ export function attachLabels({ source, theme, highlight }: Context, live: Live, 
       const tried = visible && !dimmed && area > 0 ? labelCorners(label, at, size, projection) : [];
       const corner = tried.find((candidate) => placer.claim(candidate, size));
       if (corner && label.select && !label.image) area -= size[0] * size[1];
+      if (corner && at && label.name !== null) path += leaderPath(at, corner, size);
       elements[index].style.visibility = corner ? "visible" : "hidden";
       if (corner) elements[index].style.translate = `${Math.round(corner[0])}px ${Math.round(corner[1])}px`;
     }
+    leaders.setAttribute("d", path);
   });
 }
 
