@@ -3,7 +3,7 @@ import { test } from "node:test";
 import type { Label } from "../../src/model/overlays";
 import type { XY } from "../../src/model/scene";
 import { Projection } from "../../src/render/geometry";
-import { LabelPlacer, labelCorners } from "../../src/render/labels";
+import { LabelPlacer, labelCorners, leaderPath } from "../../src/render/labels";
 
 const SEEN = new Projection(0, 0, 1, 200, 100);
 
@@ -35,4 +35,10 @@ test("a label lies on a large cluster, over a small one, and beside a point", ()
 
 test("the label of a cluster at the edge is moved inside", () => {
   assert.deepEqual(bestCorner(30, [199, 1]), [160, 0]);
+});
+
+test("the name of a tiny group has a line to it, and one that lies on its group has none", () => {
+  const label = { radius: 0.1, image: null, select: ["names", 0] } as Label;
+  assert.match(leaderPath([100, 50], labelCorners(label, [100, 50], [40, 10], SEEN)[0], [40, 10]), /^M100 50L100 40/);
+  assert.equal(leaderPath([100, 50], bestCorner(30, [100, 50]), [40, 10]), "");
 });

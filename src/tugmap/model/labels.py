@@ -48,7 +48,8 @@ class Labeler:
             if names == "auto" and not of_colors:
                 anchors = [each for each in anchors if each.clustered]
             elif not self._panel.run.status.running:  # those past `most`
-                omitted = np.count_nonzero(np.bincount(named.values + 1)[1:]) - len({each.level for each in anchors})
+                levels = int(np.count_nonzero(np.bincount(named.values + 1)[1:]))
+                omitted = levels - len({each.level for each in anchors})
             labels = self._of_categories("names", named, anchors, of_colors)
         else:
             window = viewport.in_sight(geometry)
@@ -60,7 +61,7 @@ class Labeler:
             )
         if (annotated := self._column("annotation")) is not None:
             labels = _merged(self._of_categories("annotation", annotated, self._anchors(annotated, geometry)), labels)
-        return Labels(labels, int(omitted))
+        return Labels(labels, omitted)
 
     def rows(self, group: str, level: int) -> Ints:
         """The rows of a label's `category`."""

@@ -74,7 +74,8 @@ class SidePanel:
         basis = None if answer.select is not None else self._basis(name, panel, step, keywords)
         self._send(answer.content and answer.content | {"basis": basis}, job)
         if answer.select is not None:
-            self._select_found(answer.select, typed=job is not None)
+            with self._model.history.together(job and "search"):  # one undo for all that was typed
+                self._select_found(answer.select, typed=job is not None)
         if answer.zoom_to is not None and len(answer.zoom_to):
             self._model.arrange()
             boxes = [each.geometry and bounds(each.geometry, np.asarray(answer.zoom_to)) for each in self._model.panels]
