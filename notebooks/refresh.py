@@ -50,7 +50,7 @@ def pictures(cell: NotebookNode, page: Page) -> list[NotebookNode]:
     pngs = [
         b64decode(bundle["image/png"]) if "image/png" in bundle else photograph(bundle["text/html"], page)
         for bundle in bundles
-        if bundle.keys() & {"image/png", "text/html"}
+        if bundle.keys() & {"image/png", "text/html"} and "tugmap-saved" not in bundle.get("text/html", "")
     ]
     return [nbformat.v4.new_output("display_data", {"image/png": shrunk(png)}) for png in pngs]
 

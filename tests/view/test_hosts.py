@@ -14,6 +14,6 @@ def test_a_batch_run_saves_the_picture_of_each_finished_map(tmp_path):
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
     NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
     for cell in notebook.cells[1:3]:
-        widget, picture = cell.outputs
+        widget, picture, _note = cell.outputs
         assert "application/vnd.jupyter.widget-view+json" in widget.data
         assert len(picture.data["image/png"]) > 5000

@@ -16,9 +16,14 @@ def clock(monkeypatch):
     return clock
 
 
-def kernel(in_cell, interactive=True):
+def kernel(in_cell, interactive=True, hears=False):
     return SimpleNamespace(
-        in_cell=in_cell, busy=in_cell, interactive=interactive, idle_since=100.0, arrival_seconds=3.0
+        hears_during_cells=hears,
+        in_cell=in_cell,
+        busy=in_cell,
+        interactive=interactive,
+        idle_since=100.0,
+        arrival_seconds=3.0,
     )
 
 

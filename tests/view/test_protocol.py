@@ -45,7 +45,17 @@ def type_errors(folder, values):
 
 def test_the_browser_reads_every_trait_that_is_sent_and_no_other(watch, blobs):
     view = watch(blobs[0], method="pca").view
-    inherited = {"_name", "_anywidget_id", "_esm", "_css", *type(view.layout)().keys, "layout", "tabbable", "tooltip"}
+    inherited = {
+        "_name",
+        "_picture",
+        "_anywidget_id",
+        "_esm",
+        "_css",
+        *type(view.layout)().keys,
+        "layout",
+        "tabbable",
+        "tooltip",
+    }
     ours = {name for name in view.keys if name not in inherited and name != "_dom_classes"}
     read = set(re.findall(r'(?:trait|latest|newest|model\.get)(?:<.*?>)?\(["`](\w+)', KERNEL))
     assert {name.removesuffix("0") for name in ours} == read - {"_name"}

@@ -10,6 +10,9 @@ import type { Box, Encoding, Frame, Selected, Theme, Viewport, XY } from "./scen
 
 export type SelectMode = "replace" | "add" | "subtract";
 
+/** While "waiting", commands are kept until the kernel is free. */
+export type Connection = "live" | "waiting" | "disconnected";
+
 export type Command =
   | { type: "play" | "pause" | "restart" | "deselect" | "no_webgl" }
   | { type: "step"; steps: number }
@@ -87,6 +90,7 @@ export type LiveCommand =
 
 /** Each request's fields, and its answer. */
 export interface Requests {
+  ping: [Record<never, never>, null];
   neighbors: [{ panel: number; row: number }, NeighborLinks];
   /** Answers with where some of the held rows lie from the one that was grabbed. */
   grab: [{ panel: number; row: number; selection: boolean }, XY[]];
@@ -113,6 +117,8 @@ export interface Source {
   lacks?: Partial<Record<"kernel" | "search" | "colors" | "playback", boolean>>;
   /** Where the cameras begin, and the colour codes that are picked in the legend. */
   opening?: { windows: (Box | null)[]; picked: number[] };
+  /** Absent in a page. */
+  connection?: Readable<Connection>;
   /** Absent where there is no kernel. */
   live?: Live;
 }

@@ -67,8 +67,6 @@ export interface Report {
   gridTitles: [row: string, column: string, own: string][] | null;
   dials: Record<string, DialValue>;
   notes: string[];
-  /** A cell is running, so commands wait unread. */
-  busy: boolean;
   error: string | null;
 }
 

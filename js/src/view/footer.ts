@@ -1,14 +1,20 @@
 import { html, setText } from "../core/dom";
 import { formatCount } from "../core/numbers";
-import { derived, effect } from "../core/signal";
+import { derived, effect, type Readable } from "../core/signal";
 import type { Context } from "../model/context";
-import type { Live } from "../model/protocol";
+import type { Connection, Live } from "../model/protocol";
 import type { Actions } from "./handlers/actions";
 
 const SELECTION_BUTTONS = [
   ["remap", "Remap", "Open these rows as a map of their own"],
   ["pin", "Pin", "Hold these points where they are"],
 ] as const;
+
+const CONNECTION_TEXTS: Record<Connection, string> = {
+  live: "live",
+  waiting: "Waiting for a cell. Controls take effect when it ends.",
+  disconnected: "Disconnected from the kernel. Run the cell again for a live map.",
+};
 
 /** The small print: how many points, what was done to the data, how many are selected, and any error. */
 export function footer(context: Context, actions: Actions): HTMLElement {
@@ -17,13 +23,11 @@ export function footer(context: Context, actions: Actions): HTMLElement {
   const notes = html("span", { class: "tm-notes" });
   const selection = html("button", { type: "button", class: "tm-selection", title: "Clear the selection (Esc)" });
   const error = html("div", { class: "tm-error", role: "alert" });
-  const busy = html("span", { class: "tm-busy" });
   selection.addEventListener("click", actions.clear);
 
   effect([source.report], () => {
     const report = source.report.value;
     setText(notes, [`${formatCount(n)} ${n === 1 ? "point" : "points"}`, ...report.notes].join("  ·  "));
-    setText(busy, report.busy ? "A cell is running. Controls take effect when it ends." : "");
     setText(error, report.error ?? "");
   });
   effect([source.selected], () => {
@@ -32,7 +36,20 @@ export function footer(context: Context, actions: Actions): HTMLElement {
   });
   const toolbar = source.live && !source.lacks?.kernel ? [selectionToolbar(context, source.live)] : [];
   const bar = html("div", { class: "tm-selection-bar" }, selection, ...toolbar);
-  return html("div", { class: "tm-footer" }, error, notes, busy, bar);
+  return html(
+    "div",
+    { class: "tm-footer" },
+    error,
+    notes,
+    ...(source.connection ? [badge(source.connection)] : []),
+    bar,
+  );
+}
+
+function badge(connection: Readable<Connection>): HTMLElement {
+  const element = html("span", { class: "tm-connection", role: "status" });
+  effect([connection], () => setText(element, CONNECTION_TEXTS[connection.value]));
+  return element;
 }
 
 /** What can be done with the selection, in the panel that was touched last. It shows only while there is one. */

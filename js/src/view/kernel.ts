@@ -5,6 +5,7 @@ import { derived, onEnd, type Readable, Signal } from "../core/signal";
 import type { FlowCommand, Source } from "../model/protocol";
 import type { Report } from "../model/runs";
 import type { Frame } from "../model/scene";
+import { followConnection } from "./connection";
 
 type Message =
   | { type: "update"; report: Report; frames: Frame[]; confirm: boolean }
@@ -17,7 +18,12 @@ type Listen = (event: string, handler: (message: Message, buffers: DataView[]) =
  * Moving frames arrive as messages, which are lost if no view is there yet. Resting ones lie in traits, so that a
  * view that opens late, or while the kernel is busy, still finds them. Serial numbers say which is newer.
  */
-export function kernelSource(model: AnyModel, host: Host | undefined, lifetime: AbortSignal): Source {
+export function kernelSource(
+  model: AnyModel,
+  host: Host | undefined,
+  element: HTMLElement,
+  lifetime: AbortSignal,
+): Source {
   const listen: Listen = (event, handler) => {
     model.on(event, handler);
     onEnd(lifetime, () => model.off(event, handler));
@@ -56,17 +62,37 @@ export function kernelSource(model: AnyModel, host: Host | undefined, lifetime: 
     }
   });
 
+  /** A dead kernel's comm throws, and a restarted one would log each message as an error. */
+  function post(message: object) {
+    if (connection.value !== "disconnected") model.send(message);
+  }
+
   const queues = new Map<string, Ask>();
   /** Each type of question has a queue of its own, so that a slow answer holds up no other. */
   function ask<T>(question: { type: string }): Promise<T | null> {
-    const queue = queues.get(question.type) ?? requestQueue(model, listen);
+    const queue = queues.get(question.type) ?? requestQueue(post, listen);
     queues.set(question.type, queue);
     return queue(question) as Promise<T | null>;
   }
 
+  const ping = () => ask({ type: "ping" });
+  const { connection, check } = followConnection(model, latest("_waiting"), ping, element, lifetime);
+  function send(command: { type: string }) {
+    post(command);
+    if (command.type !== "viewport") check();
+  }
+
   const viewer = uniqueId();
-  const flow = (command: FlowCommand) => model.send(command);
+  const flow = (command: FlowCommand) => post(command);
   flow({ type: "hello", viewer });
+  let dropped = false;
+  connection.listen((now) => {
+    if (dropped) {
+      queues.clear(); // what was asked before the line dropped may never be answered
+      flow({ type: "hello", viewer });
+    }
+    dropped = now === "disconnected";
+  });
   onEnd(lifetime, () => flow({ type: "goodbye", viewer }));
 
   return {
@@ -77,7 +103,8 @@ export function kernelSource(model: AnyModel, host: Host | undefined, lifetime: 
     selected: trait("_selected"),
     theme: trait("theme"),
     showRepulsion: trait("show_repulsion"),
-    send: (command) => model.send(command),
+    connection,
+    send,
     ask,
     live: {
       labels: latest("_labels"),
@@ -90,8 +117,9 @@ export function kernelSource(model: AnyModel, host: Host | undefined, lifetime: 
       sidePanel: latest("_side_panel"),
       zoomTarget: latest("_zoom_target"),
       childViews: latest("_child_views"),
-      open: async (ref, childLifetime) => kernelSource(await childModel(model, host, ref), host, childLifetime),
-      send: (command) => model.send(command),
+      open: async (ref, childLifetime) =>
+        kernelSource(await childModel(model, host, ref), host, element, childLifetime),
+      send,
       request: (type, fields) => ask({ type, ...fields }),
     },
     drawn() {
@@ -115,14 +143,14 @@ function uniqueId(): string {
 }
 
 /** Keep one question in flight and only the latest waiting, so that a busy kernel finds no queue of stale ones. */
-function requestQueue(model: AnyModel, listen: Listen): Ask {
+function requestQueue(post: (message: object) => void, listen: Listen): Ask {
   type Asked = { id: string; question: object; resolve: (info: object | null) => void };
   let inFlight: Asked | null = null;
   let waiting: Asked | null = null;
 
   function askNext() {
     [inFlight, waiting] = [waiting, null];
-    if (inFlight) model.send({ ...inFlight.question, id: inFlight.id });
+    if (inFlight) post({ ...inFlight.question, id: inFlight.id });
   }
 
   listen("msg:custom", (message, [data]) => {

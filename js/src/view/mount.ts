@@ -1,9 +1,9 @@
 /** Put the parts of a view together. */
 
 import { html } from "../core/dom";
-import { effect } from "../core/signal";
+import { effect, type Readable } from "../core/signal";
 import { type Context, createContext } from "../model/context";
-import type { Live, Source } from "../model/protocol";
+import type { Connection, Live, Source } from "../model/protocol";
 import { PanelGroup } from "../render/panel-group";
 import { panelCard } from "./card";
 import { recallCurve, tradeoffChart } from "./charts";
@@ -24,6 +24,9 @@ import { attachSprings } from "./overlays/springs";
 import { attachThumbnails } from "./overlays/thumbnails";
 import { sidePanel } from "./side-panel";
 import { tooltip } from "./tooltip";
+
+const NEED_KERNEL = `.tm-playback, .tm-timeline, .tm-dials, .tm-selection-bar, select, [aria-haspopup],
+  .tm-tools > :not([data-icon="pan"], [data-icon^="zoom"], [data-icon="fit"])`;
 
 /** Show `source` in `parent` until `lifetime` ends. */
 export function mountView(parent: HTMLElement, source: Source, lifetime: AbortSignal): void {
@@ -65,11 +68,22 @@ export function mountView(parent: HTMLElement, source: Source, lifetime: AbortSi
     root.dataset.theme = context.theme.value;
     root.dataset.tool = context.tool.value;
   });
+  if (source.connection) showConnection(root, source.connection);
   parent.append(root);
   if (!live) return;
   if (!source.lacks?.colors) sidebar.prepend(colorPicker(context, live));
   body.append(sidePanel(context, live, actions));
   parent.append(childViews(live, lifetime, mountView));
+}
+
+/** Without a kernel, only what the browser does by itself stays in reach. */
+function showConnection(root: HTMLElement, connection: Readable<Connection>): void {
+  effect([connection], () => {
+    root.dataset.connection = connection.value;
+    for (const control of root.querySelectorAll<HTMLElement>(NEED_KERNEL)) {
+      control.inert = connection.value === "disconnected";
+    }
+  });
 }
 
 /** Add to the panels, lowest first, all that a kernel has them show besides their points. */

@@ -4,6 +4,7 @@ import type { InitializeProps, RenderProps } from "@anywidget/types";
 import { html } from "../core/dom";
 import { kernelSource } from "./kernel";
 import { mountView } from "./mount";
+import { keepSavedPicture } from "./saved-picture";
 
 /** A view shows itself when it is made. If the same cell then puts it in a box of widgets, only that one is seen. */
 function hideDuplicateRule(name: string): string {
@@ -17,7 +18,7 @@ function render({ model, el, host }: RenderProps): () => void {
   el.classList.add("tugmap-widget");
   el.dataset.view = model.get("_name");
   el.append(html("style", {}, hideDuplicateRule(model.get("_name"))));
-  mountView(el, kernelSource(model, host, lifetime.signal), lifetime.signal);
+  mountView(el, kernelSource(model, host, el, lifetime.signal), lifetime.signal);
   return () => {
     lifetime.abort();
     el.replaceChildren(); // JupyterLab keeps the element of a closed widget
@@ -26,9 +27,12 @@ function render({ model, el, host }: RenderProps): () => void {
 
 /** JupyterLab keeps the model of a closed widget too, so empty its bulky traits once the views have gone. */
 function initialize({ model }: InitializeProps): () => void {
+  keepSavedPicture(model);
   const frames = model.get("_setup").panels.map((_: unknown, panel: number) => `_frame_${panel}`);
   return () => {
-    const bulky = ["_encoding", "_selected", "_thumbnails", "_markers", ...frames].map((name) => model.get(name));
+    const bulky = ["_encoding", "_selected", "_thumbnails", "_markers", "_picture", ...frames].map((name) =>
+      model.get(name),
+    );
     setTimeout(() => {
       for (const trait of bulky) for (const key of Object.keys(trait)) delete trait[key];
     });

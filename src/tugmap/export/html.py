@@ -70,7 +70,7 @@ def write_html(model: ViewModel, file: IO[bytes], options: Config) -> None:
     content: Message = {
         "setup": messages.setup(model, {}, None) | {"analyses": []},
         "theme": options.theme or model.encodings.theme,
-        "report": messages.report(model, {}, None, False),
+        "report": messages.report(model, {}, None),
         "timeline": messages.timeline(model),
         "selected": messages.selection(model.scene, "webgl"),
         "colorings": _colorings(model, shared),

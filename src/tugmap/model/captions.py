@@ -31,9 +31,13 @@ def scores_text(scores: Mapping[str, float]) -> list[str]:
 
 
 def paused_text(run: Run) -> list[str]:
-    """Where a run has stopped, if that is before its end."""
+    """Where a run stands, if that is before its end."""
     status = run.status
-    return [] if status.finished else [f"paused at step {status.iteration:,} of {status.steps:,}"]
+    return (
+        []
+        if status.finished
+        else [f"{'running' if status.running else 'paused'} at step {status.iteration:,} of {status.steps:,}"]
+    )
 
 
 def phase_at(run: Run) -> str:
@@ -65,7 +69,8 @@ def figure_caption(panel: Panel) -> str:
 def preview_caption(panel: Panel) -> str:
     """The same for the saved picture, from the scores that the view has measured already."""
     scores = panel.scores or ({"recall": panel.curve[-1][1]} if panel.curve else {})
-    return " · ".join([*scores_text(scores), *paused_text(panel.run)])
+    run = panel.run
+    return " · ".join([*scores_text(scores), *paused_text(run), *untitled(panel, settings_text(run, run.settings))])
 
 
 def footnotes(model: ViewModel) -> list[str]:

@@ -59,7 +59,7 @@ def setup(model: ViewModel, declarations: Mapping[str, Setting], height: int | N
     }
 
 
-def report(model: ViewModel, dial_values: dict[str, float], error: BaseException | None, in_cell: bool) -> Message:
+def report(model: ViewModel, dial_values: dict[str, float], error: BaseException | None) -> Message:
     """The state of things now. `error` is one of the view's own."""
     return {
         "panels": [_panel(panel) for panel in model.panels],
@@ -67,7 +67,6 @@ def report(model: ViewModel, dial_values: dict[str, float], error: BaseException
         "dials": {name: _finite(value) for name, value in dial_values.items()},
         "notes": [cut(note, 300) for note in dict.fromkeys(note for run in model.runs for note in run.notes)],
         "error": error_text(error),
-        "busy": in_cell and model.running,
     }
 
 

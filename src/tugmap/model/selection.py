@@ -76,8 +76,6 @@ class DragController:
         run = drag.panel.run
         with self._model.history.together(drag.series):
             run.pin(drag.rows, drag.panel.transform.undo(np.array([to]) + drag.to_middle)[0])
-        if not self._moved:
-            run.pause()  # cuts short a rest that was granted at the usual pace
         self._moved = True
         run.start()
 

@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from abc import ABC, abstractmethod
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -18,7 +19,8 @@ _SOFT = {"light": "#626b77", "dark": "#9aa3ae"}
 _ALERT = {"light": "#b45309", "dark": "#f5b556"}
 _PIECE = re.compile(r"[^ ._/:;,|-]*[ ._/:;,|-]?")
 _LEAST_CONTRAST = 0.72
-_pillow_font = cache(ImageFont.load_default)
+# Pillow's own font has no accents and no Greek.
+_pillow_font = cache(partial(ImageFont.truetype, Path(__file__).parent / "fonts" / "DejaVuSans.ttf"))
 Align = Literal["left", "center", "right"]
 Backing = Literal["halo", "box"] | None  # in the colour of the ground
 
@@ -102,7 +104,7 @@ class Canvas(ABC):
 
 
 class PillowCanvas(Canvas):
-    """An image on which a point is a pixel, in Pillow's own font, which has one weight."""
+    """An image on which a point is a pixel, in one font of one weight."""
 
     def __init__(self, theme: Theme) -> None:
         super().__init__(72, theme)
@@ -126,7 +128,7 @@ class PillowCanvas(Canvas):
         at, anchor = (round(x), round(y + 0.34 * size)), {"left": "ls", "center": "ms", "right": "rs"}[align]
         halo = 2 if backing else 0
         font = _pillow_font(round(size))
-        self._draw.text(at, _spelled(line), _rgba(color), font, anchor, stroke_width=halo, stroke_fill=self.ground)
+        self._draw.text(at, line, _rgba(color), font, anchor, stroke_width=halo, stroke_fill=self.ground)
 
     def line(self, start: Any, end: Any, color: Any, thickness: float, alpha: float = 1) -> None:
         self._draw.line((*start, *end), _rgba(color, alpha * min(1, thickness)), max(1, round(thickness)))
@@ -143,11 +145,7 @@ class PillowCanvas(Canvas):
         self.page.paste(picture, (round(left), round(top)), picture)
 
     def _measure(self, line: str, size: float, bold: bool = False) -> float:
-        return _pillow_font(round(size)).getlength(_spelled(line))
-
-
-def _spelled(line: str) -> str:
-    return line.replace("∞", "inf")  # Pillow's own font has no such sign
+        return _pillow_font(round(size)).getlength(line)
 
 
 def _rgba(color: Any, alpha: float = 1) -> tuple[int, ...]:

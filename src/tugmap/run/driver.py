@@ -55,7 +55,7 @@ class Worker:
         self._steps, self._counting = steps, threading.Lock()  # the steps left; None for all to the run's end
         self.error: BaseException | None = None
         self.over = False
-        self._stopped, self._ended = threading.Event(), threading.Event()
+        self._roused, self._ended = threading.Event(), threading.Event()
         # A daemon, so that it never holds up the interpreter's exit or a kernel restart.
         self._thread = threading.Thread(target=self._run, args=(work, ended), name="tugmap-run", daemon=True)
 
@@ -82,12 +82,18 @@ class Worker:
     def stop(self) -> None:
         """Ask the work to stop, and count it as over from now."""
         self.over = self.job.cancelled = True
-        self._stopped.set()
+        self.rouse()
         self._ended.set()
 
+    def rouse(self) -> None:
+        """Cut its rest short."""
+        self._roused.set()
+
     def sleep(self, seconds: float) -> None:
-        """Rest, unless stopped."""
-        self._stopped.wait(seconds)
+        """Rest, unless roused or stopped."""
+        self.job.check()
+        self._roused.wait(seconds)
+        self._roused.clear()
         self.job.check()
 
     def join(self, seconds: float) -> None:
@@ -203,7 +209,7 @@ class Driver:
         An interrupt pauses the run.
         """
         try:
-            while (worker := self._worker) and not worker.over:
+            while (worker := self._latest_worker()) and not worker.over:
                 worker.join(0.1 if timeout is None else timeout)  # short waits let an interrupt through everywhere
                 if timeout is not None:
                     break
@@ -223,16 +229,27 @@ class Driver:
 
     def restore(self, bookmark: Bookmark) -> Self:
         """Be as at one of this run's bookmarks, and play on if it was playing."""
-        optimizer, past = self.pause()._prepared(), bookmark.past
-        with self._locked():
-            self._optimizer, self._worker = replace(optimizer, state=past.state, history=past.history.copy()), None
-        return self.start() if bookmark.playing else self
+        past = bookmark.past
+        self._replace(replace(self._prepared(), state=past.state, history=past.history.copy()), bookmark.playing)
+        return self
 
     @property
     def _known(self) -> Optimizer | SavedState | None:
         """The optimizer, or what a loaded run has until it is prepared."""
         past = self._past  # first, since preparing clears it
         return self._optimizer or past
+
+    def _latest_worker(self) -> Worker | None:
+        with self._control:  # another thread may be between stopping one and starting the next
+            return self._worker
+
+    def _replace(self, optimizer: Optimizer, playing: bool) -> None:
+        with self._control:
+            self.pause()
+            with self._locked():
+                self._optimizer, self._worker = optimizer, None
+            if playing:
+                self.start()
 
     def _work(self, worker: Worker) -> None:
         optimizer = self._prepared(worker.job)
@@ -276,6 +293,8 @@ class Driver:
 
     def _wake(self) -> None:
         with self._control:
+            if self._playing and self._worker:
+                self._worker.rouse()
             if self._playing:
                 self.start()
 

@@ -153,11 +153,7 @@ class Run(Driver, BaseRun):
         """Begin again from the start, with the dials as they are now and no pins or history."""
         if self._known:
             self._announce(None)
-            playing, plan = self._playing, self.pause().plan
-            with self._locked():
-                self._optimizer, self._worker = Optimizer.begin(self.cache, self.method, plan, self.settings), None
-            if playing:
-                self.start()
+            self._replace(Optimizer.begin(self.cache, self.method, self.plan, self.settings), self._playing)
         return self
 
     def fork(self, **changes: Unpack[LiveSettings]) -> Self:

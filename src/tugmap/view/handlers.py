@@ -200,6 +200,9 @@ class Handlers:
     def _on_close_child_view(self, ref: str) -> None:
         self._children.close(ref)
 
+    def _answer_ping(self) -> None:
+        """Shows that the kernel hears."""
+
     def _answer_describe(self, row: int | None) -> Message | None:
         return None if row is None else describe(self._model, row)
 

@@ -5,6 +5,8 @@ import os
 import sys
 import threading
 import time
+import uuid
+from base64 import b64encode
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -19,12 +21,24 @@ _GAP_SECONDS = 0.5
 _POLL_SECONDS, _RERUN_POLL_SECONDS = 0.05, 0.5
 # How long a browser may take to show a new view. Voila runs all cells first, and only then starts its page.
 _ARRIVAL_SECONDS, _VOILA_ARRIVAL_SECONDS = 3.0, 15.0
+# What follows the picture. A live view hides both. Without one, this hides JupyterLab's "model not found".
+_SAVED = "A saved picture. Run the cell for the live one."
+_SAVED_HTML = f"""<div class="tugmap-saved" style="font-size: 12px; opacity: 0.7">{_SAVED}</div><style>
+.jp-OutputArea-child:has(+ * + * .tugmap-saved):has(> .jupyter-widgets):not(:has(> .jp-OutputArea-output > *)),
+.jp-OutputArea-child:not(:has(img)) + .jp-OutputArea-child:has(.tugmap-saved) {{ display: none }}
+</style>"""
+
+
+def reads_on_a_thread(kernel: object) -> bool:
+    """ipykernel 7 reads the browser's messages on a thread of its own, from which an Inbox can take them."""
+    return bool(getattr(kernel, "shell_channel_thread", None)) and hasattr(kernel, "shell_channel_thread_main")
 
 
 class Host:
     """Follows the running of cells, from the one that made the view onwards."""
 
     def __init__(self) -> None:
+        self.name = uuid.uuid4().hex  # by which a browser finds the view's outputs
         shell = get_ipython()
         self._shell = shell if hasattr(shell, "kernel") else None
         marimo = sys.modules.get("marimo")
@@ -32,6 +46,8 @@ class Host:
         # Colab shows nothing that a background thread sends.
         colab = self._shell is not None and "google.colab" in sys.modules
         self._queue = MainThreadQueue(shell.kernel.io_loop.add_callback) if colab else None
+        self.kernel = self._shell and self._shell.kernel
+        self.hears_during_cells = reads_on_a_thread(self.kernel)
         request = self._request()
         self._cell = request.get("metadata", {}).get("cellId")
         self.in_cell = request.get("header", {}).get("msg_type") == "execute_request"
@@ -58,21 +74,26 @@ class Host:
 
     @property
     def busy(self) -> bool:
-        """Whether a cell is running, in which case the browser's messages wait unread."""
+        """Whether a cell is running, or the next is likely to."""
         return self.in_cell or time.monotonic() - self.idle_since < _GAP_SECONDS
+
+    @property
+    def waiting(self) -> bool:
+        """Whether the browser's messages wait for a cell to end."""
+        return self.in_cell and not self.hears_during_cells
 
     @property
     def request_id(self) -> str | None:
         """Names the cell execution, or the widget event, that the kernel is handling."""
         return self._request().get("header", {}).get("msg_id")
 
-    @property
-    def wants_preview(self) -> bool:
-        """Whether the view has an output that can hold its picture."""
-        return bool(self._previews)
+    def follow(
+        self, before_cell: Callable[[], None], on_rerun: Callable[[], None], after_cell: Callable[[bool], None]
+    ) -> None:
+        """Call `on_rerun` when the view's cell starts again, and the others around every cell.
 
-    def follow(self, on_rerun: Callable[[], None], after_cell: Callable[[bool], None]) -> None:
-        """Call `on_rerun` when the view's cell starts again, and `after_cell(has it been rerun?)` after every cell."""
+        `after_cell` is told whether the view's cell has been rerun.
+        """
         if (marimo := self._marimo) is not None:
 
             def await_rerun() -> None:  # marimo tells only its own threads that their cell has gone
@@ -87,6 +108,7 @@ class Host:
 
         def before(info: Any) -> None:
             self.in_cell = True
+            before_cell()
             if self._cell is not None and info.cell_id == self._cell and not self._rerun:
                 self._rerun = True
                 self._previews.clear()
@@ -130,22 +152,26 @@ class Host:
             finally:
                 self.in_cell, self.idle_since = False, time.monotonic()
 
-    def show(self, widget: object, bundle: dict[str, Any], metadata: dict[str, Any]) -> None:
-        """Display a widget, and after it an empty output for its picture.
+    def show(self, widget: object, bundle: dict[str, Any], metadata: dict[str, Any]) -> bool:
+        """Display a widget, and after it an empty output for its picture, if it can. Says whether it did the latter.
 
         The picture needs an output of its own: a trusted notebook without a kernel prefers the dead widget to it.
         """
         if self._marimo is not None:
             self._marimo.output.append(widget)
-            return
+            return False
         display(bundle, metadata=metadata, raw=True)
         if self._shell is not None:
-            self._previews.append(display({}, raw=True, display_id=True))
+            self._previews.append(display({}, metadata={"tugmap": self.name}, raw=True, display_id=True))
+            display({"text/html": _SAVED_HTML, "text/plain": _SAVED}, raw=True)
+        return self._shell is not None
 
-    def show_preview(self, png: bytes, description: str) -> None:
-        """Put a picture into the outputs that `show` left for it."""
+    def show_preview(self, png: bytes, description: str) -> dict[str, str]:
+        """Put a picture into the outputs that `show` left for it, and return their data."""
+        bundle = {"image/png": b64encode(png).decode(), "text/plain": description}
         for handle in list(self._previews):
-            self.deliver(partial(handle.update, {"image/png": png, "text/plain": description}, raw=True))
+            self.deliver(partial(handle.update, bundle, metadata={"tugmap": self.name}, raw=True))
+        return bundle
 
     def _request(self) -> dict[str, Any]:
         return {} if self._shell is None else self._shell.get_parent() or {}

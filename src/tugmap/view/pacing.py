@@ -14,6 +14,7 @@ _STALLED_SECONDS = 2.0
 _WINDOW = 2  # confirmations that may be outstanding
 # A confirmation costs the kernel more than a frame does, so small frames share one.
 _CONFIRM_FRAMES, _CONFIRM_BYTES = 3, 1_000_000
+_SLOW_ROUND_TRIP = 0.15  # past which they do not, or they would queue on the line ahead of a dial's effect
 _BLIND_BYTES_PER_SECOND, _BLIND_PATIENCE_BYTES = 8e6, 48e6
 _RUN_SECONDS = 2.6
 _STEP_SECONDS = (0.005, 0.03)
@@ -25,7 +26,7 @@ _FRAME_SECONDS, _LONGEST_WAIT = 0.06, 0.25
 class FlowControl:
     """Frames are dropped, never queued: an idle kernel sends more only when earlier ones were drawn.
 
-    A busy kernel reads no confirmations and sends blind. Silence may also be a closed tab, for which the server keeps
+    A busy kernel that hears no confirmations sends blind. Silence may also be a closed tab, for which the server keeps
     every message, so the blind rate halves with each 33 MB that goes unconfirmed.
     """
 
@@ -35,6 +36,7 @@ class FlowControl:
         self._expected = host.interactive  # a browser has not said hello yet, but should
         self._awaited: list[tuple[int, float]] = []  # serial and time of each confirmation asked for
         self._frames_since_asking = self._bytes_since_asking = self._unconfirmed_bytes = 0
+        self._round_trip = math.inf
 
     def expect(self) -> None:
         """The view is being displayed once more."""
@@ -58,6 +60,10 @@ class FlowControl:
 
     def confirm(self, serial: float) -> None:
         """The frames up to `serial` are on a screen."""
+        for asked, at in self._awaited:
+            if asked == serial:  # a slow one counts at once, and is forgotten slowly
+                seconds = time.monotonic() - at
+                self._round_trip = max(seconds, 0.8 * min(self._round_trip, _STALLED_SECONDS))
         self._awaited = [asked for asked in self._awaited if asked[0] > serial]
         self._unconfirmed_bytes = 0
 
@@ -76,21 +82,26 @@ class FlowControl:
     @property
     def ready(self) -> bool:
         """Whether to send a moving frame now."""
-        return self.connected and (self._host.busy or len(self._awaited) < _WINDOW)
+        return self.connected and (self._blind or len(self._awaited) < _WINDOW)
 
     @property
     def watching(self) -> bool:
         """Whether frames are being drawn, as far as can be known."""
         awaited = self._awaited
         stalled = bool(awaited) and time.monotonic() - awaited[0][1] > _STALLED_SECONDS
-        return self.connected and (self._host.busy or not stalled)
+        return self.connected and (self._blind or not stalled)
+
+    @property
+    def _blind(self) -> bool:
+        return self._host.busy and not (self._host.hears_during_cells and self._viewers)
 
     def sent(self, serial: int, size: int) -> bool:
         """Count a message of moving frames, and say whether it should ask to be confirmed."""
         self._unconfirmed_bytes += size
         self._bytes_since_asking += size
         self._frames_since_asking += 1
-        due = self._frames_since_asking >= _CONFIRM_FRAMES or self._bytes_since_asking >= _CONFIRM_BYTES
+        shared = 1 if self._round_trip > _SLOW_ROUND_TRIP else _CONFIRM_FRAMES
+        due = self._frames_since_asking >= shared or self._bytes_since_asking >= _CONFIRM_BYTES
         if not due or len(self._awaited) >= _WINDOW:
             return False
         self._frames_since_asking = self._bytes_since_asking = 0
@@ -103,7 +114,7 @@ class FlowControl:
 
     def rest_after(self, size: int) -> float:
         """The seconds to leave after sending `size` bytes."""
-        if not self._host.in_cell:
+        if not (self._host.in_cell and self._blind):
             return 0.0
         return size / _BLIND_BYTES_PER_SECOND * math.exp(min(7, self._unconfirmed_bytes / _BLIND_PATIENCE_BYTES))
 

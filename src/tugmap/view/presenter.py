@@ -1,26 +1,21 @@
 """The background side of a view: it follows the model and the runs, and keeps the browser and the notebook current."""
 
-import time
 from collections.abc import Callable
 from functools import partial
 
-from tugmap.export.figure import preview_png
 from tugmap.model import messages
-from tugmap.model.captions import preview_caption
 from tugmap.model.coloring import ColorUpdater
-from tugmap.model.labels import Labeler
 from tugmap.model.panels import Message
 from tugmap.model.scores import ScoreUpdater
 from tugmap.model.view_model import ViewModel
 from tugmap.render.scene import Scene
-from tugmap.runtime.job import Job
 from tugmap.view.hosts import Host
 from tugmap.view.overlays import Overlays
 from tugmap.view.pacing import FlowControl, Pacer
+from tugmap.view.preview import StaticPreview
 from tugmap.view.streaming import Comm, FrameStream, PointEncoder, RasterEncoder
 from tugmap.view.workers import BackgroundWorker
 
-_QUIET_SECONDS = 0.4
 _TASK_KINDS = ("timeline", "side panel", "annotate", "remap", "neighbors", "export")
 
 
@@ -33,7 +28,7 @@ class Presenter:
         self.flow = FlowControl(host)
         self.pacer = Pacer(model.runs, self.flow, lambda: model.held)
         self.stream = FrameStream(model, self.flow, comm, report)
-        self.preview = StaticPreview(model, host)
+        self.preview = StaticPreview(model, lambda: self.flow.connected)
         self.colors = ColorUpdater(model)
         self.overlays = Overlays(model, self.flow, comm)
         self.tasks = {kind: BackgroundWorker(kind, self.fail, threads) for kind in _TASK_KINDS}
@@ -65,6 +60,17 @@ class Presenter:
             for name in ("frames", "overlays", "colours"):
                 self._workers[name].wake_now()
             self._wake()
+
+    def show_under(self, parent: "Presenter") -> None:
+        """Add this view's picture to that of the view in whose output it is shown, until it is closed."""
+
+        def show(png: bytes | None, _description: str = "") -> None:
+            parent.preview.set_child(self, png if self._open else None)
+            parent._workers["preview"].wake()
+
+        self._unsubscribers.append(partial(show, None))
+        self.preview.send_to(show if parent.preview.show else None)
+        self._wake()
 
     def use_renderer(self, name: str) -> None:
         """Draw by "webgl" or "datashader" from now on."""
@@ -98,6 +104,7 @@ class Presenter:
 
     def close(self) -> None:
         """Stop for good."""
+        self._open = False
         while self._unsubscribers:
             self._unsubscribers.pop()()
         self._model.history.clear()
@@ -120,45 +127,3 @@ class Presenter:
             self._scores.keep_up()
             for worker in self._workers.values():
                 worker.wake()
-
-
-class StaticPreview:
-    """Keeps a picture in the notebook for readers without a kernel, redrawn when the maps have rested for a moment."""
-
-    def __init__(self, model: ViewModel, host: Host) -> None:
-        self._model, self._host = model, host
-        self._labelers = [Labeler(model, panel) for panel in model.panels]
-        self._drawn: object = None
-        self._seen: object = None
-        self._seen_at = 0.0
-
-    def forget(self) -> None:
-        """Draw again, for a new output."""
-        self._drawn = None
-
-    def tick(self, job: Job) -> float | None:
-        """Returns the seconds until the next tick, or None if the picture is up to date."""
-        model = self._model
-        if not self._host.wants_preview:
-            return None
-        if model.running:
-            return _QUIET_SECONDS
-        state = (
-            (model.scene, model.encodings.names, model.dataset.metadata.annotations.revision),
-            [(panel.run.status.revision, preview_caption(panel)) for panel in model.panels],
-        )
-        if state == self._drawn:
-            return None
-        if state != self._seen:
-            self._seen, self._seen_at = state, time.monotonic()
-        if (wait := self._seen_at + _QUIET_SECONDS - time.monotonic()) > 0:
-            return wait
-        model.arrange()
-        if shown := [
-            (panel, labeler) for panel, labeler in zip(model.panels, self._labelers, strict=True) if panel.geometry
-        ]:
-            png = preview_png(model.copy([panel for panel, _ in shown]), [labeler for _, labeler in shown], job)
-            titles = ", ".join(panel.title for panel in model.panels)
-            self._host.show_preview(png, f"A map of {model.dataset.n:,} points: {titles}")
-        self._drawn = state
-        return None

@@ -1,6 +1,5 @@
 """The widget that `watch` and `compare` return."""
 
-import uuid
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -30,6 +29,7 @@ from tugmap.settings import declared, with_keywords
 from tugmap.view.child_views import ChildViews, ViewSpec, forked, remapped
 from tugmap.view.handlers import Handlers
 from tugmap.view.hosts import Host
+from tugmap.view.inbox import Inbox
 from tugmap.view.options import VIEW_SETTINGS
 from tugmap.view.overlays import OVERLAY_TRAITS
 from tugmap.view.presenter import Presenter
@@ -38,7 +38,7 @@ from tugmap.view.streaming import Comm
 from tugmap.view.traits import FIRST_VALUES, LiveSetting, ViewTraits
 
 _STATIC = Path(__file__).parent / "static"
-_STORED = ("_encoding", "_selected", "_side_panel", "_zoom_target", "_child_views", *OVERLAY_TRAITS)
+_STORED = ("_encoding", "_selected", "_side_panel", "_zoom_target", "_child_views", "_picture", *OVERLAY_TRAITS)
 
 
 class View(ViewTraits, anywidget.AnyWidget):
@@ -60,11 +60,13 @@ class View(ViewTraits, anywidget.AnyWidget):
     _name = traitlets.Unicode().tag(sync=True)
     _setup = traitlets.Dict().tag(sync=True)
     _report = traitlets.Dict().tag(sync=True)
+    _waiting = traitlets.Dict().tag(sync=True)
 
     def __init__(
         self, model: ViewModel, *, height: int | None = None, show: bool = True, paused: bool = False, **traits: Any
     ) -> None:
         self._model, self._settings, self._host, comm = model, SharedSettings(model.runs), Host(), Comm(self)
+        self._comm = comm
         self._shown_during: str | None = None
         self._presenter = Presenter(model, self._host, comm, self._current_report)
         self._answers = SidePanel(
@@ -79,17 +81,19 @@ class View(ViewTraits, anywidget.AnyWidget):
         try:
             height = VIEW_SETTINGS["height"].check("height", height)
             self._setup = messages.setup(model, self._settings.declarations, height) | {"analyses": buttons()}
-            self._name = uuid.uuid4().hex
+            self._name = self._host.name
             for name, value in (FIRST_VALUES | traits).items():
                 setattr(self, name, value)
         except Exception:
             self._presenter.close()
             raise
         self._report = {"serial": 0, **self._current_report()}
+        self._waiting = {"value": self._host.waiting}
         super().__init__()
         handlers = Handlers(self, comm, self._answers, self._children, self.export)
-        self.on_msg(lambda _view, message, _buffers: handlers.handle(message))
-        self._host.follow(self._presenter.leave, self._after_cell)
+        self._inbox = Inbox(self._host, self.model_id, handlers.handle, self._presenter.fail)
+        self.on_msg(lambda _view, message, _buffers: self._inbox.receive(message))
+        self._host.follow(self._before_cell, self._on_rerun, self._after_cell)
         self._presenter.begin()
         if show and self._host.present:
             self._ipython_display_()
@@ -149,7 +153,7 @@ class View(ViewTraits, anywidget.AnyWidget):
             self._host.keep_delivering(lambda: self._model.running)
             for run in self._model.runs:
                 run.wait()
-            self._presenter.wait()
+            self._wait_for_picture()
             self._host.keep_delivering(lambda: False)
         except KeyboardInterrupt:
             self._model.pause()
@@ -162,6 +166,7 @@ class View(ViewTraits, anywidget.AnyWidget):
             for child in self.opened:
                 child.close()
             self._presenter.close()
+            self._inbox.close()
             self._host.unfollow()
             self.layout.close()  # a widget of its own, which ipywidgets leaves open
         super().close()
@@ -244,15 +249,39 @@ class View(ViewTraits, anywidget.AnyWidget):
             return  # the view has just shown itself, and is now its cell's value as well
         if self.comm is None or (bundle := self._repr_mimebundle_()) is None:
             raise RuntimeError("This view was closed. tm.watch(view.run) opens its map again.")
-        self._host.show(self, *bundle)
+        if self._host.show(self, *bundle):
+            self._presenter.preview.send_to(self._save_picture)
         self._presenter.flow.expect()
-        self._presenter.preview.forget()
         self._presenter.refresh()
 
     def _send(self, msg: Message, buffers: Any = None) -> None:
         self._host.deliver(partial(super()._send, msg, buffers))  # ipywidgets sends all through here
 
+    def _save_picture(self, png: bytes, description: str) -> None:
+        bundle = self._host.show_preview(png, description)
+        if self._host.interactive:  # for a page that was reloaded, which the line above no longer reaches
+            self._comm.store("_picture", {"value": bundle})
+
+    def _wait_for_picture(self) -> None:
+        for child in self.opened:
+            if not child._model.running:
+                child._wait_for_picture()
+        self._presenter.wait()
+
+    def _show_waiting(self) -> None:
+        if self._waiting["value"] != self._host.waiting:
+            self._comm.store("_waiting", {"value": self._host.waiting})
+
+    def _before_cell(self) -> None:
+        self._inbox.cell_started()
+        self._show_waiting()
+
+    def _on_rerun(self) -> None:
+        self._presenter.preview.send_to(None)
+        self._presenter.leave()
+
     def _after_cell(self, rerun: bool) -> None:
+        self._show_waiting()
         if rerun and not self._host.has_variable_for(self) and not self._presenter.flow.connected:
             self.close()  # ipywidgets would otherwise keep the view, and its data, for ever
         elif not self._host.interactive and not self._model.running:
@@ -274,7 +303,7 @@ class View(ViewTraits, anywidget.AnyWidget):
     def _current_report(self) -> Message:
         values = self._follow_settings()
         dials = {name: value for name, value in values.items() if self._settings.declarations[name].dial}
-        return messages.report(self._model, dials | {"speed": self.speed}, self._presenter.error, self._host.in_cell)
+        return messages.report(self._model, dials | {"speed": self.speed}, self._presenter.error)
 
     def _rows(self, rows: Any) -> Ints:
         return chosen_rows(self._model.runs[0], self.selection if rows is None else rows)
@@ -288,7 +317,9 @@ class View(ViewTraits, anywidget.AnyWidget):
         view = View(spec[0], height=self._setup["height"], show=show, paused=paused, **spec[1])
         if not show:
             view._host.in_cell = self._host.in_cell  # a thread sees the last cell's request, though it is over
+            view._show_waiting()
             view._presenter.flow.expect()
+            view._presenter.show_under(self._presenter)
         return view
 
 

@@ -9,8 +9,8 @@ const NOTCHES = 200;
 const FINITE = 0.93;
 /** A drag that comes this near to a mark lands on it. */
 const SNAP = 0.015;
-/** After the user's last move, reports that still carry an older value are ignored for this long. */
-const GRACE_MS = 800;
+/** After the user's last move, or a wait for the kernel, reports with another value are ignored for this long. */
+const GRACE_MS = 2000;
 const SEND_EVERY_MS = 50;
 /** The usual width of a letter, in pixels. */
 const LETTER_WIDTH = 5.8;
@@ -55,6 +55,7 @@ export function dial(source: Source, spec: DialSpec): HTMLElement {
   let graceTimer: Timer = 0;
   let sendTimer: Timer = 0;
   let dragging = false;
+  let unheard = false; // while a kernel has yet to read the last move, the dial stays where the user put it
 
   function show(value: DialValue) {
     current = value;
@@ -65,16 +66,24 @@ export function dial(source: Source, spec: DialSpec): HTMLElement {
   }
 
   function follow() {
-    if (!graceTimer && !slider.matches(":active")) show(source.report.value.dials[spec.name]);
+    const reported = source.report.value.dials[spec.name];
+    if (reported === current || (!graceTimer && source.connection?.value !== "waiting")) unheard = false;
+    if (!unheard && !slider.matches(":active")) show(reported);
   }
 
-  function change(value: DialValue) {
-    show(value);
+  function hold() {
+    if (!unheard) return;
     clearTimeout(graceTimer);
     graceTimer = setTimeout(() => {
       graceTimer = 0;
       follow();
     }, GRACE_MS);
+  }
+
+  function change(value: DialValue) {
+    show(value);
+    unheard = true;
+    hold();
     if (sendTimer) return;
     sendTimer = setTimeout(() => {
       sendTimer = 0;
@@ -107,6 +116,7 @@ export function dial(source: Source, spec: DialSpec): HTMLElement {
   }
 
   effect([source.report], follow);
+  source.connection?.listen(hold);
 
   const element = html("div", { class: "tm-dial", "data-dial": spec.name }, label, slider, marks);
   element.style.setProperty("--tm-width", String(widthFor(spec)));

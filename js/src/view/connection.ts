@@ -1,0 +1,58 @@
+/** Whether the kernel hears the view. */
+
+import type { AnyModel } from "@anywidget/types";
+import { derived, onEnd, type Readable, Signal } from "../core/signal";
+import type { Connection } from "../model/protocol";
+
+const POLL_MS = 300;
+const SILENT_MS = 1500;
+
+/** As much of JupyterLab's connection to a kernel as is read here. Other hosts may have none. */
+interface Kernel {
+  id: string;
+  isDisposed: boolean;
+  status: string;
+  connectionStatus: string;
+}
+
+/**
+ * A kernel that will not hear during a cell says so as the cell starts. One that is held up by anything else is known
+ * by its silence, so `check` follows each command. No event is common to the hosts when a kernel goes, hence the poll.
+ */
+export function followConnection(
+  model: AnyModel,
+  inCell: Readable<boolean | null>,
+  ping: () => Promise<unknown>,
+  element: HTMLElement,
+  lifetime: AbortSignal,
+): { connection: Readable<Connection>; check: () => void } {
+  const kernel = (model.widget_manager as { kernel?: Kernel | null } | undefined)?.kernel;
+  const [lost, silent] = [new Signal(false), new Signal(false)];
+  let askedAt: number | null = null;
+
+  function poll() {
+    const gone = kernel && (kernel.isDisposed || kernel.status === "dead" || kernel.connectionStatus !== "connected");
+    lost.value = Boolean(gone) || element.classList.contains("jupyter-widgets-disconnected");
+    silent.value = askedAt !== null && performance.now() - askedAt > SILENT_MS;
+  }
+
+  async function check() {
+    if (askedAt !== null) return;
+    askedAt = performance.now();
+    await ping();
+    askedAt = null;
+    poll();
+  }
+
+  const timer = setInterval(poll, POLL_MS);
+  onEnd(lifetime, () => clearInterval(timer));
+  // Whatever was asked before the line dropped may never be answered.
+  lost.listen(() => {
+    askedAt = null;
+  });
+  const connection = derived([lost, silent, inCell], (): Connection => {
+    if (lost.value) return "disconnected";
+    return inCell.value || silent.value ? "waiting" : "live";
+  });
+  return { connection, check };
+}
