@@ -154,9 +154,9 @@ class Driver:
             )
         return replace(status, phase="compiling") if running and compilations.active else status
 
-    def snapshot(self) -> Snapshot | None:
-        """The map now, or None while it is being prepared."""
-        return Snapshot.of(self._optimizer, self._revision) if self._optimizer else None
+    def snapshot(self, step: int | None = None) -> Snapshot | None:
+        """The map now, or at the last checkpoint up to `step`. None while it is being prepared."""
+        return Snapshot.of(self._optimizer, self._revision, step) if self._optimizer else None
 
     def subscribe(self, callback: Callable[[], None]) -> Callable[[], None]:
         """Have `callback()` called, from any thread, after each change. Returns the function that ends this."""

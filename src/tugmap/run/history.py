@@ -25,6 +25,8 @@ class Timeline:
     phases: list[tuple[int, str]]
     marks: list[tuple[int, str]]
     commands: list[tuple[int, Command]] = field(default_factory=list, compare=False, repr=False)  # behind the marks
+    checkpoints: list[int] = field(default_factory=list, compare=False, repr=False)  # steps that need no replay
+    origin: object = field(default=None, compare=False, repr=False)  # the `cause` of the steps before any command
 
 
 @dataclass
@@ -50,7 +52,14 @@ class History:
     def timeline(self) -> Timeline:
         log = [*self.log]
         marks = [(step, str(command)) for step, command in log]
-        return Timeline(self.checkpoints[0].step, self.furthest, [*self.phases], marks, log)
+        steps, origin = [state.step for state in self.checkpoints], self.checkpoints[0].settings
+        return Timeline(steps[0], self.furthest, [*self.phases], marks, log, steps, origin)
+
+    def cause(self, state: State) -> object:
+        """The last command that a state has had, or else the first settings. With its step, this fixes the map."""
+        count = state.commands - self.checkpoints[0].commands
+        last = self.log[max(0, count - 1) : max(0, count)]
+        return last[0][1] if last else self.checkpoints[0].settings
 
     def pending(self, state: State) -> list[Command]:
         """The commands that came next, at this same step, when the run was here before."""

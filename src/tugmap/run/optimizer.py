@@ -183,10 +183,11 @@ class Snapshot:
     readings: dict[str, float]  # such as "z", and "repulsion" = n / (exaggeration * Z)
     point_values: dict[str, Floats]  # such as "temperature"
     placed: Array | None  # the rows that have a place yet, if not all
+    cause: object = None  # see `History.cause`
 
     @classmethod
-    def of(cls, optimizer: Optimizer, revision: int) -> "Snapshot":
-        state, row_order = optimizer.state, optimizer.row_order
+    def of(cls, optimizer: Optimizer, revision: int, step: int | None = None) -> "Snapshot":
+        state, row_order = optimizer.state if step is None else optimizer.history.before(step), optimizer.row_order
         phase, n = optimizer.phase(state), len(state.positions)
         shown = n if phase is None or phase.shown is None else phase.shown
         return cls(
@@ -196,4 +197,5 @@ class Snapshot:
             {name: float(value) for name, value in state.readings.items() if not np.ndim(value)},
             {name: row_order.values(value, np.nan) for name, value in state.readings.items() if np.ndim(value)},
             None if shown == n else row_order.values(np.arange(n) < shown, False),
+            optimizer.history.cause(state),
         )

@@ -22,6 +22,8 @@ from tugmap.run.optimizer import Optimizer
 from tugmap.runtime.arrays import Floats, Ints
 from tugmap.settings import reject_unknown, with_keywords
 
+_SETTING_NAMES = frozenset(all_settings())
+
 
 @with_keywords(all_settings())
 class Run(Driver, BaseRun):
@@ -44,6 +46,11 @@ class Run(Driver, BaseRun):
 
     def __init__(self, X: Any, *, layout: Any = None, **settings: Unpack[Settings]) -> None:
         super().__init__(*open_run(X, layout, settings))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in _SETTING_NAMES and (name != "method" or hasattr(self, name)):
+            raise AttributeError(f"A run's {name} cannot be assigned. Use run.set(...), or make another run.")
+        super().__setattr__(name, value)
 
     def __repr__(self) -> str:
         status = self.status

@@ -34,9 +34,8 @@ class Presenter:
         self.tasks = {kind: BackgroundWorker(kind, self.fail, threads) for kind in _TASK_KINDS}
         self._open = False
         self._sent: tuple[Scene | None, str] = None, ""  # and for which renderer
-        self._scores = ScoreUpdater(model, self._wake)
         self._workers = {
-            "scores": BackgroundWorker("scores", self.fail, 1, self._scores.tick),
+            "scores": BackgroundWorker("scores", self.fail, 1, ScoreUpdater(model, self._wake).tick),
             "colours": BackgroundWorker("colours", self.fail, 1, lambda _job: self.colors.tick()),
             "frames": BackgroundWorker("frames", self.fail, 1, self.stream.tick),
             "overlays": BackgroundWorker("overlays", self.fail, threads, self.overlays.tick),
@@ -124,6 +123,5 @@ class Presenter:
 
     def _wake(self) -> None:
         if self._open:
-            self._scores.keep_up()
             for worker in self._workers.values():
                 worker.wake()

@@ -1,12 +1,15 @@
 """The traits by which a user changes a view. Each is checked, and handed to the model or to the runs."""
 
+import difflib
 import threading
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
 import numpy as np
 import traitlets
 
+from tugmap.methods.registry import all_settings
 from tugmap.model.dials import SharedSettings
 from tugmap.model.fields import Fields
 from tugmap.model.selection import as_mask
@@ -14,6 +17,7 @@ from tugmap.model.undo import Memento, UndoHistory
 from tugmap.model.view_model import ViewModel
 from tugmap.render.images import RowImages
 from tugmap.render.scene import graph_of
+from tugmap.run.run import Run
 from tugmap.runtime.arrays import Ints
 from tugmap.settings import Setting
 from tugmap.view.options import VIEW_SETTINGS, chosen_renderer
@@ -88,6 +92,12 @@ class ViewTraits(traitlets.HasTraits):
         self._model.update(springs=bool(proposal.value))
         return bool(proposal.value)
 
+    @traitlets.validate("show_repulsion")
+    def _show_repulsion(self, proposal: Any) -> bool:
+        if proposal.value and not any("exaggeration" in run.dials for run in self._model.runs):
+            raise ValueError("show_repulsion needs a method that has an exaggeration, such as t-SNE.")
+        return bool(proposal.value)
+
     @traitlets.validate("selection")
     def _select(self, proposal: Any) -> Ints:
         mask = as_mask(self._model.dataset, proposal.value)
@@ -106,6 +116,20 @@ class ViewTraits(traitlets.HasTraits):
     @traitlets.observe("speed")
     def _show_speed(self, _change: Any) -> None:
         self._presenter.refresh()
+
+
+def why_unassignable(name: str, runs: list[Run], live: Iterable[str]) -> str:
+    """Why a view of these runs, with these live settings, has no trait of this name."""
+    if any(name in run.dials for run in runs):
+        return f"The panels differ in {name}. To change one, use view.runs[title].set({name}=...)."
+    if name in VIEW_SETTINGS or any(name in run.settings for run in runs):
+        return f"{name} is fixed when a view is made. Make another, with {name}=..."
+    if name in all_settings():
+        return f"{name} is no setting of {' or '.join(dict.fromkeys(run.method.label for run in runs))}."
+    names = [*ViewTraits.class_trait_names(), *live]
+    close = difflib.get_close_matches(name, names, n=1)
+    hint = f"Did you mean {close[0]!r}?" if close else f"These can be assigned: {', '.join(names)}."
+    return f"A view has no {name!r}. {hint}"
 
 
 class LiveSetting(traitlets.TraitType):

@@ -35,7 +35,7 @@ from tugmap.view.overlays import OVERLAY_TRAITS
 from tugmap.view.presenter import Presenter
 from tugmap.view.side_panel import SidePanel, buttons
 from tugmap.view.streaming import Comm
-from tugmap.view.traits import FIRST_VALUES, LiveSetting, ViewTraits
+from tugmap.view.traits import FIRST_VALUES, LiveSetting, ViewTraits, why_unassignable
 
 _STATIC = Path(__file__).parent / "static"
 _STORED = ("_encoding", "_selected", "_side_panel", "_zoom_target", "_child_views", "_picture", *OVERLAY_TRAITS)
@@ -239,6 +239,11 @@ class View(ViewTraits, anywidget.AnyWidget):
         >>> path = view.export("map.pdf", size=89, title="Digits")
         """
         return export(self._model, path, options, self.wait)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if not (name.startswith("_") or hasattr(type(self), name)):  # each trait is an attribute of the class
+            raise AttributeError(why_unassignable(name, self._model.runs, self._live))
+        super().__setattr__(name, value)
 
     def __repr__(self) -> str:
         return f"<tugmap view of {self._model.dataset.n:,} points: {', '.join(self.runs)}>"
