@@ -142,6 +142,7 @@ def test_rows_are_found_by_number_phrase_and_id_and_a_parked_one_is_read(posts, 
     assert find(run, "row 3").rows.tolist() == [3]
     assert find(run, "25").rows[0] == 25
     assert (find(run, '"hockey puck"').count, find(run, '"puck hockey"').count) == (100, 0)
+    assert find(tm.analysis.remap(run, range(100, 200)), "150").rows.tolist() == [50]
     posts.say("read", panel=0, row=299)
     assert ["text", "of the"] in posts.latest("_side_panel")["row"]["fields"]
     view = watch(pd.DataFrame(blobs[0], index=[f"cell{row}" for row in range(300)]), method="pca").view

@@ -89,10 +89,11 @@ function sections(live: Live, { row, sentences, lists }: SidePanelContent): HTML
   const listed = lists.map(({ title, lines }) =>
     html("div", {}, html("div", { class: "tm-heading", title }, title), ...lines.map((each) => line(live, each))),
   );
+  const wordy = lists.some(({ lines }) => lines.some(({ text }) => text.length > 2 * VISIBLE_LETTERS));
   return [
     ...(row ? [html("div", { class: "tm-row-details" }, ...rowImage(row.image), fieldList(row.fields))] : []),
     ...sentences.map((sentence) => html("p", {}, sentence)),
-    html("div", { class: "tm-lists" }, ...listed),
+    html("div", { class: wordy ? "tm-lists tm-wordy" : "tm-lists" }, ...listed),
   ];
 }
 

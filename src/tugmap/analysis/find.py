@@ -73,15 +73,15 @@ def find(run: Run, query: str, *, within: Any = None, also: Sequence[Column] = (
         if each not in _folded:
             _folded[each] = Folded.of(each, job)
     rows, exact = _ranked([_folded[each] for each in fields], terms, dataset.n)
-    if number and not exact and (row := int(number[2])) < dataset.n:
-        rows, exact = np.array([row] if number[1] else [row, *rows[rows != row]]), 1
+    if number and not exact and len(first := _numbered(dataset, int(number[2]), by_position=bool(number[1]))):
+        rows, exact = first if number[1] else np.concatenate([first, rows[~np.isin(rows, first)]]), len(first)
     listed = rows[:_LISTED]
-    first = {
+    table = {
         "row": listed,
         "text": [describe_row(dataset, row) for row in listed],
         "match": [_snippet([each.text(row) for each in fields], query) for row in listed],
     }
-    return Matches(query, rows, len(rows), exact, pd.DataFrame(first))
+    return Matches(query, rows, len(rows), exact, pd.DataFrame(table))
 
 
 def describe_row(dataset: Dataset, row: int) -> str:
@@ -130,6 +130,13 @@ class Folded:
     def lengths(self, rows: Ints) -> Ints:
         """The bytes in these rows' cells."""
         return np.asarray(np.diff(self.starts)[rows if self.codes is None else self.codes[rows]])
+
+
+def _numbered(dataset: Dataset, number: int, by_position: bool) -> Ints:
+    """The rows that a view shows under a number: a filtered frame's and a sub-map's keep their old ones."""
+    if by_position or dataset.index is None or dataset.index.dtype.kind not in "iu":
+        return np.arange(number, min(number + 1, dataset.n))
+    return np.flatnonzero(dataset.index == number)
 
 
 def _terms(query: str) -> list[str]:

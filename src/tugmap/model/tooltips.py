@@ -12,7 +12,7 @@ from tugmap.render.images import image_url
 from tugmap.render.scene import graph_of
 
 _MOST_LINKS = 1000
-_LETTERS_IN_SIGHT = 40  # of a line in the side panel
+_LETTERS_IN_SIGHT, _FIRST_LETTERS = 40, 12  # of a line in the side panel, and of a field that must differ to lead it
 
 
 def describe(model: ViewModel, row: int, longest: int = 280) -> Message:
@@ -30,10 +30,10 @@ def describe(model: ViewModel, row: int, longest: int = 280) -> Message:
 
 
 def short_texts(model: ViewModel, rows: list[int]) -> list[str]:
-    """Rows on a line each, which tell them apart: what most of them share comes last, and ids first if need be."""
+    """Rows on a line each, which tell them apart: fields that mostly begin alike come last, and ids first if need be."""
     records = [dict(_pairs(model, row)) for row in rows]
     labels = list(dict.fromkeys(label for record in records for label in record))
-    labels.sort(key=lambda label: 2 * len({record.get(label) for record in records}) <= len(rows))
+    labels.sort(key=lambda label: 2 * len({record.get(label, "")[:_FIRST_LETTERS] for record in records}) <= len(rows))
     cells = ([" ".join(record.get(label, "")[:400].split()) for label in labels] for record in records)
     lines = [" · ".join(dict.fromkeys(filter(None, texts))) for texts in cells]
     if not all(lines) or len({line[:_LETTERS_IN_SIGHT] for line in lines}) < len(set(rows)):

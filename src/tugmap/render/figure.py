@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tugmap.render.canvas import Canvas, Rect
+from tugmap.render.canvas import Align, Canvas, Rect
 from tugmap.render.colors import Coloring
 from tugmap.render.geometry import Box, MapGeometry
 from tugmap.render.labels import Labels, draw_labels
 from tugmap.render.legend import Legend
 from tugmap.runtime.arrays import Array, Floats
 
-_LINE = 1.45  # in font sizes
+_LINE, _TITLE = 1.45, 1.15  # in font sizes
 _LEGEND_SHARE = 0.3  # of the width
 _MOST_LISTED = 30  # in the legend of a single map; more colours than this cannot be told apart
 _CAPTION_LINES = 4
@@ -94,9 +94,9 @@ class Figure:
         for index, (heading, caption) in enumerate(zip(headings, captions, strict=True)):
             left, y = margin + index % columns * (width + gap), top + index // columns * (head + height + gap)
             if index < columns:
-                self._title(heading.column, left, y - over_columns + line / 2, width)
-            if index % columns == 0:
-                self._title(heading.row, left, y + line / 2, columns * width)
+                self._title(heading.column, left + width / 2, y - over_columns + line / 2, width, "center")
+            if index % columns == 0 and heading.row:
+                self._row_heading(heading.row, left, y + line / 2, columns * (width + gap) - gap)
             self._head(heading, left, y + over_row + line / 2, width)
             for at, text in enumerate(caption, titled):
                 canvas.write(left, y + over_row + (at + 0.5) * line, text, size, canvas.soft)
@@ -148,9 +148,15 @@ class Figure:
             width -= canvas.measure(heading.warning, small) + size / 2
         self._title(heading.title, left, y, width)
 
-    def _title(self, text: str, left: float, y: float, width: float) -> None:
-        canvas, size = self.canvas, 1.15 * self.spec.font_size
-        canvas.write(left, y, canvas.fitted(text, size, width, bold=True), size, canvas.ink, bold=True)
+    def _row_heading(self, text: str, left: float, y: float, width: float) -> None:
+        canvas, size = self.canvas, self.spec.font_size
+        self._title(text, left, y, width)
+        start = min(width, canvas.measure(text, _TITLE * size, bold=True) + size / 2)
+        canvas.line((left + start, y), (left + width, y), canvas.ink, size / 12)
+
+    def _title(self, text: str, x: float, y: float, width: float, align: Align = "left") -> None:
+        canvas, size = self.canvas, _TITLE * self.spec.font_size
+        canvas.write(x, y, canvas.fitted(text, size, width, bold=True), size, canvas.ink, bold=True, align=align)
 
     def _rect(self, *lengths: float) -> Rect:
         """On whole pixels, so that a picture is not resampled."""
