@@ -14,6 +14,7 @@ SUITES = {
     "startup": "import, small data in a fresh process, and the very first run",
     "limits": "threads, awkward inputs, and growth to a million rows",
     "calls": "every other public call, small and large, through each way in",
+    "reading": "reading a CSV file, beside pandas with pyarrow",
     "tether": "the tether beside DREAMS",
     "literature": "published findings, reproduced",
     "huge": "twenty million rows from a memory-mapped file (needs Linux and 20 GB of disk)",

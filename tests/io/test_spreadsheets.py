@@ -182,6 +182,19 @@ def test_stray_quotation_marks_swallow_no_rows(opened):
     assert opened('name, a, b\n"x, y", 1, 2.5\nz, 2, 3.5\n').n == opened('a, name\n1.5, "x, y"\n2.5, z\n').n == 2
 
 
+@pytest.mark.parametrize("separator", ",;\t")
+def test_long_texts_do_not_hide_the_separator(separator, opened):
+    texts = ['so, then; "we"\tleft,\n' * 900 + f"topic{row}" for row in range(5)]
+    dataset = opened(pd.DataFrame({"n": range(5), "body": texts}).to_csv(sep=separator, index=False), text="body")
+    assert [dataset.metadata.row(row)["body"] for row in range(dataset.n)] == texts
+
+
+def test_placeholders_for_units_and_a_code_fence_are_no_rows(opened):
+    assert opened("```\nname,a,b\n,-,-\nx,1,2.5\ny,3,4\n```\n").matrix.tolist() == [[1, 2.5], [3, 4]]
+    with pytest.raises(ValueError, match="Row 3 lacks a cell"):
+        opened("a b c\n1 2 3\n4 6.5\n7 8 1\n", "t.txt")
+
+
 def test_uci_files(opened):
     iris = opened("5.1,3.5,1.4,setosa\n4.9,3.0,?,setosa\n6.3,3.3,6.0,virginica\n5.8,2.7,5.1,virginica\n\n", "iris.data")
     assert iris.matrix[:, 2].tolist() == [1.4, 5.1, 6, 5.1]

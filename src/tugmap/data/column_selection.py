@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from tugmap.data.columns import FEW_LEVELS, Column, as_text, head_word, infer_column, is_class_name, name_words
+from tugmap.data.columns import FEW_LEVELS, Column, as_text, head_word, is_class_name, name_words
 from tugmap.data.metadata import Metadata
 from tugmap.data.table import Table
 from tugmap.runtime.arrays import Array
@@ -122,35 +122,37 @@ def _same_classes(one: Column, other: Column) -> bool:
 def _kind(table: Table, column: str, name: str) -> str | None:
     """Return what a column holds in place of measurements, if anything. `name` is what may count as evidence."""
     numbers, words = table.numbers(column), name_words(name) or [""]
-    is_id = bool(ID_NAMES.fullmatch(name)) or words[0] == "id" or head_word(name) in ID_WORDS
+    head, is_class = head_word(name), is_class_name(name)
+    is_id = bool(ID_NAMES.fullmatch(name)) or words[0] == "id" or head in ID_WORDS
     if numbers is None:
         cells = table.columns[column]
         if not isinstance(cells, Column) and cells.dtype.kind in "mM":
             return "dates"
-        if not (is_id or is_class_name(name) or head_word(name) in SERIAL_WORDS | DATE_WORDS):
+        if not (is_id or is_class or head in SERIAL_WORDS | DATE_WORDS):
             refuse_stray_cells(table, column)
         return "text"
     present = numbers[~np.isnan(numbers)] if numbers.dtype.kind == "f" else numbers
     if not len(present):
         return "empty"
-    if head_word(name) in DATE_WORDS and any(low < present.min() <= present.max() < high for low, high in DATE_RANGES):
+    if head in DATE_WORDS and any(low < present.min() <= present.max() < high for low, high in DATE_RANGES):
         return "dates"
     if numbers.dtype.kind == "f" and not (np.isfinite(present) & (np.rint(present) == present)).all():
         return None
-    if is_class_name(name) and _are_classes(present):
+    if is_class and _are_classes(present):
         return "labels"
     if numbers.dtype.kind != "b" and present.min() >= 0:
         if is_id or (_is_counter(present) and "rank" not in words):
             return "ids"
-        if head_word(name) in SERIAL_WORDS and _are_serial_numbers(present):
+        if head in SERIAL_WORDS and _are_serial_numbers(present):
             return "ids"
     return None
 
 
 def _are_classes(whole: Array) -> bool:
-    levels = len(np.unique(whole))
-    numbered_off = infer_column("", whole.astype(np.int64)).kind == "category"
-    return levels < len(whole) and (numbered_off or levels <= max(FEW_LEVELS, len(whole) / 10))
+    """Whether the numbers repeat, and are few or are numbered off."""
+    levels, n = len(np.unique(whole)), len(whole)
+    numbered_off = abs(int(whole.min())) <= 1 and int(whole.max()) <= 1.25 * levels
+    return levels < n and (numbered_off or levels <= max(min(FEW_LEVELS, n / 2), n / 10))
 
 
 def _is_counter(whole: Array) -> bool:

@@ -74,15 +74,17 @@ def _share_a_unit(matrix: Floats, family: list[int], names: list[str], spreads: 
         is_axis = pattern.startswith("\0axis") or (pattern[:1] != "\0" and AXIS_WORDS.intersection(name_words(pattern)))
         if is_axis or (pattern == "\0degrees" and d == len(names)) or (pattern.startswith("\0bases") and d >= 10):
             return True
-        # A unit in the names, or two or three bare coordinates, if no column drowns another.
-        if ratio <= 5 and (pattern.startswith("\0unit") or (pattern[0] != "\0" and d <= 3 and fractional)):
+        # A unit in the names, or numbered coordinates, if no column drowns another.
+        if ratio <= (5 if d <= 3 or pattern[0] == "\0" else 3) and (
+            pattern.startswith("\0unit") or (pattern[0] != "\0" and fractional)
+        ):
             return True
     low, high, means = sample.min(axis=0), sample.max(axis=0), sample.mean(axis=0)
     if d >= 3 and np.mean(high == high.max()) >= 0.5 and np.mean(low == low.min()) >= 0.5:
         return True  # the same bounds: pixels, or answers on one scale
     if d >= WIDE and spreads.max() <= 30 * np.median(spreads):
         share = 1 / np.sum((spreads / spreads.max()) ** 2)  # of the variance, in the widest column
-        if share <= 0.25 and np.mean(low == 0) >= 0.9 and np.median(high) > 1:
+        if share <= 0.25 and np.mean(low == 0) >= 0.9 and (np.median(high) > 1 or fractional):
             return True  # amounts of genes or species
         even = np.quantile(spreads, 0.9) <= 4 * np.quantile(spreads, 0.1)
         if share <= 0.5 and even and fractional and np.mean((low < 0) & (high > 0)) >= 0.8:

@@ -235,7 +235,7 @@ def _filling(columns: list[Array], names: list[str], missing: Any) -> tuple[Floa
 def _refuse_marker(values: Floats, name: str) -> None:
     """One -9999 would set its column's spread, and leave the true values no say."""
     least = values.min()
-    if not np.isclose(least, MARKERS, rtol=1e-7).any() or not len(others := values[values > least]):
+    if round(float(least), 2) not in MARKERS or not len(others := values[values > least]):
         return
     if others.min() >= least / 5 or others.min() - least > np.ptp(others):
         raise ValueError(

@@ -139,14 +139,10 @@ def open_labelled_distances(table: Table) -> Dataset:
 
 def starts_as_phylip(lines: list[str]) -> bool:
     """Whether a file's first line is only a count, and lines with a name and then numbers follow."""
-    rows = [line.split() for line in lines[1:4] if line.strip()]
-    if not (lines[0].strip().isdigit() and len(rows) > 1) or "," in lines[1] or ";" in lines[1]:
+    name, number = r"[^\s\d,;][^,;]*?", r"\s+[-+]?\d*\.?\d+([eE][-+]?\d+)?"
+    if len(lines) < 3 or not lines[0].strip().isdigit():
         return False
-    return (
-        bool(re.fullmatch(r"[-+.\deE]+", rows[1][-1]))
-        and len(rows[1]) > 1
-        and (len(rows[0]) == 1 or "." in "".join(lines[1:4]))
-    )
+    return bool(re.fullmatch(rf"{name}\s*", lines[1][:200]) and re.search(rf"{number}\s*$", lines[2][-40:]))
 
 
 def read_phylip(lines: Iterable[str]) -> Table:

@@ -23,19 +23,20 @@ _HEAD = 5  # cells tried first, since Arrow is slow to fail
 
 def typed_columns(body: list[Cells], names: list[str], usual_mark: str | None, ids: Any = None) -> list[Any]:
     """Read each column as numbers if all its cells are. The clear cells settle what 1,234 and 1.234 mean."""
-    mark = decimal_mark([cells[:100] for cells in body[:100]])
+    mark = decimal_mark([cells[:50] for cells in body[:100]])
     columns = []
     for name, cells in zip(names, body, strict=True):
-        numbers = _cast(cells, pa.int64()) if not cells.null_count else None
-        if numbers is None and (mark or usual_mark) == ".":
-            numbers = _cast(cells, pa.float64())
+        first = cells[0].as_py() or ""
+        numbers = _cast(cells, pa.int64()) if first.lstrip("-").isdigit() and not cells.null_count else None
+        if numbers is None and (mark or usual_mark):
+            numbers = _cast(_marks_swapped(cells) if mark == "," else cells, pa.float64())
         numbers = _spelled_numbers(cells, name, mark, usual_mark) if numbers is None else numbers
         # Codes would lose their leading zeros or last digits. Two digits, as in the hour 07, are a number.
-        code = r"^(0\d+|\d{16,})$" if name is ids or (isinstance(ids, str) and name == ids) else r"^(0\d\d+|\d{19,})$"
-        is_whole = numbers is not None and all(
-            not (some != np.trunc(some))[some == some].any() for some in (numbers[:_HEAD], numbers)
+        code = r"^0\d+$" if isinstance(ids, str) and name == ids else r"^0\d\d+$"
+        may_be_code = (
+            numbers is not None and "." not in first and (first.strip()[:-1].startswith("0") or (numbers > 99).any())
         )
-        if numbers is None or (is_whole and pc.max(pc.binary_length(cells)).as_py() != 1 and _first(cells, code) >= 0):
+        if numbers is None or (may_be_code and _first(cells, code + r"|^\d{19,}$") >= 0):
             numbers = _words(cells)
         columns.append(numbers)
     return columns
@@ -100,9 +101,18 @@ def _words(cells: Cells) -> Any:
     return np.array([cell and unicodedata.normalize("NFC", cell) for cell in cells.to_pylist()], object)
 
 
+def _marks_swapped(cells: Cells) -> Cells:
+    """Swap commas and points in the bytes, which is ten times as fast as Arrow's replacing."""
+    cells = pa.concat_arrays(getattr(cells, "chunks", [cells]))
+    *layout, text = cells.buffers()
+    swapped = pa.py_buffer(bytes(text or b"").translate(bytes.maketrans(b",.", b".,")))
+    return pa.Array.from_buffers(cells.type, len(cells), [*layout, swapped])
+
+
 def _cast(cells: Cells, kind: Any) -> Any:
     with suppress(pa.ArrowInvalid):
-        cells[:_HEAD].cast(kind)
+        if len(cells) > 2000:
+            cells[:_HEAD].cast(kind)
         return np.asarray(cells.cast(kind))
     return None
 

@@ -31,32 +31,35 @@ def read_delimited(path: Path, given: Mapping[str, Any], separators: str = "\t;,
         text = soup.UnicodeDammit(file.read(), user_encodings=["utf-8", "windows-1252"]).unicode_markup
     comments = re.match(r"(?:#[# ](.*\n))*", text) or [""]
     text = text[len(comments[0]) :] if "\t" in separators else text[len(comments[0]) :].replace("\t", " ")
-    sample = text[: max(text.rfind("\n", 0, 10_000), 0) or 10_000]
+    # Long quoted texts would fill the sample with separators of their own.
+    sample = re.sub(r'"(?<!\w")(?:[^"]++|"")*+"?', '"text"', text[:200_000])[:10_000].rsplit("\n", 1)[0]
     if (dialect := clevercsv.Detector().detect(sample, delimiters=list(separators))) is None:
         raise ValueError("Its separator is unclear. Save it with commas or tabs between the cells.")
     separator = dialect.delimiter or ","
     if comments[0] and comments[1].count(separator) == sample.partition("\n")[0].count(separator) > 0:
         text = comments[1] + text  # NumPy writes the header as a comment
     if separator == " ":  # columns that are lined up
-        text = re.sub("  +", " ", text).replace("\n ", "\n").lstrip(" ")
-    if quoted := '"' in text and (separator != "\t" or dialect.quotechar == '"' or '"' not in sample):
-        text = re.sub(f' "(?<=[{separator}] ")(?!")', '"', text)
-        closed = rf'(?:[^"]++|(?<=[^{separator}\r\n])"|"(?:[^"\n]++|"")*+"|"(?:[^"]++|"")*+"(?![^{separator}\r\n ]))*+'
-        if rest := re.compile(closed).sub("", text, 1):  # Arrow would take the lines that follow for one cell
-            raise ValueError(f"The quotation mark in {rest[:40]!r} is not closed.")
-    return _table(*_split(text.encode(), separator, quoted), given, "." if separator == "," else None)
+        text = re.sub("  +", " ", text).replace("\n ", "\n").replace(" \n", "\n").replace(" \r", "\r").strip(" ")
+    if f'{separator} "' in sample:
+        text = re.sub(f'(?<={re.escape(separator)}) "(?!")', '"', text)
+    closed = rf'(?:[^"]++|(?<=[^{separator}\r\n])"|"(?:[^"\n]++|"")*+"|"(?:[^"]++|"")*+"(?![^{separator}\r\n ]))*+'
+    unclosed = '"' in text and re.compile(closed).sub("", text, 1)  # Arrow would take the next lines for one cell
+    if unclosed and separator != "\t":  # tab-separated files often leave quotation marks as they are
+        raise ValueError(f"The quotation mark in {unclosed[:40]!r} is not closed.")
+    quoted = '"' in text and not unclosed
+    return _table(*_split(text.encode(), separator, quoted), given, "." if separator == "," else None, separator == " ")
 
 
 def _split(data: bytes, separator: str, quoted: bool, width: int = 0) -> tuple[list[Cells], Ints]:
     """Return the columns, and how many cells each row has. Arrow takes even rows only, so others are padded."""
-    width = width or re.findall(b"[^\r\n]*", data[: 1 << 20])[0].count(separator.encode()) + 1
+    width = width or re.split(b"[\r\n]", data[: 1 << 20], maxsplit=1)[0].count(separator.encode()) + 1
     names, uneven = [str(place) for place in range(width)], dict[int, Any]()
     parsing = csv.ParseOptions(delimiter=separator, quote_char=quoted and '"', ignore_empty_lines=False)
     parsing.newlines_in_values = quoted
     parsing.invalid_row_handler = lambda row: uneven.setdefault(row.number - 1, row) and "skip"
     cells = csv.ConvertOptions(check_utf8=False, null_values=[""], strings_can_be_null=True)
     cells.column_types = dict.fromkeys(names, pa.string())
-    reading = csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 26)
+    reading = csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 23)
     table = csv.read_csv(pa.py_buffer(data or b"\n"), reading, parsing, cells)
     widths = np.full(len(table) + len(uneven), width)
     widths[list(uneven)] = [row.actual_columns for row in uneven.values()]
@@ -83,18 +86,23 @@ def read_workbook(path: Path, given: Mapping[str, Any]) -> tuple[Table, list[str
     return table, [f"read {name!r}, the largest of {len(sheets)} sheets", *notes] if len(sheets) > 1 else notes
 
 
-def _table(columns: list[Cells], widths: Ints, given: Mapping[str, Any], mark: str | None) -> tuple[Table, list[str]]:
+def _table(
+    columns: list[Cells], widths: Ints, given: Mapping[str, Any], mark: str | None, spaced: bool = False
+) -> tuple[Table, list[str]]:
     columns = [cells for cells in columns if cells.null_count < len(cells)]
     lone = _are_empty(columns[1:], len(widths))
     if not len(lines := np.flatnonzero(~(lone & _are_empty(columns[:1], len(widths))))):
         raise ValueError("It holds no cells.")
-    header, start, notes = _header([cells.take(lines[:TOP_ROWS]) for cells in columns[:TOP_COLUMNS]], given)
+    top = lines[:TOP_ROWS]
+    header, start, notes = _header(
+        [cells[: top[-1] + 1].take(top) for cells in columns[:TOP_COLUMNS]], widths[top], given
+    )
     if not len(rows := lines[start:]):
         raise ValueError("It has a header but no rows.")
-    # Notes fill only the first cell, and follow an empty row or a total.
+    # Notes fill only the first cell, and follow an empty row or a total or have no separator.
     stop = np.flatnonzero(~lone[rows]).max(initial=0) + 1 if len(columns) > 1 else len(rows)
     after_total = re.search(SUMMARY, columns[0][rows[stop - 1]].as_py() or "")
-    while stop < len(rows) and rows[stop] == rows[stop - 1] + 1 and not after_total:
+    while stop < len(rows) and rows[stop] == rows[stop - 1] + 1 and widths[rows[stop]] > 1 and not after_total:
         stop += 1
     if stop < len(rows):
         notes.append(f"skipped as notes: {listed((repr(columns[0][row].as_py()[:40]) for row in rows[stop:]), 3)}")
@@ -109,6 +117,8 @@ def _table(columns: list[Cells], widths: Ints, given: Mapping[str, Any], mark: s
         names = ["", *names[:-1]]  # R writes no name over its row names
     elif not names[-1] and len(long := rows[(widths[rows] > usual) & np.asarray(body[-1].is_valid())]):
         raise ValueError(f"Row {long[0] + 1} has more cells than most. Is a separator doubled, or in an unquoted cell?")
+    elif spaced and len(short := rows[widths[rows] < usual]):
+        raise ValueError(f"Row {short[0] + 1} lacks a cell, and spaces cannot tell which. Write NA in its place.")
     has_index = header is not None and not names[0] and len(names) > 1  # as pandas and R write row names
     names = told_apart(name or f"column {place + 1}" for place, name in enumerate(names))
     values = typed_columns(body, names, mark, given.get("id"))
@@ -123,34 +133,40 @@ def _table(columns: list[Cells], widths: Ints, given: Mapping[str, Any], mark: s
 def _are_empty(columns: list[Cells], n: int) -> Array:
     empty = np.ones(n, bool)
     for cells in columns:
-        if len(rows := np.flatnonzero(empty)):
-            empty[rows] = ~(np.asarray(pc.binary_length(pc.ascii_trim_whitespace(cells.take(rows)))) > 0)
+        if not len(rows := np.flatnonzero(empty)):
+            break
+        empty[rows] = ~(np.asarray(pc.binary_length(pc.ascii_trim_whitespace(cells.take(rows)))) > 0)
     return empty
 
 
-def _header(columns: list[Cells], given: Mapping[str, Any]) -> tuple[int | None, int, list[str]]:
+def _header(columns: list[Cells], widths: Ints, given: Mapping[str, Any]) -> tuple[int | None, int, list[str]]:
     """Return the header's row if there is one, the first row of data, and notes."""
     cells = pc.utf8_trim_whitespace(pa.array([cell or "" for cells in columns for cell in cells.to_pylist()]))
     top, values, is_word = (np.reshape(each, (len(columns), -1)).T for each in (cells, *numbers_and_words(cells)))
     numeric = (~np.isnan(values) * 1 - is_word)[len(top) // 2 :].sum(axis=0) > 0
     # A header has words over the numbers. A word that comes again below it is a stray value.
     named = (is_word & ((top[:, None] == top).sum(axis=1) == 1))[:, numeric].any(axis=1)
-    measured, filled = np.isfinite(values[:, numeric]).sum(axis=1) > 0, (top[:, 1:] != "").sum(axis=1)
+    measured, filled = np.isfinite(values[:, numeric]).sum(axis=1) > 0, (top[:, len(columns) > 1 :] != "").sum(axis=1)
     wide = filled >= 0.6 * filled.max()  # titles are narrower
     first = int(np.argmax(wide & (measured | ~measured.any())))
     above = [row for row in range(first) if filled[row] and (wide[row] or named[row]) and not measured[row]]
     row = max(above, key=lambda row: len(set(top[row])), default=first)  # not a row that names groups of columns
     if (has_header := given.get("header")) is None:
-        has_header = bool(above) or named[row] or _is_header(top[row:], values[row:], numeric, given)
+        is_short = (
+            not numeric[0]
+            and widths[row] + 1 == np.median(widths[row:])
+            and widths[row] not in widths[row + 1 : row + 9]
+        )  # as R's is
+        has_header = bool(above) or named[row] or is_short or _is_header(top[row:], values[row:], numeric, given)
     if not has_header:
         row = min(row, int(np.argmax(measured))) if measured.any() else row
     notes = [f"skipped {counted(row, 'row')} above the {'header' if has_header else 'table'}"] if row else []
     if not has_header:
         return None, row, [*notes, Description("the file has no header")]
-    if row + 1 < first and is_word[row + 1, numeric].any() and not measured[row + 1]:
-        words = top[row + 1, is_word[row + 1]]
-        if all(word[0] in "([" for word in words) or (not numeric[0] and not is_word[row + 1, 0]):
-            return row, row + 2, [*notes, f"skipped a row of units: {listed(words)}"]
+    # Units have no label, or stand in brackets. Other words are left to be refused.
+    units = [cell for cell in top[row + 1] if cell] if row + 1 < first and not measured[row + 1] else []
+    if units and top[row + 1, numeric].any() and (not top[row + 1, 0] or all(unit[0] in "([" for unit in units)):
+        return row, row + 2, [*notes, f"skipped a row of units: {listed(units)}"]
     return row, row + 1, notes
 
 
@@ -177,7 +193,13 @@ def _is_header(top: Array, values: Floats, numeric: Array, given: Mapping[str, A
         even = counting | ((steps == steps[:, :1]).all(axis=1) & (len(places) > 2))
         ordered = (steps > 0).all(axis=1) & (even | (len(places) >= (5 if numeric[0] else 3))) & (len(places) > 1)
         foreign = [_is_foreign(top[:, place], values[:, place]) for place in places if values[0, place]]
-        signs = int(corner) + int(ordered[0] and ordered[1:].mean() < 0.5) + int(2 * sum(foreign) > len(foreign))
+        from_zero = counting[0] and values[0, places[0]] == 0 and len(places) >= 5  # as pandas numbers columns
+        signs = (
+            int(corner)
+            + int(from_zero)
+            + int(ordered[0] and ordered[1:].mean() < 0.5)
+            + int(2 * sum(foreign) >= len(foreign) > 0)
+        )
     if signs == 1:
         raise ValueError(f"Its first row ({listed(first)}) may be names or data. Pass header=True or header=False.")
     return signs > 1
@@ -206,7 +228,9 @@ def _summary_rows(body: list[Cells], values: list[Any]) -> dict[int, str]:
                 return False
             rounding = min(0.51 * 10.0 ** -len(f"{column[row]:.12g}.".split(".")[1]), 0.1 * others.std())
             hits.append(bool(abs(statistic(others) - column[row]) <= rounding + 1e-4 * abs(column[row])))
-        return sum(hits) >= max(least_columns, (0.5 if statistic is np.sum else 0.8) * len(hits))
+        return sum(hits) >= max(
+            least_columns, (0.5 if statistic is np.sum and (row == 0 or row > n - 5) else 0.8) * len(hits)
+        )
 
     start = 0
     for row in named[-1000:]:  # subtotals and totals; a row that only repeats the one above it proves little

@@ -50,6 +50,10 @@ def vector_column(table: Table, given: Mapping[str, Any]) -> str | None:
     names = list(table.columns) if features is None else table.pick(feature_weights(features) or features)
     lengths = {name: vector_length(table.columns[name]) for name in names if name not in excluded}
     vectors = [name for name, length in lengths.items() if length > 1]
+    if features is None:  # lists of any length, such as of references, are no vectors
+        for name in [name for name in vectors if _is_ragged(table.cells(name), lengths[name])]:
+            vectors.remove(name)
+            lengths[name] = 0
     if not vectors:
         return None
     if features is not None and len(lengths) > 1:
@@ -73,6 +77,8 @@ def vector_length(column: Any) -> int:
     """Return how many numbers a column's first value holds."""
     if not isinstance(column, np.ndarray) or column.dtype.kind not in "biufOU":
         return 0
+    if column.dtype.kind in "biuf":
+        return int(np.prod(column.shape[1:]))
     cell = next((cell for cell in column if not _is_missing(cell)), None)
     if isinstance(cell, str):
         return (1000 if "..." in cell else len(_tokens(cell))) if _PRINTED.match(cell) else 0
@@ -92,6 +98,11 @@ def open_vectors(table: Table, column: str, given: Mapping[str, Any]) -> Dataset
         notes.append(f"ignored beside the vectors: {listed(unused)}")
     encoder = VectorEncoder(column, ArrayEncoder(matrix.shape[1], metric))
     return from_features(matrix, metric, reduce, table_metadata(others), encoder, notes=notes, blank=blank)
+
+
+def _is_ragged(cells: Array, length: int) -> bool:
+    found = [vector_length(cells[row : row + 1]) for row in range(min(len(cells), 20))]
+    return 2 * found.count(length) < np.count_nonzero(found)
 
 
 def _is_missing(cell: Any) -> bool:
