@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from anndata import AnnData, read_h5ad
+from anndata.experimental import read_lazy
 from numpy.testing import assert_array_equal
 from scipy import sparse
 from scipy.io import mmwrite
@@ -150,14 +151,17 @@ def test_genes_colours_and_maps_as_scanpy_has_them(cells, rng):
 
 
 @pytest.mark.filterwarnings("ignore:.*zarr")
-@pytest.mark.parametrize("form", ["h5ad", "backed", "zarr", "dask"])
-def test_genes_are_read_only_when_they_are_needed(form, rng, tmp_path, monkeypatch):
+@pytest.mark.parametrize("form", ["h5ad", "backed", "zarr", "dask", "lazy"])
+def test_genes_are_read_only_when_they_are_needed(form, rng, tmp_path):
     X = sparse.csr_matrix(rng.random((500, 2000), np.float32))
     cells = AnnData(X, obsm={"X_pca": rng.normal(size=(500, 3))}, layers={"other": X} if form != "backed" else None)
+    cells.uns["neighbors"] = {"params": {"n_pcs": 2}}
     given = tmp_path / f"cells.{'zarr' if form == 'zarr' else 'h5ad'}"
     (cells.write_zarr if form == "zarr" else cells.write_h5ad)(given)
     if form == "backed":
         given = read_h5ad(given, backed="r")
+    elif form == "lazy":
+        given = read_lazy(given)
     elif form == "dask":
         given = AnnData(pytest.importorskip("dask.array").from_array(X, chunks=(100, -1)), obsm=cells.obsm)
     open_data(given)  # imports take memory too

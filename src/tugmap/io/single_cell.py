@@ -114,8 +114,10 @@ def as_cells(adata: Any) -> Cells:
         at_hand = isinstance(stored, np.ndarray) or sparse.issparse(stored) or is_a(stored, "pandas", "DataFrame")
         return Layer(partial(_in_memory, stored), var, at_hand)
 
-    var = _in_memory(adata.var)
-    layers = {name: layer(stored) for name, stored in adata.obsm.items()}
+    var, is_lazy = _in_memory(adata.var), hasattr(adata.obs, "to_memory")
+    layers = {
+        name: Layer(partial(_computed, stored)) if is_lazy else layer(stored) for name, stored in adata.obsm.items()
+    }
     layers |= {name: layer(stored, var) for name, stored in adata.layers.items() if name is not None}
     for name, holder in (("raw", adata.raw), ("X", adata)):
         if holder is not None and adata.isbacked:  # it opens its file again if that was closed
@@ -124,7 +126,7 @@ def as_cells(adata: Any) -> Cells:
             layers[name] = layer(holder.X, _in_memory(holder.var))
     obsp = {name: partial(_computed, stored) for name, stored in adata.obsp.items()}
     loadings = _computed(adata.varm["PCs"]) if "PCs" in adata.varm else None
-    return Cells(_in_memory(adata.obs), layers, obsp, adata.uns, loadings, LiveObs(adata))
+    return Cells(_in_memory(adata.obs), layers, obsp, _computed(_settings_of(adata.uns)), loadings, LiveObs(adata))
 
 
 def _in_memory(stored: Any) -> Any:
@@ -133,7 +135,14 @@ def _in_memory(stored: Any) -> Any:
     return stored[...] if is_a(stored, "h5py", "Dataset") else stored
 
 
+def _settings_of(uns: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the entries that bear on a map, unread if they are lazy."""
+    return {name: uns[name] for name in uns if name == "neighbors" or name.endswith("_colors")}
+
+
 def _computed(stored: Any) -> Any:
+    if isinstance(stored, Mapping) and not hasattr(stored, "to_memory"):
+        return {name: _computed(part) for name, part in stored.items()}
     return stored.compute() if is_a(stored, "dask.array", "Array") else _in_memory(stored)
 
 
@@ -192,7 +201,7 @@ def _from_store(opened: Callable[[], Any]) -> Cells:
     if has_x:
         layers["X"] = Layer(partial(read, "X"), var)
     obsp = {name: partial(read, f"obsp/{name}") for name in keys["obsp"]}
-    uns = {name: read(f"uns/{name}") for name in keys["uns"] if name == "neighbors" or name.endswith("_colors")}
+    uns = {name: read(f"uns/{name}") for name in _settings_of(dict.fromkeys(keys["uns"]))}
     return Cells(read("obs"), layers, obsp, uns, read("varm/PCs") if "PCs" in keys["varm"] else None)
 
 

@@ -147,17 +147,14 @@ def _header(columns: list[Cells], widths: Ints, given: Mapping[str, Any]) -> tup
     # A header has words over the numbers. A word that comes again below it is a stray value.
     named = (is_word & ((top[:, None] == top).sum(axis=1) == 1))[:, numeric].any(axis=1)
     measured, filled = np.isfinite(values[:, numeric]).sum(axis=1) > 0, (top[:, len(columns) > 1 :] != "").sum(axis=1)
-    wide = filled >= 0.6 * filled.max()  # titles are narrower
+    # R's header lacks the first cell. Titles are narrower still.
+    short = (widths + 1 == np.median(widths)) & (np.bincount(widths)[widths] == 1) & (filled > 0) & ~numeric[0]
+    wide = (filled >= 0.6 * filled.max()) | (short & np.roll(measured, -1) & (np.cumsum(measured) <= 1))
     first = int(np.argmax(wide & (measured | ~measured.any())))
     above = [row for row in range(first) if filled[row] and (wide[row] or named[row]) and not measured[row]]
     row = max(above, key=lambda row: len(set(top[row])), default=first)  # not a row that names groups of columns
     if (has_header := given.get("header")) is None:
-        is_short = (
-            not numeric[0]
-            and widths[row] + 1 == np.median(widths[row:])
-            and widths[row] not in widths[row + 1 : row + 9]
-        )  # as R's is
-        has_header = bool(above) or named[row] or is_short or _is_header(top[row:], values[row:], numeric, given)
+        has_header = bool(above) or named[row] or short[row] or _is_header(top[row:], values[row:], numeric, given)
     if not has_header:
         row = min(row, int(np.argmax(measured))) if measured.any() else row
     notes = [f"skipped {counted(row, 'row')} above the {'header' if has_header else 'table'}"] if row else []

@@ -49,8 +49,7 @@ def check_theme(name: str, value: Any) -> str:
 
 def color_specs(options: Mapping[str, Any]) -> list[Any]:
     """What a view is coloured by. A column of classes among these is no feature; nothing else shown changes a map."""
-    color = options.get("color")
-    return [color]
+    return [options.get("color")]
 
 
 def hover_specs(hover: Any, rows: int) -> dict[str, Any]:
