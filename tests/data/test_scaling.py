@@ -78,6 +78,7 @@ def test_categories_and_dates_of_new_rows(rng):
     frame = pd.DataFrame({"mass": rng.normal(size=30), "sex": ["f", "m", None] * 10, "seen": days})
     dataset = open_data(frame, features={"mass": 1, "sex": 0.3, "seen": 0.5})
     assert dataset.feature_names == ["mass", "seen", "sex=f", "sex=m"]
+    assert dataset.metadata.resolve("sex=m").values[:3].tolist() == [0, 1, 0]
     assert_allclose(dataset.matrix[:, 1], 0.5 * StandardScaler().fit_transform(days.asi8[:, None])[:, 0])
     assert_allclose(dataset.encode(frame.assign(seen=days.strftime("%Y-%m-%d"))[1:2]), dataset.matrix[1:2])
     assert dataset.encode(frame[:1].assign(sex="other"))[0, 2:].tolist() == [0, 0]

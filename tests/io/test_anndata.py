@@ -164,7 +164,7 @@ def test_genes_are_read_only_when_they_are_needed(form, rng, tmp_path):
         given = read_lazy(given)
     elif form == "dask":
         given = AnnData(pytest.importorskip("dask.array").from_array(X, chunks=(100, -1)), obsm=cells.obsm)
-    open_data(given)  # imports take memory too
+    tm.Run(given, method="pca")  # imports take memory too
     tracemalloc.start()
     run = tm.Run(given, method="pca")
     peak = tracemalloc.get_traced_memory()[1]

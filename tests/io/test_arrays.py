@@ -208,7 +208,8 @@ def test_given_layouts_are_checked_copies(rng):
 def test_plain_arrays_import_nothing_heavy():
     code = """
 import sys, numpy as np
-from tugmap.space.pca import open_data, pca
+from tugmap import pca
+from tugmap.io.load import open_data
 pca(np.random.default_rng(0).normal(size=(60, 200)))
 open_data(np.eye(3)).metadata.resolve(["a", "b", "a"])
 try:

@@ -71,7 +71,7 @@ class Metadata:
 
     def has_column(self, name: str) -> bool:
         """Whether there is a column of this name, also one that the user's table has gained."""
-        return name in self.columns or self._refreshed(name)
+        return name in self.columns or self._refreshed(name) or self._marks(name) is not None
 
     def feature(self, name: str) -> Column:
         """Return a column of the matrix, even if its name is a named column's too."""
@@ -184,7 +184,15 @@ class Metadata:
     def _column(self, name: str) -> Values:
         if self._refreshed(name) or name in self.columns:
             return self.columns[name]
-        return self._annotated_as(name) or self.feature(name)
+        return self._annotated_as(name) or self._marks(name) or self.feature(name)
+
+    def _marks(self, name: str) -> Column | None:
+        """Return which rows have a category, for a name such as "sex=f", which is what its feature is called."""
+        column, _, level = name.partition("=")
+        if not level or column not in self.columns:
+            return None
+        cells = Table(self.n, self.columns).cells(column)
+        return infer_column(name, np.array([as_text(cell) == level for cell in cells]))
 
     def _annotated_as(self, name: str) -> Column | None:
         names = self.annotated() if name.endswith("annotation") else None

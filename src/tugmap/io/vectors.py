@@ -102,7 +102,7 @@ def open_vectors(table: Table, column: str, given: Mapping[str, Any]) -> Dataset
 
 def _is_ragged(cells: Array, length: int) -> bool:
     found = [vector_length(cells[row : row + 1]) for row in range(min(len(cells), 20))]
-    return 2 * found.count(length) < np.count_nonzero(found)
+    return 2 * found.count(length) < len(found) - found.count(0)
 
 
 def _is_missing(cell: Any) -> bool:

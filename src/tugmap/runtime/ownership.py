@@ -15,7 +15,7 @@ from tugmap.runtime.arrays import Array
 T = TypeVar("T")
 
 COPIED_UP_TO = 128 << 20  # bytes
-MAPPED_COPIED_UP_TO = 8 << 20  # whoever maps a file wants it kept out of memory
+MAPPED_COPIED_UP_TO = 4 << 20  # whoever maps a file wants it kept out of memory
 _PIECE = 8 << 20
 
 _file_checks: dict[int, Callable[[], None]] = {}  # by the id of a watched matrix, for as long as it lives
