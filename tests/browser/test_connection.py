@@ -117,6 +117,9 @@ def test_the_notebook_keeps_what_was_seen_through_a_reload_a_closed_tab_and_a_re
     notebook.wait_connected()
     view = notebook.view(cell)
     assert view.settled().any()
+    expect(view.root.locator(".tm-connection")).to_contain_text("Disconnected")  # JupyterLab 4.7 does not reconnect it
+    notebook.reload()
+    view = notebook.view(cell)
     before = saved_picture(notebook, cell)
     notebook.run("view.color = None; view.wait();")
     notebook.until(lambda: saved_picture(notebook, cell) != before, "a new picture")

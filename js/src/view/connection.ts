@@ -9,7 +9,6 @@ const SILENT_MS = 1500;
 
 /** As much of JupyterLab's connection to a kernel as is read here. Other hosts may have none. */
 interface Kernel {
-  id: string;
   isDisposed: boolean;
   status: string;
   connectionStatus: string;
@@ -25,15 +24,25 @@ export function followConnection(
   ping: () => Promise<unknown>,
   element: HTMLElement,
   lifetime: AbortSignal,
-): { connection: Readable<Connection>; check: () => void } {
+): { connection: Readable<Connection>; post: (message: object) => void; check: () => void } {
   const kernel = (model.widget_manager as { kernel?: Kernel | null } | undefined)?.kernel;
   const [lost, silent] = [new Signal(false), new Signal(false)];
   let askedAt: number | null = null;
+  let refused = false;
 
   function poll() {
     const gone = kernel && (kernel.isDisposed || kernel.status === "dead" || kernel.connectionStatus !== "connected");
-    lost.value = Boolean(gone) || element.classList.contains("jupyter-widgets-disconnected");
+    lost.value = refused || Boolean(gone) || element.classList.contains("jupyter-widgets-disconnected");
     silent.value = askedAt !== null && performance.now() - askedAt > SILENT_MS;
+  }
+
+  function post(message: object) {
+    try {
+      if (!lost.value) model.send(message);
+    } catch {
+      // As when a notebook's tab is closed and reopened: JupyterLab hands out the old tab's model, whose line is cut.
+      refused = lost.value = true;
+    }
   }
 
   async function check() {
@@ -54,5 +63,5 @@ export function followConnection(
     if (lost.value) return "disconnected";
     return inCell.value || silent.value ? "waiting" : "live";
   });
-  return { connection, check };
+  return { connection, post, check };
 }

@@ -10,10 +10,10 @@ const SELECTION_BUTTONS = [
   ["pin", "Pin", "Hold these points where they are"],
 ] as const;
 
-const CONNECTION_TEXTS: Record<Connection, string> = {
+export const CONNECTION_TEXTS: Record<Connection, string> = {
   live: "live",
   waiting: "Waiting for a cell. Controls take effect when it ends.",
-  disconnected: "Disconnected from the kernel. Run the cell again for a live map.",
+  disconnected: "Disconnected from the kernel. Run the cell again, or reload the page.",
 };
 
 /** The small print: how many points, what was done to the data, how many are selected, and any error. */

@@ -62,11 +62,6 @@ export function kernelSource(
     }
   });
 
-  /** A dead kernel's comm throws, and a restarted one would log each message as an error. */
-  function post(message: object) {
-    if (connection.value !== "disconnected") model.send(message);
-  }
-
   const queues = new Map<string, Ask>();
   /** Each type of question has a queue of its own, so that a slow answer holds up no other. */
   function ask<T>(question: { type: string }): Promise<T | null> {
@@ -76,7 +71,7 @@ export function kernelSource(
   }
 
   const ping = () => ask({ type: "ping" });
-  const { connection, check } = followConnection(model, latest("_waiting"), ping, element, lifetime);
+  const { connection, post, check } = followConnection(model, latest("_waiting"), ping, element, lifetime);
   function send(command: { type: string }) {
     post(command);
     if (command.type !== "viewport") check();

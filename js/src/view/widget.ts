@@ -2,6 +2,7 @@
 
 import type { InitializeProps, RenderProps } from "@anywidget/types";
 import { html } from "../core/dom";
+import { CONNECTION_TEXTS } from "./footer";
 import { kernelSource } from "./kernel";
 import { mountView } from "./mount";
 import { keepSavedPicture } from "./saved-picture";
@@ -15,10 +16,15 @@ function hideDuplicateRule(name: string): string {
 
 function render({ model, el, host }: RenderProps): () => void {
   const lifetime = new AbortController();
-  el.classList.add("tugmap-widget");
-  el.dataset.view = model.get("_name");
-  el.append(html("style", {}, hideDuplicateRule(model.get("_name"))));
-  mountView(el, kernelSource(model, host, el, lifetime.signal), lifetime.signal);
+  const source = kernelSource(model, host, el, lifetime.signal);
+  if (source.connection?.value === "disconnected" && !source.frames.some((frame) => frame.value)) {
+    el.append(CONNECTION_TEXTS.disconnected); // with nothing to draw, it leaves the saved picture in sight
+  } else {
+    el.classList.add("tugmap-widget");
+    el.dataset.view = model.get("_name");
+    el.append(html("style", {}, hideDuplicateRule(model.get("_name"))));
+    mountView(el, source, lifetime.signal);
+  }
   return () => {
     lifetime.abort();
     el.replaceChildren(); // JupyterLab keeps the element of a closed widget
