@@ -28,7 +28,7 @@ def kernel(in_cell, interactive=True, hears=False):
 
 
 def fake_run(steps=750, n=1000):
-    status = SimpleNamespace(iteration=0, steps=steps, phase="refining", running=True)
+    status = SimpleNamespace(iteration=0, steps=steps, phase="refining", running=True, commands=0, merging=False)
     return SimpleNamespace(
         method=SimpleNamespace(iterative=True), dataset=SimpleNamespace(n=n), status=status, pace=None, clock=100.0
     )
@@ -54,6 +54,37 @@ def test_a_fast_run_is_stretched(clock, speed, least, most, n):
     runs = [fake_run(n=n)]
     Pacer(runs, FlowControl(kernel(in_cell=True))).speed = speed
     assert least <= play(runs, clock, [1e-4])[0][0] <= most
+
+
+def test_the_answer_to_a_dial_is_no_blink_and_the_move_after_it_is_even(clock):
+    [run] = runs = [fake_run(steps=900)]
+    Pacer(runs, FlowControl(kernel(in_cell=True)))
+    waits = []
+    for step in range(1, 901):
+        run.status.iteration, run.status.commands, run.status.merging = step, int(step > 750), step > 840
+        waits.append(run.pace(run.status) or 0)
+        clock.now += waits[-1]
+    assert 0.5 < sum(waits[750:770]) < 1  # most of the answer
+    assert waits[840:] == pytest.approx([waits[-1]] * 60)
+    assert 2 < sum(waits[750:]) < 4
+
+
+@pytest.mark.parametrize("in_cell", [False, True])
+def test_frames_do_not_queue_on_a_slow_line(clock, in_cell):
+    """70,000 points at 10 Mbit/s and 100 ms."""
+    flow, size, free, confirmations, lags = FlowControl(kernel(in_cell, hears=True)), 280_000, 0.0, [], []
+    flow.join("a")
+    for serial in range(900):
+        clock.now += 1 / 30
+        while confirmations and confirmations[0][0] <= clock.now:
+            flow.confirm(confirmations.pop(0)[1])
+        if flow.ready:
+            free = max(free, clock.now) + size * 8 / 10e6
+            lags.append(free + 0.05 - clock.now)
+            if flow.sent(serial, size):
+                confirmations.append((free + 0.1, serial))
+    assert max(lags) < 0.55
+    assert len(lags) > 4 * 30
 
 
 def test_a_slow_run_is_not_slowed_further(clock):

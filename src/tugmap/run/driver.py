@@ -12,6 +12,7 @@ from tugmap.graph.cache import DatasetCache
 from tugmap.methods.method import Method
 from tugmap.run.commands import Command
 from tugmap.run.optimizer import Optimizer, SavedState, Snapshot, Status
+from tugmap.run.transition import merging
 from tugmap.runtime.compiled import compilations
 from tugmap.runtime.job import Cancelled, Job
 from tugmap.settings import Config
@@ -152,6 +153,7 @@ class Driver:
             status = Status(
                 name, progress, state.step, steps, ready, running, finished, error, state.edited, self._revision
             )
+            status = replace(status, commands=state.commands, merging=merging(state))
         return replace(status, phase="compiling") if running and compilations.active else status
 
     def snapshot(self, step: int | None = None) -> Snapshot | None:

@@ -171,6 +171,8 @@ class Status:
     error: BaseException | None = None
     edited: bool = False
     revision: int = 0  # grows whenever the positions change
+    commands: int = 0  # that have led to this map
+    merging: bool = False  # it is moving over to the map of a new setting
 
 
 @dataclass(frozen=True, eq=False)

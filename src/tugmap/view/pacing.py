@@ -18,8 +18,9 @@ _SLOW_ROUND_TRIP = 0.15  # past which they do not, or they would queue on the li
 _BLIND_BYTES_PER_SECOND, _BLIND_PATIENCE_BYTES = 8e6, 48e6
 _RUN_SECONDS = 2.6
 _STEP_SECONDS = (0.005, 0.03)
-# Most of the motion comes in the first steps of a phase, so these take longer.
+# Most of the motion comes in the first steps of a phase or after a command, so these take longer.
 _OPENING_SECONDS, _OPENING_STEPS = 0.04, 22
+_MERGING_SECONDS = 0.025  # a step of the move to a new setting's map, which has an easing of its own
 _FRAME_SECONDS, _LONGEST_WAIT = 0.06, 0.25
 
 
@@ -124,7 +125,7 @@ class _Progress:
     """How far one run has been shown."""
 
     due: float = 0.0
-    phase: str = ""
+    phase: tuple[str, int] = "", 0  # and the commands before it
     phase_began: int = 0
     steps: int = 0
     first_step: int = 0  # the step at which a dial last added steps
@@ -154,8 +155,8 @@ class Pacer:
 
     def _wait(self, progress: _Progress, status: Status) -> float | None:
         step = status.iteration
-        if status.phase != progress.phase or step < progress.phase_began:
-            progress.phase, progress.phase_began = status.phase, step
+        if (phase := (status.phase, status.commands)) != progress.phase or step < progress.phase_began:
+            progress.phase, progress.phase_began = phase, step
         if status.steps != progress.steps or step < progress.first_step:
             progress.steps, progress.first_step = status.steps, step
         if self._held():
@@ -165,7 +166,8 @@ class Pacer:
         if self._flow.connecting:
             return _LONGEST_WAIT
         usual = min(max(_RUN_SECONDS / max(1, status.steps), _STEP_SECONDS[0]), _STEP_SECONDS[1])
-        seconds = (usual + _OPENING_SECONDS * math.exp((progress.phase_began - step) / _OPENING_STEPS)) / self.speed
+        lingering = _OPENING_SECONDS * math.exp((progress.phase_began - step) / _OPENING_STEPS)
+        seconds = (_MERGING_SECONDS if status.merging else usual + lingering) / self.speed
         now = time.monotonic()
         # The time that the step itself took counts towards its share.
         progress.due = min(max(progress.due + seconds, now), now + seconds + self._shortest_wait)
