@@ -63,6 +63,8 @@ def test_a_map_with_unplaced_rows_has_no_scores(compare, blobs, tmp_path):
     view.rewind(200)
     assert "recall" not in caption(view, tmp_path)
     assert (view.scores, view.to_frame()["recall"].isna().all()) == ({}, True)
+    with pytest.raises(ValueError, match=r"only \d\d rows have a place"):
+        tm.score(view.run)
 
 
 def test_a_figure_has_the_names_the_pick_and_the_region_of_the_screen(watch, blobs, tmp_path):

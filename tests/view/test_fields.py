@@ -74,7 +74,7 @@ def test_values_once_given_stay_known(watch, opened, blobs):
     for shown in (view, opened(view.fork()).view, opened(view.remap(range(30))).view):
         shown.color = "loss"
         assert shown.find("bee").rows.tolist() == list(range(1, shown.run.dataset.n, 3))
-        assert shown.to_frame(scores=False)["label"].iloc[:3].tolist() == ["ant", "bee", "cat"]
+        assert shown.to_frame(scores=False)["color, as given"].iloc[:3].tolist() == ["ant", "bee", "cat"]
 
 
 def test_a_sub_map_has_its_parent_s_colours_and_lists_only_what_it_holds(watch, opened, blobs):
@@ -160,3 +160,28 @@ def test_neighbours_are_told_apart_and_a_hub_counts_all_its_edges(watch, blobs):
     graph.add_edges_from((0, node) for node in range(1, 100, 2))
     found = neighbors(tm.Run(graph, layout=np.column_stack([np.arange(100), np.zeros(100)])), 0)
     assert "25 of 50" in found.summary()[1]
+
+
+def test_a_name_reaches_panels_that_read_the_data_differently(compare, opened, blobs):
+    view = compare(blobs[0], {"plain": "pca", "cosine": {"method": "pca", "metric": "cosine"}}).view
+    view.annotate("mine", [0, 1])
+    assert opened(view.remap(range(9), panel="cosine")).view.find("mine").count == 2
+    assert view.to_frame(panel="cosine", scores=False)["annotation"].count() == 2
+    view.undo()
+    assert not any("annotation" in view.to_frame(panel=title, scores=False) for title in view.runs)
+
+
+def test_the_reading_pane_knows_that_rows_were_named_since(posts):
+    posts.view.neighbors(0)
+    basis = posts.latest("_side_panel")["basis"]
+    posts.view.annotate("mine", [0])
+    assert posts.state("_report")["annotations"] > basis["annotations"]
+    posts.say(basis["again"].pop("type"), **basis["again"])
+    assert ["annotation", "mine"] in posts.latest("_side_panel")["row"]["fields"]
+
+
+def test_a_frame_s_label_is_the_classes_on_show(watch, blobs):
+    view = watch(blobs[0], method="pca", color=blobs[1]).view
+    view.color = blobs[1] == 0
+    frame = view.to_frame(scores=False)
+    assert (frame["label"].nunique(), frame["color, as given"].nunique()) == (2, 3)

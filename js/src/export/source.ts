@@ -65,7 +65,7 @@ export function pageSource(content: Content, player: Player): Source {
 
   function line(row: number): SidePanelLine {
     const text = [...new Set(fieldsOf(columns, row, 200).map(([, value]) => spaced(value)))].join(" · ");
-    return { text, value: "", bar: null, flag: null, image: null, command: { type: "read", panel: 0, row } };
+    return { text, value: `row ${row}`, bar: null, flag: null, image: null, command: { type: "read", panel: 0, row } };
   }
 
   function find(query: string): void {

@@ -50,6 +50,17 @@ export interface SidePanelLine {
   command: LiveCommand | null;
 }
 
+/** What an answer rests on; null for what it does not depend on. */
+export interface Basis {
+  panel: number;
+  step: number | null;
+  /** Of the rows that it is about. */
+  digest: number | null;
+  annotations: number | null;
+  /** Asks the same of the selection, or the row, as it is now. */
+  again: LiveCommand | null;
+}
+
 /** An answer in the side panel. */
 export interface SidePanelContent {
   title: string;
@@ -57,8 +68,7 @@ export interface SidePanelContent {
   failed: boolean;
   /** Whether it lists what a search found. */
   matches: boolean;
-  /** The step of the map, and the digest of the rows, that it is about; and what asks again of the selection. */
-  basis: { panel: number; step: number; digest: number | null; again: LiveCommand | null } | null;
+  basis: Basis | null;
   sentences: string[];
   row: (RowInfo & { neighbors: NeighborLinks }) | null;
   lists: { title: string; lines: SidePanelLine[] }[];

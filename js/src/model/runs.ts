@@ -67,6 +67,8 @@ export interface Report {
   gridTitles: [row: string, column: string, own: string][] | null;
   dials: Record<string, DialValue>;
   notes: string[];
+  /** Grows whenever rows are named. */
+  annotations: number;
   error: string | null;
 }
 

@@ -59,7 +59,8 @@ export function sidePanel({ searching, source }: Context, live: Live, actions: A
   effect([outdated, shown, source.selected], () => {
     notice.hidden = !outdated.value;
     setText(reason, outdated.value);
-    again.hidden = !shown.value?.basis?.again || source.selected.value.count === 0;
+    const command = shown.value?.basis?.again;
+    again.hidden = !command || (command.type === "analyze" && source.selected.value.count === 0);
   });
   again.addEventListener("click", () => shown.value?.basis?.again && live.send(shown.value.basis.again));
   searching.listen((open) => {
@@ -74,9 +75,10 @@ export function sidePanel({ searching, source }: Context, live: Live, actions: A
 
 function whyOutdated(answer: SidePanelContent | null, { selected, report }: Source): string {
   if (!answer?.basis) return "";
-  const { panel, step, digest } = answer.basis;
+  const { panel, step, digest, annotations } = answer.basis;
   if (digest !== null && digest !== selected.value.digest) return "This answer is not about the current selection.";
-  return step === report.value.panels[panel].step ? "" : "The map has moved since this answer.";
+  if (annotations !== null && annotations < report.value.annotations) return "Rows have been named since this answer.";
+  return step === null || step === report.value.panels[panel].step ? "" : "The map has moved since this answer.";
 }
 
 /** Under the maps, the panel may open out of sight. What Python asks for does not scroll the notebook. */

@@ -158,7 +158,15 @@ def map_or_run(X: Any, Y: Any) -> Any:
 
 def positions_of(Y: Any) -> Any:
     """The map of a Run, or of anything else with `.positions`. A map stands for itself."""
-    return Y.finish().positions if isinstance(Y, BaseRun) else getattr(Y, "positions", Y)
+    if not isinstance(Y, BaseRun):
+        return getattr(Y, "positions", Y)
+    run = Y.finish()
+    if (snapshot := run.snapshot()) and snapshot.placed is not None:
+        raise ValueError(
+            f"At step {snapshot.iteration:,} only {snapshot.placed.sum():,} rows have a place. "
+            "The map has no scores until all do, so let the run go on: run.start()."
+        )
+    return run.positions
 
 
 @kernel

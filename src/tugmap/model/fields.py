@@ -135,7 +135,7 @@ class Fields:
         if name in self._metadata.columns and same_values(column, self.column(Field("column", name))):
             return
         if not name:
-            if any(same_values(column, known) for known in given.values()):
+            if any(not known.name and same_values(column, known) for known in given.values()):
                 return
             first = f"{keyword}, as given"
             names = [first, *(f"{first} ({number})" for number in range(2, _MOST_UNNAMED + 1))]
@@ -161,10 +161,15 @@ class Fields:
         return {column.name: column for column in found if column}
 
     def labels(self, spec: Any) -> list[Column]:
-        """What `to_frame(labels=)` asks for. By default, the categories that were given, and the data's own."""
+        """What `to_frame(labels=)` asks for. By default, the data's categories and those that were given."""
         if spec is None:
-            given = [each for each in self._model.encodings.given.values() if each.kind == "category"]
-            return [*given, *label_columns(self._model.dataset)]
+            labels, encodings = label_columns(self._model.dataset), self._model.encodings
+            given = [
+                column if column.name or same_values(column, encodings.classes) else replace(column, name=name)
+                for name, column in encodings.given.items()
+                if column.kind == "category"
+            ]
+            return [*labels, *given]
         return [self.column(each) for each in label_specs(self._model.dataset, spec)]
 
     def _unchanging(self, keyword: str, spec: Any, label: str = "") -> Column | None:

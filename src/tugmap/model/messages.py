@@ -66,6 +66,7 @@ def report(model: ViewModel, dial_values: dict[str, float], error: BaseException
         "gridTitles": (titles := model.grid_titles) and [list(map(cut, parts)) for parts in titles],
         "dials": {name: _finite(value) for name, value in dial_values.items()},
         "notes": [cut(note, 300) for note in dict.fromkeys(note for run in model.runs for note in run.notes)],
+        "annotations": model.dataset.metadata.annotations.revision,
         "error": error_text(error),
     }
 

@@ -30,7 +30,7 @@ def describe(model: ViewModel, row: int, longest: int = 280) -> Message:
 
 
 def short_texts(model: ViewModel, rows: list[int]) -> list[str]:
-    """Rows on a line each, which tell them apart: fields that mostly begin alike come last, and ids first if need be."""
+    """A line a row. To tell them apart, fields that mostly begin alike come last, and ids first if need be."""
     records = [dict(_pairs(model, row)) for row in rows]
     labels = list(dict.fromkeys(label for record in records for label in record))
     labels.sort(key=lambda label: 2 * len({record.get(label, "")[:_FIRST_LETTERS] for record in records}) <= len(rows))

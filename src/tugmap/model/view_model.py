@@ -136,15 +136,20 @@ class ViewModel:
     def annotate(self, rows: Any, name: str | None) -> None:
         """Name rows, in every view of this data and of its parts."""
         rows, name = chosen_rows(self.runs[0], rows), check_name(name)
-        self.history.record("the naming", object(), partial(annotation_memento, self.dataset, rows, self._show_names))
-        annotate(self.runs[0], rows, name)
+        # Panels that read the data differently each have a data set, and so names, of their own.
+        with self.history.together():
+            for run in {run.dataset.metadata.annotations.store: run for run in self.runs}.values():
+                capture = partial(annotation_memento, run.dataset, rows, self._show_names)
+                self.history.record("the naming", object(), capture)
+                annotate(run, rows, name)
         self._show_names()
 
     def _show_names(self) -> None:
         with _models_lock:
             models = list(_models)
+        stores = {run.dataset.metadata.annotations.store for run in self.runs}
         for model in models:
-            if model.dataset.metadata.annotations.store is self.dataset.metadata.annotations.store:
+            if model.dataset.metadata.annotations.store in stores:
                 model.update()
 
     def set_viewport(self, viewport: Viewport) -> None:

@@ -71,12 +71,13 @@ def remapped(view: ViewTraits, model: ViewModel, panel: Panel, rows: Ints, **set
         measure = fields.measure(field)
         kept["color"] = f"map:{measure.name}" if measure.panel.run.method is run.method else None
     else:
-        kept["color"] = view.color if field else encodings.color and encodings.color.take(rows)
+        by_name = field and panel.run.dataset is model.dataset
+        kept["color"] = view.color if by_name else encodings.color and encodings.color.take(rows)
     kept["names"] = encodings.names.take(rows) if isinstance(encodings.names, Column) else encodings.names
     kept["hover"] = encodings.hover and {label: column.take(rows) for label, column in encodings.hover.items()}
     images = encodings.images
     kept["images"] = images.amounts.matrix[rows] if images and images.amounts.matrix.ndim > 2 else view.images
-    whole, places = encodings.whole or (model.dataset.metadata, None)
+    whole, places = encodings.whole or (panel.run.dataset.metadata, None)
     return ViewModel(
         [Panel(f"{run.method.label} of {len(rows):,} rows", run)],
         palette=encodings.palette,

@@ -10,6 +10,7 @@ from tugmap.analysis.check import check
 from tugmap.analysis.explain import explain
 from tugmap.analysis.find import around_match, find
 from tugmap.analysis.neighbors import neighbors
+from tugmap.analysis.selection import chosen_rows
 from tugmap.model.captions import cut, error_text
 from tugmap.model.fields import Fields
 from tugmap.model.messages import digest
@@ -69,9 +70,8 @@ class SidePanel:
 
     def show(self, name: str, panel: Panel, job: Job | None = None, **keywords: Any) -> Any:
         """Run an analysis on the caller's thread, show its answer, and return its result."""
-        step = panel.run.iteration
+        basis = self._basis(name, panel, keywords)
         answer = ANALYSES[name].run(self._model, panel, job, **keywords)
-        basis = None if answer.select is not None else self._basis(name, panel, step, keywords)
         self._send(answer.content and answer.content | {"basis": basis}, job)
         if answer.select is not None:
             with self._model.history.together(job and "search"):  # one undo for all that was typed
@@ -105,11 +105,17 @@ class SidePanel:
         self._typed = None
         self._send(None, None)
 
-    def _basis(self, name: str, panel: Panel, step: int, keywords: Message) -> Message:
+    def _basis(self, name: str, panel: Panel, keywords: Message) -> Message:
         """What an answer rests on, by which the browser sees that it is out of date, and how to ask again."""
         index, rows = self._model.panels.index(panel), keywords.get("rows")
-        again = {"type": "analyze", "name": name, "panel": index} if ANALYSES[name].button else None
-        return {"panel": index, "step": step, "digest": None if rows is None else digest(rows), "again": again}
+        basis = {"panel": index, "step": panel.run.iteration, "digest": None, "annotations": None}
+        if rows is not None:  # naming the rows is the usual next step, and leaves the answer true
+            return basis | {"digest": digest(rows), "again": {"type": "analyze", "name": name, "panel": index}}
+        basis["annotations"] = self._model.dataset.metadata.annotations.revision
+        if "query" in keywords:
+            return basis | {"step": None, "again": {"type": "find", "query": cut(str(keywords["query"]), 10_000)}}
+        row = int(chosen_rows(panel.run, keywords["row"])[0])
+        return basis | {"again": {"type": "read", "panel": index, "row": row}}
 
     def _select_found(self, rows: Ints, typed: bool) -> None:
         """A search that finds nothing keeps the selection, even if its first few letters had found something."""
