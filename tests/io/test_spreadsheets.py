@@ -195,6 +195,20 @@ def test_placeholders_for_units_and_a_code_fence_are_no_rows(opened):
         opened("a b c\n1 2 3\n4 6.5\n7 8 1\n", "t.txt")
 
 
+def test_classes_are_the_same_with_spaces_around_them(opened):
+    for separator in (",", " , "):
+        dataset = opened(
+            lines([["a", "site"], *([row + 0.5, row % 3] for row in range(9))], separator), labels=["site"]
+        )
+        assert dataset.feature_names == ["a"]
+
+
+def test_a_late_cell_settles_the_decimal_mark_and_odd_digits_are_named(opened):
+    assert opened("a;b\n" + "35.461;40.000\n" * 80 + "12.500;1.181.674\n").matrix[0].tolist() == [35461, 40000]
+    with pytest.raises(ValueError, match="'３５' at row 1"):
+        opened("a,b\n1,20\n2,３５\n4,7\n")
+
+
 def test_uci_files(opened):
     iris = opened("5.1,3.5,1.4,setosa\n4.9,3.0,?,setosa\n6.3,3.3,6.0,virginica\n5.8,2.7,5.1,virginica\n\n", "iris.data")
     assert iris.matrix[:, 2].tolist() == [1.4, 5.1, 6, 5.1]

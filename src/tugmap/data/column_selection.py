@@ -183,7 +183,9 @@ def refuse_stray_cells(table: Table, name: str) -> None:
     most = (len(cells) - 1) // 2 if len(set(strays)) <= 5 else len(cells) // 10
     if not cells or len(strays) > most:
         return
-    if not all(cell.isdigit() or not cell for cell in map(as_text, column)):  # digits kept as text are codes
+    if not all(
+        (cell.isdigit() and cell.isascii()) or not cell for cell in map(as_text, column)
+    ):  # digits kept as text are codes
         raise not_numbers(table, name)
 
 

@@ -24,6 +24,8 @@ _HEAD = 5  # cells tried first, since Arrow is slow to fail
 def typed_columns(body: list[Cells], names: list[str], usual_mark: str | None, ids: Any = None) -> list[Any]:
     """Read each column as numbers if all its cells are. The clear cells settle what 1,234 and 1.234 mean."""
     mark = decimal_mark([cells[:50] for cells in body[:100]])
+    if not (mark or usual_mark):  # the cell that tells may come late
+        mark = decimal_mark([cells[:20_000] for cells in body[:100] if _first(cells[:50], r"^\W*\d+[.,]\d") >= 0])
     columns = []
     for name, cells in zip(names, body, strict=True):
         first = cells[0].as_py() or ""
@@ -74,7 +76,10 @@ def _spelled_numbers(cells: Cells, name: str, mark: str | None, usual_mark: str 
             f"{cells[row].as_py()!r} in column {name!r}, data row {row + 1}, may have a decimal {word} or a "
             f"thousands {word}. Save the file with commas between cells, decimal points and no thousands marks."
         )
-    return _read(plain, marks[0] if len(marks) == 1 else mark or usual_mark or ".") / (100 if units == ["%"] else 1)
+    numbers = _read(plain, marks[0] if len(marks) == 1 else mark or usual_mark or ".")
+    if units == ["%"]:
+        return numbers / 100
+    return numbers if plain.null_count or (whole := _cast(plain, pa.int64())) is None else whole
 
 
 def _plain(cells: Cells) -> Cells:

@@ -69,7 +69,8 @@ def embed(
                 f"{path} exists. Remove it, or resume it with embed(load({path}), checkpoint={path})."
             )
         remove_abandoned_drafts(checkpoint)
-    warn_of_changes(run.dataset.notes)
+    if run is not X:  # a Run has its notes to show
+        warn_of_changes(run.dataset.notes)
     return finish(run, progress, checkpoint, checkpoint_seconds).positions
 
 
