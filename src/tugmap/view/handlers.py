@@ -81,7 +81,8 @@ class Handlers:
     def _after(self, kind: str, action: Callable[[], object]) -> None:
         """Act now, or behind the tasks of this kind that are under way."""
         if (worker := self._tasks[kind]).busy:
-            worker.submit(lambda _job: (action(), self._presenter.refresh()))
+            worker.submit(lambda _job: action())
+            worker.submit(lambda _job: self._presenter.refresh())
         else:
             action()
 

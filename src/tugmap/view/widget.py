@@ -5,7 +5,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self, Unpack, cast
 
-import anywidget
 import traitlets
 
 from tugmap.analysis.check import Evidence
@@ -29,7 +28,7 @@ from tugmap.settings import declared, with_keywords
 from tugmap.view.child_views import ChildViews, ViewSpec, forked, remapped
 from tugmap.view.handlers import Handlers
 from tugmap.view.hosts import Host
-from tugmap.view.inbox import Inbox
+from tugmap.view.notebook import NotebookWidget
 from tugmap.view.options import VIEW_SETTINGS
 from tugmap.view.overlays import OVERLAY_TRAITS
 from tugmap.view.presenter import Presenter
@@ -38,10 +37,10 @@ from tugmap.view.streaming import Comm
 from tugmap.view.traits import FIRST_VALUES, LiveSetting, ViewTraits, why_unassignable
 
 _STATIC = Path(__file__).parent / "static"
-_STORED = ("_encoding", "_selected", "_side_panel", "_zoom_target", "_child_views", "_picture", *OVERLAY_TRAITS)
+_STORED = ("_encoding", "_selected", "_side_panel", "_zoom_target", "_child_views", *OVERLAY_TRAITS)
 
 
-class View(ViewTraits, anywidget.AnyWidget):
+class View(ViewTraits, NotebookWidget):
     """Live maps of one data set, as `watch` and `compare` return them.
 
     These traits can be read, assigned, observed and linked:
@@ -60,14 +59,11 @@ class View(ViewTraits, anywidget.AnyWidget):
     _name = traitlets.Unicode().tag(sync=True)
     _setup = traitlets.Dict().tag(sync=True)
     _report = traitlets.Dict().tag(sync=True)
-    _waiting = traitlets.Dict().tag(sync=True)
 
     def __init__(
         self, model: ViewModel, *, height: int | None = None, show: bool = True, paused: bool = False, **traits: Any
     ) -> None:
         self._model, self._settings, self._host, comm = model, SharedSettings(model.runs), Host(), Comm(self)
-        self._comm = comm
-        self._shown_during: str | None = None
         self._presenter = Presenter(model, self._host, comm, self._current_report)
         self._answers = SidePanel(
             model, self._presenter.tasks["side panel"], comm, partial(self.set_trait, "selection")
@@ -88,16 +84,8 @@ class View(ViewTraits, anywidget.AnyWidget):
             self._presenter.close()
             raise
         self._report = {"serial": 0, **self._current_report()}
-        self._waiting = {"value": self._host.waiting}
         super().__init__()
-        handlers = Handlers(self, comm, self._answers, self._children, self.export)
-        self._inbox = Inbox(self._host, self.model_id, handlers.handle, self._presenter.fail)
-        self.on_msg(lambda _view, message, _buffers: self._inbox.receive(message))
-        self._host.follow(self._before_cell, self._on_rerun, self._after_cell)
-        self._presenter.begin()
-        if show and self._host.present:
-            self._ipython_display_()
-            self._shown_during = self._host.request_id
+        self._connect(Handlers(self, comm, self._answers, self._children, self.export).handle, show)
         for run in model.runs:
             run.start(steps=0 if paused else None)
 
@@ -165,9 +153,7 @@ class View(ViewTraits, anywidget.AnyWidget):
         if self.comm is not None:
             for child in self.opened:
                 child.close()
-            self._presenter.close()
-            self._inbox.close()
-            self._host.unfollow()
+            self._disconnect()
             self.layout.close()  # a widget of its own, which ipywidgets leaves open
         super().close()
 
@@ -248,51 +234,11 @@ class View(ViewTraits, anywidget.AnyWidget):
     def __repr__(self) -> str:
         return f"<tugmap view of {self._model.dataset.n:,} points: {', '.join(self.runs)}>"
 
-    def _ipython_display_(self) -> None:
-        shown_during, self._shown_during = self._shown_during, None
-        if shown_during is not None and shown_during == self._host.request_id:
-            return  # the view has just shown itself, and is now its cell's value as well
-        if self.comm is None or (bundle := self._repr_mimebundle_()) is None:
-            raise RuntimeError("This view was closed. tm.watch(view.run) opens its map again.")
-        if self._host.show(self, *bundle):
-            self._presenter.preview.send_to(self._save_picture)
-        self._presenter.flow.expect()
-        self._presenter.refresh()
-
-    def _send(self, msg: Message, buffers: Any = None) -> None:
-        self._host.deliver(partial(super()._send, msg, buffers))  # ipywidgets sends all through here
-
-    def _save_picture(self, png: bytes, description: str) -> None:
-        bundle = self._host.show_preview(png, description)
-        if self._host.interactive:  # for a page that was reloaded, which the line above no longer reaches
-            self._comm.store("_picture", {"value": bundle})
-
     def _wait_for_picture(self) -> None:
         for child in self.opened:
             if not child._model.running:
                 child._wait_for_picture()
         self._presenter.wait()
-
-    def _show_waiting(self) -> None:
-        if self._waiting["value"] != self._host.waiting:
-            self._comm.store("_waiting", {"value": self._host.waiting})
-
-    def _before_cell(self) -> None:
-        self._inbox.cell_started()
-        self._show_waiting()
-
-    def _on_rerun(self) -> None:
-        self._presenter.preview.send_to(None)
-        self._presenter.leave()
-
-    def _after_cell(self, rerun: bool) -> None:
-        self._show_waiting()
-        if rerun and not self._host.has_variable_for(self) and not self._presenter.flow.connected:
-            self.close()  # ipywidgets would otherwise keep the view, and its data, for ever
-        elif not self._host.interactive and not self._model.running:
-            self._presenter.wait()  # a batch runner may save the notebook as soon as this cell ends
-        elif not self._model.running:
-            self._presenter.refresh()  # the cell may have annotated the data behind the view's back
 
     def _after_history(self, moved: bool) -> bool:
         self._follow_settings()
@@ -321,10 +267,7 @@ class View(ViewTraits, anywidget.AnyWidget):
     def _open(self, spec: ViewSpec, show: bool = True, paused: bool = False) -> "View":
         view = View(spec[0], height=self._setup["height"], show=show, paused=paused, **spec[1])
         if not show:
-            view._host.in_cell = self._host.in_cell  # a thread sees the last cell's request, though it is over
-            view._show_waiting()
-            view._presenter.flow.expect()
-            view._presenter.show_under(self._presenter)
+            view._show_under(self)
         return view
 
 
