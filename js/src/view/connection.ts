@@ -16,24 +16,28 @@ interface Kernel {
 
 /**
  * A kernel that will not hear during a cell says so as the cell starts. One that is held up by anything else is known
- * by its silence, so `check` follows each command. No event is common to the hosts when a kernel goes, hence the poll.
+ * by its silence, so `check` follows each command. A widget gets no event when the server is lost, hence the poll.
  */
 export function followConnection(
   model: AnyModel,
   inCell: Readable<boolean | null>,
   ping: () => Promise<unknown>,
-  element: HTMLElement,
   lifetime: AbortSignal,
 ): { connection: Readable<Connection>; post: (message: object) => void; check: () => void } {
   const kernel = (model.widget_manager as { kernel?: Kernel | null } | undefined)?.kernel;
   const [lost, silent] = [new Signal(false), new Signal(false)];
   let askedAt: number | null = null;
-  let refused = false;
+  let cut = false; // for good
 
   function poll() {
     const gone = kernel && (kernel.isDisposed || kernel.status === "dead" || kernel.connectionStatus !== "connected");
-    lost.value = refused || Boolean(gone) || element.classList.contains("jupyter-widgets-disconnected");
+    lost.value = cut || Boolean(gone);
     silent.value = askedAt !== null && performance.now() - askedAt > SILENT_MS;
+  }
+
+  function cutOff() {
+    cut = true;
+    poll();
   }
 
   function post(message: object) {
@@ -41,7 +45,7 @@ export function followConnection(
       if (!lost.value) model.send(message);
     } catch {
       // As when a notebook's tab is closed and reopened: JupyterLab hands out the old tab's model, whose line is cut.
-      refused = lost.value = true;
+      cutOff();
     }
   }
 
@@ -54,7 +58,11 @@ export function followConnection(
   }
 
   const timer = setInterval(poll, POLL_MS);
-  onEnd(lifetime, () => clearInterval(timer));
+  model.on("comm_live_update", cutOff); // ipywidgets' event for a kernel that restarts
+  onEnd(lifetime, () => {
+    clearInterval(timer);
+    model.off("comm_live_update", cutOff);
+  });
   // Whatever was asked before the line dropped may never be answered.
   lost.listen(() => {
     askedAt = null;

@@ -21,7 +21,7 @@ type Listen = (event: string, handler: (message: Message, buffers: DataView[]) =
 export function kernelSource(
   model: AnyModel,
   host: Host | undefined,
-  element: HTMLElement,
+
   lifetime: AbortSignal,
 ): Source {
   const listen: Listen = (event, handler) => {
@@ -71,7 +71,7 @@ export function kernelSource(
   }
 
   const ping = () => ask({ type: "ping" });
-  const { connection, post, check } = followConnection(model, latest("_waiting"), ping, element, lifetime);
+  const { connection, post, check } = followConnection(model, latest("_waiting"), ping, lifetime);
   function send(command: { type: string }) {
     post(command);
     if (command.type !== "viewport") check();
@@ -112,8 +112,7 @@ export function kernelSource(
       sidePanel: latest("_side_panel"),
       zoomTarget: latest("_zoom_target"),
       childViews: latest("_child_views"),
-      open: async (ref, childLifetime) =>
-        kernelSource(await childModel(model, host, ref), host, element, childLifetime),
+      open: async (ref, childLifetime) => kernelSource(await childModel(model, host, ref), host, childLifetime),
       send,
       request: (type, fields) => ask({ type, ...fields }),
     },

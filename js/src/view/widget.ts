@@ -16,7 +16,7 @@ function hideDuplicateRule(name: string): string {
 
 function render({ model, el, host }: RenderProps): () => void {
   const lifetime = new AbortController();
-  const source = kernelSource(model, host, el, lifetime.signal);
+  const source = kernelSource(model, host, lifetime.signal);
   if (source.connection?.value === "disconnected" && !source.frames.some((frame) => frame.value)) {
     el.append(CONNECTION_TEXTS.disconnected); // with nothing to draw, it leaves the saved picture in sight
   } else {
