@@ -23,11 +23,11 @@ export function followConnection(
   inCell: Readable<boolean | null>,
   ping: () => Promise<unknown>,
   lifetime: AbortSignal,
+  cut: boolean, // for good
 ): { connection: Readable<Connection>; post: (message: object) => void; check: () => void } {
   const kernel = (model.widget_manager as { kernel?: Kernel | null } | undefined)?.kernel;
-  const [lost, silent] = [new Signal(false), new Signal(false)];
+  const [lost, silent] = [new Signal(cut), new Signal(false)];
   let askedAt: number | null = null;
-  let cut = false; // for good
 
   function poll() {
     const gone = kernel && (kernel.isDisposed || kernel.status === "dead" || kernel.connectionStatus !== "connected");

@@ -18,12 +18,7 @@ type Listen = (event: string, handler: (message: Message, buffers: DataView[]) =
  * Moving frames arrive as messages, which are lost if no view is there yet. Resting ones lie in traits, so that a
  * view that opens late, or while the kernel is busy, still finds them. Serial numbers say which is newer.
  */
-export function kernelSource(
-  model: AnyModel,
-  host: Host | undefined,
-
-  lifetime: AbortSignal,
-): Source {
+export function kernelSource(model: AnyModel, host: Host | undefined, lifetime: AbortSignal, cut: boolean): Source {
   const listen: Listen = (event, handler) => {
     model.on(event, handler);
     onEnd(lifetime, () => model.off(event, handler));
@@ -71,7 +66,7 @@ export function kernelSource(
   }
 
   const ping = () => ask({ type: "ping" });
-  const { connection, post, check } = followConnection(model, latest("_waiting"), ping, lifetime);
+  const { connection, post, check } = followConnection(model, latest("_waiting"), ping, lifetime, cut);
   function send(command: { type: string }) {
     post(command);
     if (command.type !== "viewport") check();
@@ -112,7 +107,7 @@ export function kernelSource(
       sidePanel: latest("_side_panel"),
       zoomTarget: latest("_zoom_target"),
       childViews: latest("_child_views"),
-      open: async (ref, childLifetime) => kernelSource(await childModel(model, host, ref), host, childLifetime),
+      open: async (ref, childLifetime) => kernelSource(await childModel(model, host, ref), host, childLifetime, cut),
       send,
       request: (type, fields) => ask({ type, ...fields }),
     },

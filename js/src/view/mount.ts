@@ -25,7 +25,7 @@ import { attachThumbnails } from "./overlays/thumbnails";
 import { sidePanel } from "./side-panel";
 import { tooltip } from "./tooltip";
 
-const NEED_KERNEL = `.tm-playback, .tm-timeline, .tm-dials, .tm-selection-bar, select, [aria-haspopup],
+const NEED_KERNEL = `.tm-playback, .tm-timeline, .tm-dials, .tm-selection-bar, .tm-close, select, [aria-haspopup],
   .tm-tools > :not([data-icon="pan"], [data-icon^="zoom"], [data-icon="fit"])`;
 
 /** Show `source` in `parent` until `lifetime` ends. */
@@ -68,18 +68,19 @@ export function mountView(parent: HTMLElement, source: Source, lifetime: AbortSi
     root.dataset.theme = context.theme.value;
     root.dataset.tool = context.tool.value;
   });
-  if (source.connection) showConnection(root, source.connection);
   parent.append(root);
   if (!live) return;
   if (!source.lacks?.colors) sidebar.prepend(colorPicker(context, live));
   body.append(sidePanel(context, live, actions));
+  if (source.connection) showConnection(context, root, source.connection);
   parent.append(childViews(live, lifetime, mountView));
 }
 
 /** Without a kernel, only what the browser does by itself stays in reach. */
-function showConnection(root: HTMLElement, connection: Readable<Connection>): void {
+function showConnection({ tool }: Context, root: HTMLElement, connection: Readable<Connection>): void {
   effect([connection], () => {
     root.dataset.connection = connection.value;
+    if (connection.value === "disconnected") tool.value = "pan";
     for (const control of root.querySelectorAll<HTMLElement>(NEED_KERNEL)) {
       control.inert = connection.value === "disconnected";
     }

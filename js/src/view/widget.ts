@@ -16,7 +16,8 @@ function hideDuplicateRule(name: string): string {
 
 function render({ model, el, host }: RenderProps): () => void {
   const lifetime = new AbortController();
-  const source = kernelSource(model, host, lifetime.signal);
+  // ipywidgets marks a widget that it made from a notebook's saved state, with no kernel behind it.
+  const source = kernelSource(model, host, lifetime.signal, el.classList.contains("jupyter-widgets-disconnected"));
   if (source.connection?.value === "disconnected" && !source.frames.some((frame) => frame.value)) {
     el.append(CONNECTION_TEXTS.disconnected); // with nothing to draw, it leaves the saved picture in sight
   } else {

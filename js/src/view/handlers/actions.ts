@@ -36,7 +36,7 @@ export function createActions(context: Context, group: PanelGroup) {
     zoomOut: () => group.zoom(1 / ZOOM_STEP),
     fit: () => group.fit(),
     setTool(tool: Tool) {
-      if (offersTool(source, tool)) context.tool.value = tool;
+      if (offersTool(source, tool) && source.connection?.value !== "disconnected") context.tool.value = tool;
     },
     clear() {
       context.isolated.value = [];
