@@ -49,11 +49,13 @@ def test_the_curve_is_what_happened_after_dials_jumps_branches_and_undo(watch, b
 @pytest.mark.parametrize(
     ("name", "reason"),
     [
-        ("size", "has no 'size'. These can be assigned: color"),
+        ("size", "has no trait 'size'. These can be assigned: color"),
         ("colour", "Did you mean 'color'"),
         ("exaggeration", "The panels differ in exaggeration"),
         ("perplexity", "fixed when a view is made"),
         ("height", "fixed when a view is made"),
+        ("wait", "fixed when a view is made"),
+        ("pause", "has no trait 'pause'"),
         ("reach", "no setting of t-SNE"),
     ],
 )
@@ -61,7 +63,7 @@ def test_an_assignment_that_cannot_act_is_refused_with_the_reason(compare, blobs
     view = compare(blobs[0], sweep={"exaggeration": [1, 4]}, paused=True).view
     with pytest.raises(AttributeError, match=reason):
         setattr(view, name, 3)
-    assert not hasattr(view, name)
+    assert name not in vars(view)
 
 
 def test_a_run_and_a_keyword_refuse_too(blobs):

@@ -89,6 +89,30 @@ def test_the_buttons_know_what_they_would_do_and_a_new_change_ends_redo(watch, b
     assert [view.undo(), view.undo(), view.undo()] == [True, True, False]
 
 
+def test_the_axes_of_a_closed_form_are_undone(watch, blobs):
+    browser = watch(blobs[0], method="pca", dims=4, wait=True)
+    before = browser.positions()
+    browser.say("axes", panel=0, axes=[2, 3])
+    browser.say("undo")
+    assert np.array_equal(browser.positions(), before)
+    assert browser.view.axes == (0, 1)
+
+
+def test_a_wait_outlasts_a_drag_a_restart_and_an_undo_from_the_browser(watch, blobs, until):
+    browser = watch(blobs[0], steps=10**7)
+    until(lambda: browser.view.run.iteration > 5)
+    browser.view._model.arrange()
+    waiting = threading.Thread(target=browser.view.run.wait)
+    waiting.start()
+    drag(browser)
+    for kind in ("restart", "undo", "undo", "redo"):
+        browser.say(kind)
+    waiting.join(0.3)
+    assert waiting.is_alive()
+    browser.say("pause")
+    waiting.join()
+
+
 def test_a_refused_change_is_not_on_the_list(watch, blobs):
     view = watch(blobs[0], wait=True, **QUICK).view
     for change in (lambda: view.annotate(" ", [0]), lambda: view.run.set(dof=-1), lambda: view.run.pin([999])):

@@ -8,7 +8,7 @@ takes over the output of the cell's threads, and tells the notebook that the ker
 import threading
 from collections import deque
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from tugmap.model.panels import Message
@@ -27,6 +27,7 @@ class Inbox:
     ) -> None:
         self._host, self._comm_id, self._handle = host, comm_id, handle
         self._unread: deque[Message] = deque()
+        self._unacknowledged: deque[Callable[[], None]] = deque()
         self._reading = threading.RLock()
         self._worker = BackgroundWorker("messages", on_error, None, lambda _job: self._read())
         if host.hears_during_cells:
@@ -38,12 +39,13 @@ class Inbox:
             self._unread.append(message)
         self._read()
 
-    def intercept(self, message: Message) -> bool:
-        """Take a message from the router. Says whether the kernel can leave it undelivered."""
+    def intercept(self, message: Message, acknowledge: Callable[[], None]) -> bool:
+        """Take a message from the router. True if the kernel is to leave it; `acknowledge` then follows the cell."""
         if message.get("type") in _AFTER_CELLS:
             return False
         self._unread.append(message)
         if in_cell := self._host.in_cell:
+            self._unacknowledged.append(acknowledge)
             self._worker.wake()
         return in_cell
 
@@ -52,9 +54,15 @@ class Inbox:
         if self._unread:
             self._worker.wake()
 
+    def cell_ended(self) -> None:
+        """Report the kernel idle after each message that it never got, since a front end keeps them until then."""
+        while self._unacknowledged:
+            self._unacknowledged.popleft()()
+
     def close(self) -> None:
         """Take no more."""
         self._worker.stop()
+        self.cell_ended()
         if self._host.hears_during_cells:
             _router(self._host.kernel).inboxes.pop(self._comm_id, None)
 
@@ -88,12 +96,9 @@ class _Router:
             return False
         content = session.unpack(message["content"])
         inbox, data = self.inboxes.get(content["comm_id"]), content["data"]
-        if inbox is None or data["method"] != "custom" or not inbox.intercept(data["content"]):
-            return False
-        # A front end keeps each message until the kernel has been idle after it.
-        idle = {"execution_state": "idle"}
-        kernel.io_loop.add_callback(session.send, kernel.iopub_socket, "status", idle, parent=message["header"])
-        return True
+        idle = partial(session.send, kernel.iopub_socket, "status", {"execution_state": "idle"}, message["header"])
+        acknowledge = partial(kernel.io_loop.add_callback, idle)
+        return inbox is not None and data["method"] == "custom" and inbox.intercept(data["content"], acknowledge)
 
 
 _router = cache(_Router)

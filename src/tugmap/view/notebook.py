@@ -79,6 +79,7 @@ class NotebookWidget(anywidget.AnyWidget):
         self._presenter.leave()
 
     def _after_cell(self, rerun: bool) -> None:
+        self._inbox.cell_ended()
         self._show_waiting()
         if rerun and not self._host.has_variable_for(self) and not self._presenter.flow.connected:
             self.close()  # ipywidgets would otherwise keep the view, and its data, for ever

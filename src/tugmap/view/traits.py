@@ -129,7 +129,7 @@ def why_unassignable(name: str, runs: list[Run], live: Iterable[str]) -> str:
     names = [*ViewTraits.class_trait_names(), *live]
     close = difflib.get_close_matches(name, names, n=1)
     hint = f"Did you mean {close[0]!r}?" if close else f"These can be assigned: {', '.join(names)}."
-    return f"A view has no {name!r}. {hint}"
+    return f"A view has no trait {name!r}. {hint}"
 
 
 class LiveSetting(traitlets.TraitType):

@@ -227,7 +227,8 @@ class View(ViewTraits, NotebookWidget):
         return export(self._model, path, options, self.wait)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if not (name.startswith("_") or hasattr(type(self), name)):  # each trait is an attribute of the class
+        declared_as = getattr(type(self), name, None)  # a trait, a property, or a method, which traitlets may swap
+        if not (name.startswith("_") or hasattr(declared_as, "__set__") or (declared_as and callable(value))):
             raise AttributeError(why_unassignable(name, self._model.runs, self._live))
         super().__setattr__(name, value)
 
