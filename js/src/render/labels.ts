@@ -34,16 +34,12 @@ export function leaderPath([x, y]: XY, [left, top]: XY, [width, height]: XY): st
 }
 
 /** Where a label's top left corner may go, best first. */
-export function labelCorners(
-  { radius, image, select }: Label,
-  [x, y]: XY,
-  [width, height]: XY,
-  seen: Projection,
-): XY[] {
+export function labelCorners({ radius, image, name }: Label, [x, y]: XY, [width, height]: XY, seen: Projection): XY[] {
   const [left, top] = [clamp(x - width / 2, 0, seen.width - width), clamp(y - height / 2, 0, seen.height - height)];
   const pixels = radius * seen.scale;
-  const hides = pixels < (image ? 3 : 1) * height;
-  const away = (select ? LEADER : GAP) + Math.min(pixels, FURTHEST);
+  // A name that is much wider than its group would seem to name the neighbours.
+  const hides = pixels < Math.max((image ? 3 : 1) * height, width / 4);
+  const away = (name ? LEADER : GAP) + Math.min(pixels, FURTHEST);
   const on: XY = [left, top];
   const [right, before, over, under]: XY[] = [
     [x + away, top],

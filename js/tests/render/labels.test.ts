@@ -38,7 +38,7 @@ test("the label of a cluster at the edge is moved inside", () => {
 });
 
 test("the name of a tiny group has a line to it, and one that lies on its group has none", () => {
-  const label = { radius: 0.1, image: null, select: ["names", 0] } as Label;
+  const label = { radius: 0.1, image: null, name: "tiny" } as Label;
   assert.match(leaderPath([100, 50], labelCorners(label, [100, 50], [40, 10], SEEN)[0], [40, 10]), /^M100 50L100 40/);
   assert.equal(leaderPath([100, 50], bestCorner(30, [100, 50]), [40, 10]), "");
 });

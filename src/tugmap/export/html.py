@@ -141,7 +141,7 @@ def _coloring(title: str, model: ViewModel) -> Message:
     """A page can select a label's rows only by their colour."""
     labels = [
         [
-            messages.label_message(panel, label._replace(category=("code", label.code) if label.code else None))
+            messages.label_message(panel, label) | {"select": ["code", label.code] if label.code else None}
             for label in Labeler(model, panel).labels(_VIEWPORT).labels
         ]
         for panel in model.panels

@@ -109,12 +109,15 @@ class Menus:
 
     def _shareable(self) -> list[MenuItem]:
         """What a page holds in any case, which has no value, and then what it can hold besides."""
-        dataset, shared = self._model.dataset, shared_columns(self._model)
+        dataset, islands = self._model.dataset, self._model.encodings.names == "islands"
+        # Finding the islands of a map that moves would hold up the kernel.
+        shared = shared_columns(self._model.copy(names=None) if islands else self._model)
+        shown = dict.fromkeys([*(label or "as given" for label, _ in shared), *(["island"] if islands else [])])
         given = self._model.encodings.given
         others = [name for name in given if not any(same_values(given[name], each) for _, each in shared)]
         columns = dict.fromkeys([*unmapped_columns(dataset), *dataset.metadata.columns])
         return [
-            *((label or "as given", "shown", None) for label, _ in shared),
+            *((label, "shown", None) for label in shown),
             *self._items("given", names=others),
             *self._items("column", names=[name for name in columns if name not in dict(shared)]),
         ]

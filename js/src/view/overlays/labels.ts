@@ -52,7 +52,7 @@ export function attachLabels({ source, theme, highlight }: Context, live: Live, 
       const visible = at && at[0] >= 0 && at[1] >= 0 && at[0] <= projection.width && at[1] <= projection.height;
       const tried = visible && !dimmed && area > 0 ? labelCorners(label, at, size, projection) : [];
       const corner = tried.find((candidate) => placer.claim(candidate, size));
-      if (corner && label.select && !label.image) area -= size[0] * size[1];
+      if (corner && label.name !== null && !label.image) area -= size[0] * size[1];
       if (corner && at && label.name !== null) path += leaderPath(at, corner, size);
       elements[index].style.visibility = corner ? "visible" : "hidden";
       if (corner) elements[index].style.translate = `${Math.round(corner[0])}px ${Math.round(corner[1])}px`;
@@ -67,7 +67,12 @@ export function labelAt(live: Live, panel: Panel, { target }: Event): Label | nu
   return (element && live.labels.value?.[panel.index][Number(element.dataset.index)]) ?? null;
 }
 
-function labelElement({ text, select, image }: Label, index: number): HTMLElement {
+function labelElement({ text, name, image }: Label, index: number): HTMLElement {
   const images = image ? [html("img", { src: image, alt: "", draggable: "false" })] : [];
-  return html("span", { class: select ? "tm-label" : "tm-label tm-point-label", "data-index": index }, ...images, text);
+  return html(
+    "span",
+    { class: name !== null ? "tm-label" : "tm-label tm-point-label", "data-index": index },
+    ...images,
+    text,
+  );
 }
