@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Annotated, Any, TypedDict
 
 import numpy as np
+from scipy import sparse
 
 from tugmap.graph.affinities import NeighborSettings, PerplexitySettings
 from tugmap.graph.cache import DatasetCache
@@ -79,9 +80,13 @@ def _isomap(cache: DatasetCache, settings: Config, job: Job) -> Plan:
 
 def _lle(cache: DatasetCache, settings: Config, job: Job) -> Plan:
     space = cache.space(job)
-    if not space.euclidean:
-        raise ValueError("LLE rebuilds rows from their neighbours, so it needs dense Euclidean or cosine data.")
-    return Plan(np.arange(space.n), _solve("LLE", _linear_layout, space.points, cache, settings, job))
+    if not space.follows_squares:
+        raise ValueError("LLE rebuilds rows from their neighbours, so it needs Euclidean or cosine distances.")
+    points: Any = space.points
+    if sparse.issparse(points):  # scikit-learn's takes only dense rows
+        ensure_fits(16 * space.n * points.shape[1], f"LLE on {points.shape[1]:,} columns (reduce=50 takes less)")
+        points = points.toarray()
+    return Plan(np.arange(space.n), _solve("LLE", _linear_layout, points, cache, settings, job))
 
 
 def _solve(
@@ -112,8 +117,8 @@ def _linear_layout(points: Floats, k: int, seed: int) -> Floats:
 
     points = np.pad(points.astype(float), ((0, 0), (0, max(0, 2 - points.shape[1]))))
     # ARPACK factorises a matrix that is singular, exactly so where rows repeat.
-    sparse = len(points) > 3 * _BRIEF and len(np.unique(points, axis=0)) == len(points)
-    solver = "arpack" if sparse else "dense"
+    large = len(points) > 3 * _BRIEF and len(np.unique(points, axis=0)) == len(points)
+    solver = "arpack" if large else "dense"
     return LocallyLinearEmbedding(n_neighbors=k, eigen_solver=solver, random_state=seed).fit_transform(points)
 
 
