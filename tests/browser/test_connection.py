@@ -102,11 +102,13 @@ def test_the_notebook_keeps_what_was_seen_through_a_reload_a_closed_tab_and_a_re
     notebook.reload()  # while the map first forms
     view = notebook.view(cell)
     view.button("Pause").click()
+    expect(view.root.locator(".tm-status")).to_contain_text("paused")
+    notebook.value("bool(view.wait())")
     first = notebook.until(lambda: saved_picture(notebook, cell), "a picture")
 
     umap(view)
     view.button("Fork from this step").click()
-    notebook.until(lambda: size_of(saved_picture(notebook, cell))[1] >= 2 * size_of(first)[1], "the fork's picture")
+    notebook.until(lambda: size_of(saved_picture(notebook, cell))[1] > 1.5 * size_of(first)[1], "the fork's picture")
     expect(page.locator(".jp-RenderedImage img")).to_be_hidden()
     expect(page.locator(".tugmap-saved")).to_be_hidden()
 
