@@ -26,5 +26,6 @@ def test_texts_are_named_and_explained_by_their_words(posts):
     assert set(found.names[found.codes[0]].split(", ")) <= set(" ".join(posts[:60]).split())
     effects = explain(run, range(60)).against_rest
     assert set(effects.feature[effects.effect > 0]) == set(" ".join(posts[:60]).split())
+    assert "no neighbours" in neighbors(run, 120).summary()[1]
     with pytest.raises(ValueError, match="no defined distances"):
-        neighbors(run, 120)
+        explain(run, [120])
