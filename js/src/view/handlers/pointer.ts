@@ -66,6 +66,9 @@ export function attachPointers(context: Context, group: PanelGroup): void {
     }
     press.moved ||= distance(start, at) >= (isTouch(event) ? TOUCH_DRAG_THRESHOLD : DRAG_THRESHOLD);
     if (!press.moved) return;
+    // A pan would end the fit, and with it the browser's leave to scroll.
+    const upOrDown = Math.abs(at[1] - start[1]) > Math.abs(at[0] - start[0]);
+    if (!press.gesture && upOrDown && mayScroll(press)) return;
     press.gesture ??= startGesture(context, group, press);
     press.gesture.move(at);
   }
@@ -89,8 +92,7 @@ export function attachPointers(context: Context, group: PanelGroup): void {
   /** Or two fingers would scroll a grid, and Chromium would spend the tap after a swipe on stopping its fling. */
   function keepFromBrowser(event: TouchEvent): void {
     if (!press?.moved || !event.cancelable) return;
-    const mayScroll = press.pointers.size === 1 && getComputedStyle(press.panel.element).touchAction !== "none";
-    if (!mayScroll) event.preventDefault();
+    if (!mayScroll(press)) event.preventDefault();
   }
 
   for (const panel of group.panels) {
@@ -144,6 +146,10 @@ async function click(context: Context, { panel, first, start, focused }: Press):
   if (!focused && !isTouch(first)) return; // that click was to let the wheel zoom, and should open nothing
   const found = await rowAt(context, panel, start, isTouch(first));
   if (found) live?.send({ type: tool.value === "drag" ? "unpin" : "read", panel: panel.index, row: found.row });
+}
+
+function mayScroll({ first, pointers, panel }: Press): boolean {
+  return isTouch(first) && pointers.size === 1 && getComputedStyle(panel.element).touchAction !== "none";
 }
 
 function hasFocus({ element }: Panel): boolean {
