@@ -60,7 +60,7 @@ def preview_png(model: ViewModel, labelers: Sequence[Labeler], job: Job) -> byte
     spec = FigureSpec(width, None, 12, legend=True, note=" · ".join(footnotes(model)), screen=True, counts=True)
     figure = compose(model, canvas, spec, [preview_caption(panel) for panel in model.panels])
     shown = (labeler.labels(_PREVIEW_VIEWPORT, job).labels[:MANY_LABELS] for labeler in labelers)
-    # Pillow's font is too thin to be read over points, so a label claims none of them and goes beside its cluster.
+    # The picture's font is too thin to be read over points, so a label claims none of them and goes beside its cluster.
     labels = [Labels([label._replace(share=0) for label in each]) for each in shown]
     _draw_maps(figure, model, labels, 1.0, aggregate=model.dataset.n > _AGGREGATE_ABOVE)
     for rect, panel, geometry in zip(figure.rects, model.panels, model.geometries, strict=True):
