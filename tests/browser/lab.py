@@ -48,13 +48,14 @@ def open_lab(folder):
     """A server on a free loopback port, with its notebooks and all its settings in `folder`, and a browser."""
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     assert chromium, "The browser tests need Chromium on PATH. On Debian: apt-get install chromium"
-    with _server(folder) as url, sync_playwright() as playwright:
+    with lab_server(folder) as url, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=["--enable-unsafe-swiftshader"])
         yield Lab(folder, url, browser)
 
 
 @contextmanager
-def _server(folder):
+def lab_server(folder):
+    """Start JupyterLab, and give the address of its notebook `{name}`."""
     places = ["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"]
     places += ["JUPYTERLAB_SETTINGS_DIR", "JUPYTERLAB_WORKSPACES_DIR"]
     homes = {name: folder / ".home" / name for name in places}

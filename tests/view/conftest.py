@@ -57,10 +57,13 @@ class Browser:
 
 @pytest.fixture(autouse=True)
 def send_without_kernel(monkeypatch):
-    """ipywidgets 7 sends nothing unless its comm has a kernel."""
-    monkeypatch.setattr(
-        Widget, "_send", lambda view, data, buffers=None: view.comm and view.comm.send(data, buffers=buffers)
-    )
+    """ipywidgets 7 sends nothing unless its comm has a kernel, so hand messages straight to a Browser's `send`."""
+
+    def send(widget, data, buffers=None):
+        if (comm := widget.comm) is not None and "send" in vars(comm):
+            comm.send(data, buffers)
+
+    monkeypatch.setattr(Widget, "_send", send)
 
 
 @pytest.fixture
