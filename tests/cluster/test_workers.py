@@ -1,11 +1,11 @@
 """On two worker processes."""
 
 import os
-import signal
 import time
 
 import dask.array as da
 import numpy as np
+import psutil
 import pytest
 import zarr
 from numpy.testing import assert_array_equal
@@ -145,7 +145,7 @@ def test_workers_killed_midway_change_no_bit(client, tmp_path):
     def read(first):
         if first == 36_000 and (tmp_path / "armed").exists():
             (tmp_path / "armed").rename(tmp_path / "killed")
-            os.kill(os.getpid(), signal.SIGKILL)
+            psutil.Process().kill()
 
     X = wide(66_000, 100, read)[1]
     whole = tm.neighbors(X, reduce=LATENT)
@@ -157,7 +157,7 @@ def test_workers_killed_midway_change_no_bit(client, tmp_path):
     def kill_a_holder_of_points():
         if job.phase == "neighbours" and not victims:
             victims.append(next(address for address, keys in client.has_what().items() if keys))
-            os.kill(client.run(os.getpid, workers=victims)[victims[0]], signal.SIGKILL)
+            psutil.Process(client.run(os.getpid, workers=victims)[victims[0]]).kill()
 
     victims, job = [], Job(on_progress=lambda: kill_a_holder_of_points())
     assert_array_equal(cache.neighbors(10, job).indices, whole.indices)

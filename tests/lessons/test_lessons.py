@@ -15,7 +15,9 @@ def pictured(cell):
 
 
 def test_the_readme_lists_all_ten_lessons():
-    assert re.findall(r"\((\d\d-.*?\.ipynb)\)", (FOLDER / "README.md").read_text()) == [path.name for path in LESSONS]
+    assert re.findall(r"\((\d\d-.*?\.ipynb)\)", (FOLDER / "README.md").read_text("utf-8")) == [
+        path.name for path in LESSONS
+    ]
     assert len(LESSONS) == 10
 
 

@@ -79,7 +79,8 @@ def find_copies(space: Space, job: Job) -> tuple[Ints, Ints] | None:
     if (ranked[1:] != ranked[:-1]).all():
         return None
     if space.matrix is not None:  # rows may differ by less than float32 shows
-        alike = np.flatnonzero(np.isin(keys, ranked[1:][ranked[1:] == ranked[:-1]]))
+        repeated = ranked[1:][ranked[1:] == ranked[:-1]]
+        alike = np.flatnonzero(np.isin(keys, repeated, kind="sort"))  # NumPy 2.0's table overflows on 64-bit hashes
         for part in blocks(len(alike), block_size(space.matrix)):
             keys[alike[part]] = _row_hashes(np.ascontiguousarray(space.precise_points(alike[part])), job)
     _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
