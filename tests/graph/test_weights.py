@@ -25,7 +25,7 @@ def test_uniform_is_scikit_learns_graph_made_symmetric():
 
 @pytest.mark.parametrize("perplexities", [[30], [5, 40]])
 def test_gaussian_is_open_tsnes(perplexities):
-    from openTSNE.affinity import Multiscale
+    Multiscale = pytest.importorskip("openTSNE.affinity").Multiscale  # it has no wheel for Linux on Arm
 
     theirs = Multiscale(X, perplexities, method="exact").P.toarray()
     ours = gaussian(tm.neighbors(X, 3 * max(perplexities)), perplexities, JOB).toarray() / 800

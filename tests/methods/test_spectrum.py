@@ -1,7 +1,6 @@
 """Small versions of published findings. benchmarks/literature.py has them at full size."""
 
 import numpy as np
-import openTSNE
 import pytest
 from scipy import sparse, stats
 from scipy.spatial.distance import pdist
@@ -19,6 +18,7 @@ def recall(data, **settings):
 
 
 def test_perplexity_tsne_is_as_good_as_opentsne():
+    openTSNE = pytest.importorskip("openTSNE")  # it has no wheel for Linux on Arm
     theirs = np.asarray(openTSNE.TSNE(random_state=0, n_jobs=1).fit(X[:800]))
     ours = tm.embed(X[:800], perplexity=30, steps=750)
     assert tm.metrics.recall(X[:800], ours) > tm.metrics.recall(X[:800], theirs) - 0.01

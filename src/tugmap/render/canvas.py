@@ -20,7 +20,7 @@ _ALERT = {"light": "#b45309", "dark": "#f5b556"}
 _PIECE = re.compile(r"[^ ._/:;,|-]*[ ._/:;,|-]?")
 _LEAST_CONTRAST = 0.72
 # Pillow's own font has no accents and no Greek.
-_pillow_font = cache(partial(ImageFont.truetype, Path(__file__).parent / "fonts" / "DejaVuSans.ttf"))
+_pillow_font = cache(partial(ImageFont.truetype, str(Path(__file__).parent / "fonts" / "DejaVuSans.ttf")))
 Align = Literal["left", "center", "right"]
 Backing = Literal["halo", "box"] | None  # in the colour of the ground
 
