@@ -5,7 +5,6 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import IO
@@ -181,15 +180,16 @@ def _encode(video: Video, arguments: Iterable[str], draft: Path, file: IO[bytes]
     source = ["-f", "rawvideo", "-pix_fmt", "rgb0", "-s", "{}x{}".format(*video.size), "-r", str(video.fps), "-i", "-"]
     command = [imageio_ffmpeg.get_ffmpeg_exe(), "-loglevel", "error", *source, *arguments, str(draft)]
     log = draft.with_suffix(".log")
-    # If ffmpeg stops early, its log says why.
-    with (
-        suppress(BrokenPipeError),
-        log.open("wb") as errors,
-        subprocess.Popen(command, stdin=subprocess.PIPE, stderr=errors) as ffmpeg,
-    ):
-        assert ffmpeg.stdin is not None
-        for frame in video:
-            ffmpeg.stdin.write(frame.data)
+    with log.open("wb") as errors:
+        ffmpeg = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=errors)
+    try:
+        with ffmpeg:
+            assert ffmpeg.stdin is not None
+            for frame in video:
+                ffmpeg.stdin.write(frame.data)
+    except OSError:  # a broken pipe, which Windows calls an invalid argument
+        if not ffmpeg.wait():
+            raise
     if ffmpeg.wait():
         raise RuntimeError(f"ffmpeg could not write the clip: {log.read_text(errors='replace')[-600:].strip()}")
     with draft.open("rb") as made:
