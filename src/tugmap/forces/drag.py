@@ -39,7 +39,8 @@ class DragSprings:
 
     def _ties(self, grabbed: Floats, context: StepContext) -> tuple[Ints, Ints, Floats, Floats]:
         """The edges from held rows to free ones, sorted by the latter, with their offsets and weights."""
-        edges = self.graph(context.job)[self.order[context.pinned]].tocoo()
+        graph = self.graph(context.job)
+        edges = graph[self.order[context.pinned]].tocoo()
         rank = np.empty_like(self.order)
         rank[self.order] = np.arange(len(rank))
         held, other = context.pinned[edges.row], rank[edges.col]
@@ -47,6 +48,12 @@ class DragSprings:
         lengths = np.hypot(*offsets.T)
         typical = np.median(lengths[lengths > 0]) if lengths.any() else 1
         weights = 0.5 / (1 + (lengths / (2 * typical)) ** 4)
+        # Even a weak tie would carry off the cluster that a stranded part is being dragged home to.
+        sample = np.arange(0, len(rank), 1 + len(rank) // 500)
+        others = graph[self.order[sample]].tocoo()
+        if others.nnz:
+            usual = np.median(np.hypot(*(grabbed[rank[others.col]] - grabbed[sample[others.row]]).T))
+            weights[lengths > 6 * usual] = 0
         kept = np.flatnonzero(~np.isin(other, context.pinned))
         kept = kept[np.argsort(other[kept], kind="stable")]
         weights = weights[kept] / np.maximum(np.bincount(other[kept], weights[kept]), 1)[other[kept]]

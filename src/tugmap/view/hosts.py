@@ -7,6 +7,7 @@ import threading
 import time
 import uuid
 from base64 import b64encode
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -27,6 +28,8 @@ _SAVED_HTML = f"""<div class="tugmap-saved" style="font-size: 12px; opacity: 0.7
 .jp-OutputArea-child:has(+ * + * .tugmap-saved):has(> .jupyter-widgets):not(:has(> .jp-OutputArea-output > *)),
 .jp-OutputArea-child:not(:has(img)) + .jp-OutputArea-child:has(.tugmap-saved) {{ display: none }}
 </style>"""
+_MOST_NOTES = 8  # in a cell: JupyterLab shows only 50 outputs, and the views themselves come first
+_noted_in: deque[str | None] = deque(maxlen=_MOST_NOTES + 1)  # the cells that showed the latest views
 
 
 def reads_on_a_thread(kernel: object) -> bool:
@@ -163,7 +166,9 @@ class Host:
         display(bundle, metadata=metadata, raw=True)
         if self._shell is not None:
             self._previews.append(display({}, metadata={"tugmap": self.name}, raw=True, display_id=True))
-            display({"text/html": _SAVED_HTML, "text/plain": _SAVED}, raw=True)
+            _noted_in.append(self.request_id)
+            if _noted_in.count(self.request_id) <= _MOST_NOTES:
+                display({"text/html": _SAVED_HTML, "text/plain": _SAVED}, raw=True)
         return self._shell is not None
 
     def show_preview(self, png: bytes, description: str) -> dict[str, str]:
