@@ -21,13 +21,13 @@ def calls(X: np.ndarray, labels: np.ndarray, folder: Path) -> dict[str, Callable
     frame.to_csv(folder / "X.csv", index=False)
     frame.to_parquet(folder / "X.parquet")
     np.save(folder / "X.npy", X)
-    doors = {"array": X, "pandas": frame, "polars": pl.from_pandas(frame), "AnnData": anndata.AnnData(X)}
-    doors |= {suffix: folder / f"X{suffix}" for suffix in (".npy", ".parquet", ".csv")}
+    inputs = {"array": X, "pandas": frame, "polars": pl.from_pandas(frame), "AnnData": anndata.AnnData(X)}
+    inputs |= {suffix: folder / f"X{suffix}" for suffix in (".npy", ".parquet", ".csv")}
     view = tm.watch(X, color=labels, wait=True, show=False, speed=np.inf)
     run, rows = view.run, np.flatnonzero(labels == 3)
     layout = run.positions
     return {
-        **{f"embed, {name}": lambda given=given: tm.embed(given, progress=False) for name, given in doors.items()},
+        **{f"embed, {name}": lambda given=given: tm.embed(given, progress=False) for name, given in inputs.items()},
         "Embedding.fit_transform": lambda: tm.Embedding().fit_transform(X),
         "watch, until it shows": lambda: tm.watch(X, color=labels, paused=True, show=False).close(),
         "pca": lambda: tm.pca(X),
