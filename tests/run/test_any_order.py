@@ -9,12 +9,12 @@ import tugmap as tm
 from tugmap.graph.cache import DatasetCache
 from tugmap.methods.registry import METHODS
 
-STUDY = DatasetCache.of(tm.datasets.ten_clusters(1250).X)  # just large enough for the mesh, and its reuse of forces
+CACHE = DatasetCache.of(tm.datasets.ten_clusters(1250).X)  # just large enough for the mesh, and its reuse of forces
 ACTIONS = ["step", "step", "set", "pin", "rewind", "fork", "save", "pickle"]  # each is taken, in a random order
 
 
 def replayed(settings, commands, step):
-    run = tm.Run(STUDY, **settings)
+    run = tm.Run(CACHE, **settings)
     for at, command in commands:
         command(run.step(at - run.iteration))
     return run.step(step - run.iteration)
@@ -35,7 +35,7 @@ def random_command(action, run, random):
 def test_any_sequence_equals_a_straight_replay(method, seed, tmp_path):
     random = np.random.default_rng(seed)
     settings = {"method": method, "steps": 60} | ({"prototypes": 200} if "mds" in method else {})
-    run, past, future = tm.Run(STUDY, **settings).step(1), [], []
+    run, past, future = tm.Run(CACHE, **settings).step(1), [], []
     for action in random.permutation(ACTIONS * 4):
         if action == "step":
             run.step(int(random.integers(1, 25)))

@@ -129,6 +129,6 @@ def _scatter(members: Ints, first: Ints, size: Ints, place: Ints, indices: Ints,
                 ahead = 1 + low + np.int64(below(mix(key, slot), high - low))
                 indices[i, slot] = members[first[i] + (place[i] + ahead) % size[i]]
                 distances[i, slot] = 0
-            elif j >= 0 and size[j] > k + 1:  # the same turn for all of a crowd's members keeps them distinct
+            elif j >= 0 and size[j] > k + 1:  # the same turn for all of a group's members keeps them distinct
                 turn = np.int64(below(mix(key, first[j]), size[j]))
                 indices[i, slot] = members[first[j] + (place[j] + turn) % size[j]]

@@ -27,7 +27,7 @@ _NARROW = 24  # up to this many columns, floats are compared as fast as bytes
 
 
 @dataclass(frozen=True)
-class _Index:
+class _ClusterIndex:
     centres: Floats
     labels: Ints  # each point's cluster
     codes: Codes
@@ -47,7 +47,7 @@ def ivf_search(
     size = int(np.clip(0.55 * len(points) ** 0.5, *_CLUSTER_SIZES))
     centres = _k_means(points, max(1, len(points) // size), random, job)
     labels = _nearest_centre(centres, points, job)
-    index = _Index(centres, labels, quantize(points, centres, *_grouped(labels, len(centres)), job))
+    index = _ClusterIndex(centres, labels, quantize(points, centres, *_grouped(labels, len(centres)), job))
     sample = Sample.draw(len(points), random, lambda rows: scan(points, k, job, rows=rows))
     found, squares = _search(points, index, k, _calibrate(points, index, sample), job, queries, report)
     if queries is None and sample.recall(squares[sample.rows]) < AIMS[-1][0]:
@@ -57,7 +57,7 @@ def ivf_search(
 
 
 def _search(
-    points: Floats, index: _Index, k: int, effort: _Effort, job: Job, queries: Floats | None, report: bool
+    points: Floats, index: _ClusterIndex, k: int, effort: _Effort, job: Job, queries: Floats | None, report: bool
 ) -> tuple[Ints, Floats]:
     source = points if queries is None else queries
     labels = index.labels if queries is None else _nearest_centre(index.centres, queries, job)
@@ -117,7 +117,7 @@ def _nearest_centre(centres: Floats, points: Floats, job: Job) -> Ints:
     return np.concatenate(job.over_rows(len(points), nearest, 1024))
 
 
-def _calibrate(points: Floats, index: _Index, sample: Sample) -> _Effort:
+def _calibrate(points: Floats, index: _ClusterIndex, sample: Sample) -> _Effort:
     """The least effort that meets an aim for the sample."""
     count, sizes, k = len(index.centres), np.diff(index.codes.starts) * PANEL, sample.found.shape[1]
     from_point = squared_distances(points[sample.rows], index.centres)
