@@ -194,7 +194,7 @@ def test_tiny_graphs_with_and_without_edges(n, dims):
 def test_rows_without_distances_are_parked():
     X = cloud(100)
     X[5] = 0
-    with pytest.warns(UserWarning, match="1 of 100"):
+    with pytest.warns(UserWarning, match="1 row with all zeros parked"):
         layout = tm.eigenmaps(X, metric="cosine")
     others = np.delete(layout, 5, axis=0)
     np.testing.assert_allclose(others, tm.eigenmaps(np.delete(X, 5, axis=0), metric="cosine"), atol=1e-6)

@@ -157,7 +157,7 @@ def test_rows_without_distances_are_flagged_in_place():
 def test_the_result_stands_in_for_the_data():
     X = normal(150, 4)
     found = tm.neighbors(X, 10)
-    np.testing.assert_array_equal(tm.eigenmaps(found), tm.eigenmaps(X))
+    np.testing.assert_array_equal(tm.eigenmaps(found), tm.eigenmaps(X, n_neighbors=10))
     assert_true_neighbors(tm.neighbors(found, 20), cdist(X, X), 20)
     assert_true_neighbors(tm.neighbors(Neighbors(found.indices, found.distances), 20), cdist(X, X), 10)
 

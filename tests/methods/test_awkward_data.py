@@ -70,7 +70,8 @@ def test_copies_are_found_in_any_form(form):
 def test_rows_that_differ_only_beyond_float32_are_no_copies():
     X = clusters(200)[0]
     X[:50] = 1e4 + 1e-4 * X[:50]
-    assert len(np.unique(tm.embed(X), axis=0)) == 200
+    assert len(tm.Run(X).plan.order) == 200
+    assert len(tm.Run(np.vstack([X, X[:60]])).plan.order) == 200
 
 
 def test_new_rows_bring_their_distances_to_every_copy():
