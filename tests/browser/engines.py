@@ -3,6 +3,7 @@
 import io
 import os
 import shutil
+import time
 from base64 import b64decode
 
 import numpy as np
@@ -59,6 +60,13 @@ class Window:
     def changed(self, before=None):
         """The next picture that is not blank and differs from `before`."""
         return until(lambda: (now := self.pixels()).any() and not np.array_equal(now, before) and [now], "a picture")[0]
+
+    def settle(self):
+        """Wait until the points and the camera keep still."""
+        before = None
+        while not np.array_equal(before, now := self.pixels()):
+            before = now
+            time.sleep(0.5)
 
     def pointer(self, *places, pressed=False):
         """Move through shares of the map's width and height."""

@@ -50,7 +50,9 @@ def test_a_live_view(window, tmp_path):
 
         window.press("Pause")
         window.wait_text(".tm-status", "paused")
+        window.settle()  # a zoom stops the camera where it is, and it may still be catching up with the map
         window.press("Zoom out")
+        window.settle()
         window.press("Select with a box")
         window.pointer((0.01, 0.01), (0.5, 0.5), (0.99, 0.99), pressed=True)
         window.wait_text(".tugmap", "300 at 4.0")
