@@ -8,6 +8,7 @@ import tomllib
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
+import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
@@ -28,6 +29,7 @@ def run(*command, **options):
     return done.stdout
 
 
+@pytest.mark.slow
 def test_an_installed_copy_works_outside_the_checkout(tmp_path):
     what, target = f"git+{ROOT.as_uri()}", tmp_path / "site"  # pip builds a wheel of what is committed
     run("-m", "pip", "install", "--no-deps", "--target", target, what)

@@ -12,6 +12,8 @@ import tugmap as tm
 from tugmap.analysis.sweep import sweep
 from tugmap.graph import cache as cache
 
+pytestmark = pytest.mark.slow
+
 X = load_digits().data[:200]
 
 

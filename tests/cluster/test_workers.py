@@ -20,6 +20,8 @@ from tugmap.runtime.dask import TaskJob, gather, task
 from tugmap.runtime.job import Cancelled, Job
 from tugmap.space.remote import RemoteMatrix
 
+pytestmark = pytest.mark.slow
+
 LATENT = 4
 
 

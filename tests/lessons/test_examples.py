@@ -12,6 +12,8 @@ import pytest
 
 from tugmap.view.widget import View
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 
 

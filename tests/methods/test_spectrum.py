@@ -9,6 +9,8 @@ from sklearn.manifold import Isomap, LocallyLinearEmbedding
 import tugmap as tm
 from tugmap.graph.cache import DatasetCache
 
+pytestmark = pytest.mark.slow
+
 X, LABELS = tm.datasets.digits()
 DIGITS = DatasetCache.of(X)
 
